@@ -22,6 +22,7 @@ from whyrec.evaluation import measure_users, paired_tests
 from whyrec.models.auto import plan
 from whyrec.models.auto.tuning import Trial, stop_early, tune
 from whyrec.models.auto.validation import cut_folds
+from whyrec.models.fitting.method import method_of
 
 # Each with the length of its lists.
 NAMES = {"yahoo-leaderboard": 10, "ml-100k": 10, "ml-1m": 10, "yahoo-paper": 10}
@@ -29,7 +30,7 @@ NAMES |= {"amazon-book": 20, "new-books": 20, "gowalla": 20, "beauty": 10, "toys
 
 
 def tuned_baselines(train: pd.DataFrame, facts: pd.DataFrame | None) -> list[whyrec.Model]:
-    data, _ = whyrec.Auto().intake.read(train, facts, None)
+    data, _ = method_of(whyrec.Auto()).intake.read(train, facts, None)
     folds, history, found = cut_folds(data, 0, 5), plan.history_grid(data), []
     for part in plan.candidates(data, seed=0, threads=None):
         model, grid = part.model, {**part.grid, **history}

@@ -17,12 +17,15 @@ from scipy import sparse
 import whyrec
 from whyrec import kernels
 from whyrec.models.auto.validation import DISCOUNTS, N, cut_folds
+from whyrec.models.fitting.method import method_of
 
 CASES = 4000
 
 if __name__ == "__main__":
     print(machine())
-    data, _ = whyrec.EASE().intake.read(split(sys.argv[1] if sys.argv[1:] else "amazon-book")[0], None, None)
+    data, _ = method_of(whyrec.EASE()).intake.read(
+        split(sys.argv[1] if sys.argv[1:] else "amazon-book")[0], None, None
+    )
     [fold] = cut_folds(data, 0, 1)
     likes, cases = sparse.csr_matrix(fold.data.histories.matrix()), fold.histories.between(0, CASES)
 
@@ -43,7 +46,7 @@ if __name__ == "__main__":
     for ridge in (30, 100):
         fold.data.forget()
         start = time.perf_counter()
-        weights = whyrec.EASE(ridge=ridge).learn(fold.data)["weights"]
+        weights = method_of(whyrec.EASE(ridge=ridge)).learn(fold.data)["weights"]
         report(f"Blocks, ridge {ridge}", time.perf_counter() - start, weights)
         inverter = UMRUnitLowerTriangleInverterConfig(scans=1, finetune_steps=5)
         density = weights.nnz / 2 / likes.shape[1] ** 2

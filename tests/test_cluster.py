@@ -4,7 +4,7 @@ import logging
 import os
 import socket
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -14,8 +14,11 @@ import pytest
 from tests.models.world import clicks, shop
 
 import whyrec
+from whyrec.cluster.workers import Workers
 from whyrec.errors import InputError, InputWarning
 from whyrec.models.auto.transitions import Transitions
+from whyrec.models.methods.ease import EASEMethod
+from whyrec.models.model import fitted_of
 
 distributed = pytest.importorskip("distributed")
 
@@ -84,7 +87,7 @@ def assert_same_scores(model, local, ratings):
         each.recommend(history=ratings, n=1000).set_index(["user", "item"])["score"].sort_index()
         for each in (model, local)
     )
-    assert model.fitted.catalog.items.keys == local.fitted.catalog.items.keys
+    assert fitted_of(model).catalog.items.keys == fitted_of(local).catalog.items.keys
     assert ours.index.equals(theirs.index)
     np.testing.assert_allclose(ours, theirs, rtol=1e-3, atol=1e-4)
 
@@ -126,7 +129,7 @@ def test_fit_equals_one_machines(model, client, sample, histories):
 def test_co_ratings_count_everyone_whatever_the_sample(client, sample, histories, ease, monkeypatch):
     monkeypatch.setattr(fitting, "_RATINGS", 100)
     model = cluster.fit(whyrec.EASE(recency=10), histories, sample.facts, client=client, sample=5)
-    assert model.fitted.catalog.like_from == ease.fitted.catalog.like_from == 4
+    assert fitted_of(model).catalog.like_from == fitted_of(ease).catalog.like_from == 4
     assert_same_scores(model, ease, sample.ratings)
 
 
@@ -215,7 +218,7 @@ def test_several_rounds_keep_users_whole_and_the_last_of_a_pair(client, tmp_path
 
 
 def test_files_as_other_programs_write_them(client, ease, tmp_path):
-    first, second = ease.fitted.catalog.items.keys[:2]
+    first, second = fitted_of(ease).catalog.items.keys[:2]
     folder = tmp_path / "in"
     tables = {
         "day=1/000000_0": {"userId": [7, 8], "movieId": [first, "new"], "Rating": 5, "time": 20},
@@ -308,21 +311,28 @@ def watched(folder, kill_at=None):
             witness.calls += 1
             die_once(witness.calls)
 
-    @dataclass(kw_only=True, eq=False, repr=False)
     class Watched(whyrec.EASE):
-        def __post_init__(self):
-            super().__post_init__()
+        pass
+
+    class WatchedMethod(EASEMethod, of=Watched):
+        def __init__(self, settings):
+            super().__init__(settings)
             self.witness = Witness()
 
         def values(self, catalog, histories):
             called(self.witness)
             return super().values(catalog, histories)
 
-        @property
-        def fitted(self):
-            assert os.getpid() == tester or super().fitted.known is None
+        def build(self, learned, catalog, others=None):
+            return WatchedScorer(super().build(learned, catalog, others), self.witness)
+
+    class WatchedScorer:
+        def __init__(self, scorer, witness):
+            self.scorer, self.witness, self.width, self.parts = scorer, witness, scorer.width, scorer.parts
+
+        def scores(self, histories):
             called(self.witness)
-            return super().fitted
+            return self.scorer.scores(histories)
 
     return Watched(recency=10)
 
@@ -332,6 +342,13 @@ def test_the_model_goes_to_each_worker_once(client, sample, histories, tmp_path)
     receivers = map(int, (tmp_path / "received").read_text().split())
     assert sorted(receivers) == sorted(client.run(os.getpid).values())
     assert "whyrec" not in str(client.run(lambda dask_worker: list(dask_worker.plugins)))
+
+
+def test_the_workers_get_no_histories_that_the_model_holds(client, sample, histories, tmp_path, monkeypatch):
+    shared, sharing = [], Workers.sharing
+    monkeypatch.setattr(Workers, "sharing", lambda self, job: shared.append(job) or sharing(self, job))
+    cluster.recommend(whyrec.ItemKNN().fit(sample.ratings), histories, tmp_path / "lists", client=client)
+    assert [job.fitted.known for job in shared] == [None]
 
 
 def test_a_worker_is_killed_while_fitting(client, sample, histories, ease, tmp_path):

@@ -135,5 +135,5 @@ def test_the_contracts_refuse_cycles_even_lazy_ones(tmp_path):
     code = "import sys, importlinter.cli; sys.exit(importlinter.cli.lint_imports())"
     done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, encoding="utf-8")
     assert done.returncode == 1 and "0 kept, 2 broken" in done.stdout
-    assert "whyrec.models.ease -> whyrec.report.notebook" in done.stdout
+    assert "whyrec.models.methods.ease -> whyrec.report.notebook" in done.stdout
     assert re.search(r"No cycles are allowed in whyrec\.domain\.", done.stdout)

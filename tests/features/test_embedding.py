@@ -9,6 +9,7 @@ import whyrec
 from whyrec.evaluation import holdout, measure
 from whyrec.features import directions
 from whyrec.models.auto.low_rank import Embedding
+from whyrec.models.model import fitted_of
 
 
 def test_it_finds_the_tastes_alike_on_any_threads():
@@ -20,7 +21,7 @@ def test_it_finds_the_tastes_alike_on_any_threads():
 
 def test_histories_of_one_item_teach_nothing():
     model = Embedding().fit(pd.DataFrame({"user": range(6), "item": [0, 1, 2] * 2}))
-    assert not model.fitted.learned["basis"].any()
+    assert not fitted_of(model).learned["basis"].any()
 
 
 def test_directions_solve_the_weighted_regression():
@@ -36,7 +37,7 @@ def test_a_new_item_s_place_is_all_owed_to_its_facts():
     ratings, facts, _ = world(users=300, items=60)
     new = facts["item"].isin(facts["item"].unique()[:6])
     model = whyrec.EASE().fit(ratings[~ratings["item"].isin(facts["item"][new])], facts[~new])
-    fitted = model.add_items(facts[new]).fitted
+    fitted = fitted_of(model.add_items(facts[new]))
     placed, history = fitted.ranker.blend.shares[-1].scorer, fitted.known.histories.between(0, 1)
     assert placed.weights.first == fitted.catalog.rated
     [parts] = placed.parts(history, np.array([len(fitted.catalog) - 1], np.int32)).itemized()

@@ -10,6 +10,7 @@ from whyrec.models.auto.blend import Shortlists
 from whyrec.models.auto.low_rank import Embedding, LowPass
 from whyrec.models.auto.search import _thinned
 from whyrec.models.auto.validation import cut_folds
+from whyrec.models.model import fitted_of, varied
 
 RATINGS, FACTS, TITLES = world(users=300, items=60)
 TRAIN, TEST = holdout(RATINGS)
@@ -28,7 +29,7 @@ def test_it_finds_the_tastes_and_tells_what_it_chose(model):
     assert ndcg(model) > 2 * ndcg(whyrec.Popular().fit(TRAIN))
     for words in ("Validation nDCG@10", "EASE(", "Transitions(", "the blend", "the graph adds +"):
         assert words in model.summary()
-    assert (model.fitted.learned["weights"] >= 0).all()
+    assert (fitted_of(model).learned["weights"] >= 0).all()
 
 
 def test_one_seed_gives_one_model(model):
@@ -134,10 +135,10 @@ def test_a_fact_of_the_blend_is_the_weighted_sum_of_that_fact_in_its_parts(model
         return reasons[reasons["kind"] == "fact"].groupby("object")["contribution"].sum()
 
     # A blend of one share has that share's multiplier.
-    fitted, parts = model.fitted, []
+    fitted, parts = fitted_of(model), []
     for at, part in enumerate(fitted.learned["parts"]):
         one = {"parts": [part], **{name: fitted.learned[name][[at]] for name in ("weights", "scales")}}
-        parts.append(by_fact(model.changed(learned=fitted.learned | one)))
+        parts.append(by_fact(varied(model, learned=fitted.learned | one)))
     expected = pd.concat(parts).groupby(level=0).sum()
     assert len(expected) > 1
     assert by_fact(model).to_dict() == pytest.approx(expected.to_dict())
@@ -146,7 +147,7 @@ def test_a_fact_of_the_blend_is_the_weighted_sum_of_that_fact_in_its_parts(model
 @pytest.mark.parametrize("part", [LowPass(factors=8, trend=1), Embedding(members=1, trend=1)])
 @pytest.mark.parametrize("make", [world, shop])
 def test_a_catalog_that_is_wider_than_a_low_rank_part(make, part, monkeypatch, tmp_path):
-    monkeypatch.setattr("whyrec.models.ridge.WHOLE", 10)
+    monkeypatch.setattr("whyrec.models.fitting.ridge.WHOLE", 10)
     monkeypatch.setattr("whyrec.models.auto.low_rank.MOST_ITEMS", 20)
     monkeypatch.setattr("whyrec.features.embedding.MOST_ITEMS", 20)
     table = make(users=200)[0].drop(columns=["timestamp"] * (make is world))

@@ -14,6 +14,7 @@ from tests.models.world import DAY, NEW_FACTS, SPECS, clicks, make, shop, world
 
 import whyrec
 from whyrec.explain.wording import english
+from whyrec.models.fitting.method import method_of
 
 pytestmark = pytest.mark.filterwarnings("ignore:No fact links")
 
@@ -180,7 +181,7 @@ def test_every_claim_is_true(spec, data, seed, wording):
     if "rating" not in table and re.search("pearson|min_rating", spec):
         pytest.skip("needs ratings")
     model, random = make(spec).fit(table, facts, titles=titles), np.random.default_rng(seed)
-    model = model.add_items(NEW_FACTS) if model.uses_facts else model
+    model = model.add_items(NEW_FACTS) if method_of(model).uses_facts else model
     truth, users = (
         Truth(table, facts),
         [*random.permutation(table["user"].dropna().unique().tolist())[:12].tolist(), "stranger"],

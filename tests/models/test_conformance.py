@@ -18,6 +18,7 @@ from tests.models.world import NEW_FACTS, SPECS, make, score_of, world
 
 import whyrec
 from whyrec import InputError, InputWarning
+from whyrec.models.fitting.method import method_of
 from whyrec.ranking import ranker
 
 RATINGS, FACTS, TITLES = world()
@@ -155,7 +156,7 @@ def test_update_and_refit(model):
     assert updated.recommend("new")["personal"].all() and "i5" not in set(
         updated.recommend("u3", n=99)["item"]
     )
-    if not model.needs_histories:
+    if not method_of(model).needs_histories:
         same(updated.recommend(), model.recommend([*before["user"].unique(), "new"], history=rows))
     same(model.refit(RATINGS).recommend(explain="short"), model.recommend(explain="short"))
     same(model.recommend(), before)
@@ -303,7 +304,7 @@ def test_a_muted_item_counts_for_nothing_and_stays_unlisted(model):
 
 
 def test_new_items(model, tmp_path):
-    if not model.uses_facts:
+    if not method_of(model).uses_facts:
         with pytest.raises(InputError, match="uses no facts"):
             model.add_items(NEW_FACTS)
         return
@@ -338,7 +339,7 @@ def test_saved_and_loaded(model, tmp_path):
 
 
 def test_saved_without_histories(model, tmp_path):
-    if model.needs_histories:
+    if method_of(model).needs_histories:
         with pytest.raises(InputError, match="can't be saved without"):
             model.save(tmp_path / "m.whyrec", histories=False)
         return

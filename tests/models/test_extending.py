@@ -7,8 +7,10 @@ import pytest
 from tests.models.world import SPECS, make, shop, world
 
 import whyrec
-from whyrec.models.item_to_item import ItemToItem
-from whyrec.models.settings import setting
+from whyrec.models.fitting.method import Method
+from whyrec.models.fitting.settings import setting
+from whyrec.models.methods.item_to_item import ItemToItem, ItemToItemMethod
+from whyrec.models.model import fitted_of
 from whyrec.scoring.blend import Blend, Share
 
 RATINGS, FACTS, TITLES = world(users=140)
@@ -24,9 +26,11 @@ class CoCounts(ItemToItem):
 
     power: float = setting(1.0, least=0)
 
+
+class CoCountsMethod(ItemToItemMethod, of=CoCounts):
     def learn(self, data):
         left, right = data.product(lambda histories: (histories.matrix(),) * 2)
-        return {"weights": (left @ right).power(self.power).sorted_indices()}
+        return {"weights": (left @ right).power(self.settings.power).sorted_indices()}
 
 
 def test_a_model_of_a_few_lines_does_all_that_the_others_do(tmp_path):
@@ -57,9 +61,15 @@ def test_any_scorer_is_a_part_of_a_blend(spec, linear):
     other = make(spec).fit(RATINGS, FACTS, titles=TITLES)
 
     class Mixed(whyrec.Model):
+        pass
+
+    class MixedMethod(Method, of=Mixed):
         def build(self, learned, catalog, others=None):
             return Blend(
-                [Share(linear.fitted.scorer, (2, 2)), Share(other.fitted.scorer, (3, 3), again=(0.5, 0.5))]
+                [
+                    Share(fitted_of(linear).scorer, (2, 2)),
+                    Share(fitted_of(other).scorer, (3, 3), again=(0.5, 0.5)),
+                ]
             )
 
     model, users = Mixed().fit(RATINGS, FACTS, titles=TITLES), ["u0", "u1"]

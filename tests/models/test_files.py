@@ -18,6 +18,8 @@ from tests.models.world import NEW_FACTS, SPECS, make, shop, world
 
 import whyrec
 from whyrec import InputError
+from whyrec.models.fitting.method import method_of
+from whyrec.models.model import fitted_of
 from whyrec.store import archive
 
 RATINGS, FACTS, TITLES = world(users=14, items=12)
@@ -35,7 +37,7 @@ def saved(spec, path):
         model = whyrec.Auto().fit(events, facts, titles=titles)
     else:
         model = make(spec).fit(RATINGS, FACTS, titles=TITLES)
-    (model.add_items(NEW_FACTS) if model.uses_facts else model).save(path)
+    (model.add_items(NEW_FACTS) if method_of(model).uses_facts else model).save(path)
     return path.read_bytes()
 
 
@@ -105,8 +107,8 @@ def test_a_missing_file_or_a_folder(tmp_path):
 def test_arrays_are_aligned_and_survive_a_new_save(content, tmp_path, mapped):
     (tmp_path / "m").write_bytes(content)
     model = whyrec.load(tmp_path / "m", mapped=mapped)
-    vectors, weights = (model.fitted.learned[name] for name in ("vectors", "weights"))
-    for array in (vectors, weights.data, weights.indices, model.fitted.known.histories.items):
+    vectors, weights = (fitted_of(model).learned[name] for name in ("vectors", "weights"))
+    for array in (vectors, weights.data, weights.indices, fitted_of(model).known.histories.items):
         assert not array.flags.writeable and array.ctypes.data % 64 == 0
     before = model.recommend()
     whyrec.Popular().fit(RATINGS).save(tmp_path / "m")
@@ -230,7 +232,7 @@ def test_a_forged_file_is_refused_or_works(spec, rounds, tmp_path):
 
 def lists_of(model):
     lists = model.recommend(
-        ["u0", "u1"], n=20, seen="include" if model.fitted.catalog.calendar else "exclude"
+        ["u0", "u1"], n=20, seen="include" if fitted_of(model).catalog.calendar else "exclude"
     )
     return lists.drop(columns="title").astype({"user": object, "item": object})
 

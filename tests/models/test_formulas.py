@@ -9,9 +9,11 @@ import whyrec
 from whyrec import kernels
 from whyrec.features.profiles import starting_users
 from whyrec.models.auto.transitions import Transitions
+from whyrec.models.methods.kahfm import KaHFMMethod
+from whyrec.models.model import fitted_of
 
 RATINGS, FACTS, _ = world()
-ITEMS = whyrec.Popular().fit(RATINGS).fitted.catalog.items.keys
+ITEMS = fitted_of(whyrec.Popular().fit(RATINGS)).catalog.items.keys
 R = RATINGS.pivot(index="user", columns="item", values="rating")[ITEMS].fillna(0)
 USERS, R = R.index, R.to_numpy()
 X = (R > 0) * 1.0
@@ -35,7 +37,7 @@ def check(model, expected, atol=1e-5):
 
 
 def factors_of(bmf):
-    return bmf.fit(RATINGS).fitted.learned["intents"].shape[0]
+    return fitted_of(bmf.fit(RATINGS)).learned["intents"].shape[0]
 
 
 def neighbor_scores(vectors, k):
@@ -46,7 +48,7 @@ def neighbor_scores(vectors, k):
 
 def test_kahfm_is_equation_4_on_its_trained_vectors():
     model = whyrec.KaHFM(neighbors=7).fit(RATINGS, FACTS)
-    check(model, neighbor_scores(model.fitted.learned["vectors"].astype(float), 7))
+    check(model, neighbor_scores(fitted_of(model).learned["vectors"].astype(float), 7))
 
 
 @pytest.mark.parametrize(
@@ -73,8 +75,8 @@ def test_a_fact_of_kahfm_gets_its_term_of_the_cosine():
     first, second = (model.describe(item, n=99).set_index("object")["weight"] for item in ("i0", "i6"))
     why = model.explain(item="i6", history=["i0"])
     dot = (
-        model.fitted.learned["vectors"][ITEMS.index("i0")]
-        @ model.fitted.learned["vectors"][ITEMS.index("i6")]
+        fitted_of(model).learned["vectors"][ITEMS.index("i0")]
+        @ fitted_of(model).learned["vectors"][ITEMS.index("i6")]
     )
     share = why.reasons.set_index("object")["contribution"]["Director 0"] / why.score
     assert share == pytest.approx(first["Director 0"] * second["Director 0"] / dot, rel=1e-4)
@@ -82,6 +84,9 @@ def test_a_fact_of_kahfm_gets_its_term_of_the_cosine():
 
 def test_merging_equal_features_changes_nothing():
     class Unmerged(whyrec.KaHFM):
+        pass
+
+    class UnmergedMethod(KaHFMMethod, of=Unmerged):
         def start(self, data):
             learned = self.features(data)
             vectors = learned["tfidf_vectors"]
@@ -91,7 +96,7 @@ def test_merging_equal_features_changes_nothing():
     merged, plain = (
         kind(epochs=5).fit(RATINGS, pd.concat([FACTS, twins])) for kind in (whyrec.KaHFM, Unmerged)
     )
-    vectors = [model.fitted.learned["vectors"] for model in (merged, plain)]
+    vectors = [fitted_of(model).learned["vectors"] for model in (merged, plain)]
     np.testing.assert_allclose(*vectors, atol=1e-5)
 
 
@@ -101,7 +106,7 @@ def test_vsm():
 
 
 def test_item_knn_takes_the_candidates_neighbors():
-    weights = whyrec.ItemKNN(neighbors=3).fit(RATINGS).fitted.learned["weights"]
+    weights = fitted_of(whyrec.ItemKNN(neighbors=3).fit(RATINGS)).learned["weights"]
     assert set(np.diff(weights.tocsc().indptr)) == {3}
 
 
@@ -149,7 +154,7 @@ def regressions(inputs, targets, ridge):
 @pytest.mark.parametrize("solver", ["dense", "sparse"])
 @pytest.mark.parametrize("dislike", [1, 0.5])
 def test_ease_is_a_ridge_regression_with_facts_as_users(dislike, solver, monkeypatch):
-    monkeypatch.setattr("whyrec.models.ridge._BAND", 7)
+    monkeypatch.setattr("whyrec.models.fitting.ridge._BAND", 7)
     weighted, facts = np.where(R >= 4, 1, dislike * X), unit(V).T * (0.7 * 5) ** 0.5
     inputs = np.vstack([weighted, facts])
     model = whyrec.EASE(ridge=5, fact_weight=0.7, dislike_weight=dislike, solver=solver).fit(RATINGS, FACTS)
@@ -166,7 +171,7 @@ def test_ease_is_a_ridge_regression_with_facts_as_users(dislike, solver, monkeyp
 
 
 def test_ease_in_one_block_is_exact(monkeypatch):
-    monkeypatch.setattr("whyrec.models.ridge.WHOLE", 1)
+    monkeypatch.setattr("whyrec.models.fitting.ridge.WHOLE", 1)
     weighted = np.where(R >= 4, 1, 0.5 * X)
     check(
         whyrec.EASE(ridge=5, solver="sparse", dislike_weight=0.5).fit(RATINGS),
@@ -177,9 +182,10 @@ def test_ease_in_one_block_is_exact(monkeypatch):
 def test_ease_in_many_blocks_is_near_the_exact_one(monkeypatch):
     ratings = world(users=600, items=90)[0]
     for name, value in {"WHOLE": 1, "_TARGETS": 10, "_INPUTS": 60}.items():
-        monkeypatch.setattr(f"whyrec.models.ridge.{name}", value)
+        monkeypatch.setattr(f"whyrec.models.fitting.ridge.{name}", value)
     dense, blocks = (
-        whyrec.EASE(solver=solver).fit(ratings).fitted.learned["weights"] for solver in ("dense", "sparse")
+        fitted_of(whyrec.EASE(solver=solver).fit(ratings)).learned["weights"]
+        for solver in ("dense", "sparse")
     )
     assert blocks.nnz <= 60 * 90 and np.corrcoef(dense.ravel(), blocks.toarray().ravel())[0, 1] > 0.85
 
@@ -205,7 +211,7 @@ def test_user_knn_and_svd():
 
 def test_bmf_compares_shares_of_intents_with_extents():
     model = whyrec.BMF(neighbors=40).fit(RATINGS)
-    intents = model.fitted.learned["intents"].toarray()
+    intents = fitted_of(model).learned["intents"].toarray()
     shares = X @ intents.T / intents.sum(axis=1)
     check(model, user_scores(shares, 1.0 * (shares == 1), 40))
     assert set(model.explain("u0", model.recommend("u0")["item"][0]).reasons["kind"]) == {"concept"}
@@ -213,8 +219,8 @@ def test_bmf_compares_shares_of_intents_with_extents():
 
 def test_nmf_profiles_rebuild_the_ratings():
     model = whyrec.NMF(factors=12).fit(RATINGS)
-    scorer = model.fitted.scorer
-    rebuilt = scorer.profiles(scorer.others)[:, :12] @ model.fitted.learned["basis"].T
+    scorer = fitted_of(model).scorer
+    rebuilt = scorer.profiles(scorer.others)[:, :12] @ fitted_of(model).learned["basis"].T
     ratings = scorer.others.matrix(scorer.others.ratings).toarray()
     best = np.sqrt((np.linalg.svd(R, compute_uv=False)[12:] ** 2).sum())
     assert best <= np.linalg.norm(rebuilt - ratings) < 1.2 * best

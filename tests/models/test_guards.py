@@ -14,6 +14,8 @@ from tests.models.world import make, world
 import whyrec
 from whyrec import InputError
 from whyrec.cli import naming
+from whyrec.models.fitting.method import Method
+from whyrec.models.model import fitted_of
 from whyrec.scoring.linear import Prior
 
 RATINGS, FACTS, TITLES = world()
@@ -68,15 +70,15 @@ def test_users_times_items_beyond_32_bits():
 
 
 def test_a_dense_ease_that_cant_fit_is_refused_and_the_default_goes_sparse(monkeypatch):
-    for module in ("whyrec.resources", "whyrec.models.ease"):
+    for module in ("whyrec.resources", "whyrec.models.methods.ease"):
         monkeypatch.setattr(f"{module}.memory_limit", lambda: 10_000)
     with pytest.raises(InputError, match="solver='sparse'"):
         whyrec.EASE(solver="dense").fit(RATINGS)
-    assert sparse.issparse(whyrec.EASE().fit(RATINGS).fitted.learned["weights"])
+    assert sparse.issparse(fitted_of(whyrec.EASE().fit(RATINGS)).learned["weights"])
 
 
 def test_kahfm_takes_fewer_features_where_memory_is_short(monkeypatch):
-    monkeypatch.setattr("whyrec.models.kahfm.memory_limit", lambda: 2 * 4 * (40 + 3 * 30) * 5)
+    monkeypatch.setattr("whyrec.models.methods.kahfm.memory_limit", lambda: 2 * 4 * (40 + 3 * 30) * 5)
     assert "4 features, each on at least 6 items" in whyrec.KaHFM().fit(RATINGS, FACTS).summary()
 
 
@@ -173,6 +175,9 @@ def test_one_request_doesnt_wait_for_another():
             return Prior(np.ones(self.width)).scores(histories)
 
     class Slow(whyrec.Popular):
+        pass
+
+    class SlowMethod(Method, of=Slow):
         def build(self, learned, catalog, others=None):
             return Waiting()
 

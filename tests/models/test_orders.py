@@ -10,6 +10,7 @@ import whyrec
 from whyrec import InputError
 from whyrec.evaluation import holdout, measure, time_cut
 from whyrec.models.auto.validation import cut_folds
+from whyrec.models.model import fitted_of
 
 EVENTS, FACTS, TITLES = shop()
 NOW = EVENTS["timestamp"].max()
@@ -78,7 +79,7 @@ def test_every_model_takes_a_log(spec, tmp_path):
 def test_logs_without_dates_times_or_baskets(name, tmp_path):
     model = whyrec.Auto().fit(events := LOGS[name], FACTS, titles=TITLES)
     check_lists(model, events, tmp_path)
-    assert (model.fitted.catalog.calendar.now is None) == (name not in ("times only", "clicks"))
+    assert (fitted_of(model).catalog.calendar.now is None) == (name not in ("times only", "clicks"))
     firsts = model.recommend(n=1, seen="include")
     assert np.mean([row.item in bought(row.user, events) for row in firsts.itertuples()]) > 0.7
 
@@ -100,7 +101,7 @@ def test_updates_give_the_histories_of_the_whole_log(name):
 
 def test_the_same_event_in_two_updates_without_times_is_a_repeat():
     model, again = whyrec.Popular().fit(LOGS["rows only"]), pd.DataFrame({"user": ["new"], "item": ["i0"]})
-    histories = model.update(again).update(again).fitted.known.histories
+    histories = fitted_of(model.update(again).update(again)).known.histories
     assert histories.events.counts[-1] == 2
 
 
@@ -240,7 +241,7 @@ def test_a_refit_keeps_the_choices_and_makes_no_search(model, monkeypatch):
     more = pd.concat([EVENTS, *(order(f"u{n}", ["fresh"], basket=f"later{n}") for n in range(20))])
     refitted = model.refit(more)
     assert refitted.recommend("nobody")["item"][0] == "fresh" and "fresh" not in scores(model, "nobody")
-    assert (refitted.fitted.learned["weights"] == model.fitted.learned["weights"]).all()
+    assert (fitted_of(refitted).learned["weights"] == fitted_of(model).learned["weights"]).all()
     with pytest.raises(InputError, match="Use fit"):
         model.refit(world()[0])
 

@@ -5,6 +5,7 @@ import pytest
 from tests.models.world import world
 
 import whyrec
+from whyrec.models.model import fitted_of
 
 FACTS = pd.DataFrame(
     [
@@ -206,7 +207,7 @@ def test_ease_does_not_say_that_anyone_chose_both():
 
 @pytest.mark.parametrize("title", ["Monsters, Inc.", "Who Framed Roger Rabbit?", "Airplane!"])
 def test_a_title_s_own_mark_ends_the_sentence(model, title):
-    assert model.fitted.narrator().say("Try {item}.", {"item": title}) == f"Try {title}"
+    assert fitted_of(model).narrator().say("Try {item}.", {"item": title}) == f"Try {title}"
 
 
 def test_rounding_is_not_named_as_a_source():

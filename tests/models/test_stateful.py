@@ -13,6 +13,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 from tests.models.world import SPECS, make
 
 import whyrec
+from whyrec.models.fitting.method import method_of
 
 USERS = st.sampled_from(["007", "7", "NA", "é", 8, 2**63 - 1])
 ITEMS = st.sampled_from(["a", "1e3", "=1+1", "<b>", "null", 4, -5])
@@ -73,7 +74,7 @@ class Life(RuleBasedStateMachine):
 
     @rule(pairs=st.lists(st.tuples(NEW_ITEMS, FEATURES), max_size=4))
     def add_items(self, pairs):
-        if self.items and self.model.uses_facts:
+        if self.items and method_of(self.model).uses_facts:
             self.model = self.model.add_items(facts_of(pairs))
             self.items |= {str(item) for item, _ in pairs}
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from whyrec import models
+from whyrec.models.fitting.method import method_of
 
 # A model in `whyrec.models.__all__` is tested at its defaults without being named here.
 SPECS = [model.__name__ for model in models.ALL] + [
@@ -103,7 +104,7 @@ NEW_FACTS = pd.DataFrame(
 
 
 def training(table):
-    return models.Auto().intake.read(table, None, None)[0]
+    return method_of(models.Auto()).intake.read(table, None, None)[0]
 
 
 def score_of(model, item, **person):

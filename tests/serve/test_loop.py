@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 import whyrec
 from whyrec.cli import app
 from whyrec.data.database.sql import address
+from whyrec.models.model import fitted_of
 
 
 def run(*arguments):
@@ -86,7 +87,7 @@ def test_the_forgotten_stay_out_of_later_fits(films, sample, tmp_path):
             ["fit", file, "-m", "ease", "-o", films],
         ):
             run(*arguments)
-            assert whyrec.load(films).fitted.known.users.number("42") < 0
+            assert fitted_of(whyrec.load(films)).known.users.number("42") < 0
         send(server, {"user": "42", "item": "3"})
         refit(server, films, file)
         refit(server, films)

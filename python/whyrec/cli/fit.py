@@ -24,16 +24,24 @@ Renewed = Annotated[
 
 def _marked(model: "Model", stored: tuple[str, int] | None, clicks: Any) -> "Model":
     """With how far it has read the event store, and without the ratings that stood for clicks."""
-    model = model if clicks is None else model.update(model.intake.kept(clicks))
-    return model if stored is None else model.changed(stored=stored)
+    from whyrec.models.fitting.method import method_of
+    from whyrec.models.model import varied
+
+    model = model if clicks is None else model.update(method_of(model).intake.kept(clicks))
+    return model if stored is None else varied(model, stored=stored)
 
 
 def _save(model: "Model", facts: Any, titles: Any, unrated: bool, histories: bool, output: Path) -> None:
-    catalog = model.fitted.catalog
-    if facts is not None and len(new := model.intake.kept(facts[catalog.items.numbers(facts["item"]) < 0])):
+    from whyrec.models.fitting.method import method_of
+    from whyrec.models.model import fitted_of
+
+    catalog = fitted_of(model).catalog
+    if facts is not None and len(
+        new := method_of(model).intake.kept(facts[catalog.items.numbers(facts["item"]) < 0])
+    ):
         if unrated:
             model = model.add_items(new, titles=titles)
-        elif model.uses_facts:
+        elif method_of(model).uses_facts:
             say(
                 f"Left out {counted(new['item'].nunique(), 'item')} that no row has. Add them with --unrated."
             )
@@ -109,11 +117,12 @@ def refit(
 ) -> None:
     """Fit a saved model again to all the data, with the same choices and no search."""
     from whyrec import load
+    from whyrec.models.model import fitted_of
 
     check_writable(output := output or model)
     inputs.protect(output)
     old = load(model, threads=threads)
-    (ratings, facts, titles), *stored = inputs.beside(model).load_joined(old, old.fitted)
+    (ratings, facts, titles), *stored = inputs.beside(model).load_joined(old, fitted_of(old))
     _save(
         _marked(old.refit(ratings, facts, titles=titles), *stored), facts, titles, unrated, histories, output
     )
@@ -123,11 +132,12 @@ def refit(
 def update(model: ModelFile, inputs: Inputs, output: Renewed = None) -> None:
     """Take new orders or ratings into a saved model's histories. Its weights stay."""
     from whyrec import load
+    from whyrec.models.model import fitted_of
 
     check_writable(output := output or model)
     inputs.protect(output)
     old = load(model)
-    rows = (inputs := inputs.beside(model)).load_rows(events=old.fitted.catalog.calendar is not None)
+    rows = (inputs := inputs.beside(model)).load_rows(events=fitted_of(old).catalog.calendar is not None)
     if store := inputs.store():
         from whyrec.data.database.stored import without_forgotten
 

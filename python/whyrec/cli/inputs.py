@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from whyrec.data import Dataset
     from whyrec.data.database.event_store import Store
     from whyrec.models import Model
-    from whyrec.models.fitted import Fitted
+    from whyrec.models.fitting.fitted import Fitted
 
 _DATA, _SQL, _TABLES, _GRAPHS = "Data", "Databases", "Reading tables", "Reading graphs"
 _SOURCES = ("ratings", "dataset", "database", "query", "facts_query", "query_database")

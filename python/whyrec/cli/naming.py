@@ -7,27 +7,27 @@ from typing import TYPE_CHECKING, Any
 from whyrec.errors import InputError, warn
 
 if TYPE_CHECKING:
-    from whyrec.models import Model
+    from whyrec.domain.catalog import Catalog
+    from whyrec.domain.histories import People
 
 _MOST_COMMAS = 4  # in a title
 
 
-def item(model: "Model", text: str) -> Any:
-    catalog = model.fitted.catalog
+def item(catalog: "Catalog", text: str) -> Any:
     return catalog.items.plain[catalog.typed(text.strip())]
 
 
-def _found(model: "Model", text: str, quick: bool = True) -> Any:
+def _found(catalog: "Catalog", text: str, quick: bool = True) -> Any:
     """The item or the error, which offers no near titles if it must be quick."""
-    if quick and not model.fitted.catalog.has(text.strip()):
+    if quick and not catalog.has(text.strip()):
         return InputError(f"The model has no item {text!r}.")
     try:
-        return item(model, text)
+        return item(catalog, text)
     except InputError as error:
         return error
 
 
-def items(model: "Model", texts: list[str] | None, needed: bool = True) -> list[Any] | None:
+def items(catalog: "Catalog", texts: list[str] | None, needed: bool = True) -> list[Any] | None:
     """Commas part the items, except where the pieces make a title, as 'Godfather, The' does."""
     if not texts:
         return None
@@ -38,13 +38,13 @@ def items(model: "Model", texts: list[str] | None, needed: bool = True) -> list[
             # Pieces that are all ids are never a title: "1,50" is two items.
             joinable = len(pieces) > 1 and not (pieces[0] + pieces[1]).replace(" ", "").isdigit()
             for taken in range(min(len(pieces), _MOST_COMMAS + 1) if joinable else 1, 0, -1):
-                if not isinstance(one := _found(model, ",".join(pieces[:taken])), InputError):
+                if not isinstance(one := _found(catalog, ",".join(pieces[:taken])), InputError):
                     found.append(one)
                     break
             else:
                 missed.append(pieces[0])
             del pieces[:taken]
-    fault = _found(model, missed[0], quick=False) if missed else None
+    fault = _found(catalog, missed[0], quick=False) if missed else None
     if needed and not found:
         raise fault or InputError("No item was named. Give ids or titles.")
     if missed:
@@ -52,25 +52,24 @@ def items(model: "Model", texts: list[str] | None, needed: bool = True) -> list[
     return found
 
 
-def items_or_files(model: "Model", texts: list[str] | None, needed: bool = True) -> list[Any] | None:
+def items_or_files(catalog: "Catalog", texts: list[str] | None, needed: bool = True) -> list[Any] | None:
     """As `items`, where the name of a file stands for the items in it."""
     from whyrec.data.requests import read_items
 
-    known = model.fitted.catalog.items
+    known = catalog.items
     files = [text for text in texts or () if known.number(text) < 0 and os.path.isfile(text)]  # noqa: PTH113
     if not files:
-        return items(model, texts, needed)
+        return items(catalog, texts, needed)
     listed = [
-        each if known.number(each) >= 0 else by_title(model, each) or each
+        each if known.number(each) >= 0 else by_title(catalog, each) or each
         for file in files
         for each in read_items(file)
     ]
-    return listed + (items(model, [text for text in texts or () if text not in files], needed=False) or [])
+    return listed + (items(catalog, [text for text in texts or () if text not in files], needed=False) or [])
 
 
-def by_title(model: "Model", title: str, year: str = "") -> str:
+def by_title(catalog: "Catalog", title: str, year: str = "") -> str:
     """The id of the one item with this title that is of no other year, or else ''."""
-    catalog = model.fitted.catalog
     found = catalog.titled_as(f"{title} ({year})") if year else []
     found = found or [
         n for n in catalog.titled_as(title) if not (year and re.search(r"\(\d{4}\)$", catalog.title(n)))
@@ -78,13 +77,13 @@ def by_title(model: "Model", title: str, year: str = "") -> str:
     return catalog.items.keys[found[0]] if len(found) == 1 else ""
 
 
-def items_or_facts(model: "Model", texts: list[str] | None) -> list[Any]:
-    return [text if isinstance(one := _found(model, text), InputError) else one for text in texts or ()]
+def items_or_facts(catalog: "Catalog", texts: list[str] | None) -> list[Any]:
+    return [text if isinstance(one := _found(catalog, text), InputError) else one for text in texts or ()]
 
 
-def users(model: "Model", texts: list[str] | None) -> list[str] | None:
+def users(people: "People | None", texts: list[str] | None) -> list[str] | None:
     """Commas part the ids, unless the whole text is one."""
-    if not texts or (people := model.fitted.known) is None:
+    if not texts or people is None:
         return texts
     known = people.users
     return [

@@ -37,7 +37,7 @@ from whyrec.files import check_not_input, check_writable, replacing
 if TYPE_CHECKING:
     import pandas as pd
 
-    from whyrec.models import Model
+    from whyrec.domain.catalog import Catalog
 
 _BETWEEN_THEMES = re.compile(r"(?<=\d%\)) ")
 
@@ -52,11 +52,11 @@ def _caps(texts: list[str] | None) -> dict[str, int]:
 
 
 def _filters(
-    model: "Model", allow: Any, deny: Any, only: Any, at_most: Any, diversity: float
+    catalog: "Catalog", allow: Any, deny: Any, only: Any, at_most: Any, diversity: float
 ) -> dict[str, Any]:
     items = {
-        "allow": naming.items_or_files(model, allow),
-        "deny": naming.items_or_files(model, deny, needed=False),
+        "allow": naming.items_or_files(catalog, allow),
+        "deny": naming.items_or_files(catalog, deny, needed=False),
     }
     return items | {"only": only, "at_most": _caps(at_most), "diversity": diversity}
 
@@ -153,6 +153,7 @@ def recommend(
     from whyrec import Query, load
     from whyrec.data import check_table_path, write_table
     from whyrec.data.requests import read_history
+    from whyrec.models.model import fitted_of
 
     if everyone == bool(user or liked or history) or (liked and history):
         raise InputError("Say whom the lists are for: --user ID, --liked ITEMS, --history FILE, or --all.")
@@ -169,20 +170,21 @@ def recommend(
     if output and not scheduler:
         check_writable(output) if page else check_table_path(output)
     fitted = load(model, threads=threads)
-    user = naming.users(fitted, user)
-    options = _filters(fitted, allow, deny, only, at_most, diversity) | _reasons(
+    catalog = fitted_of(fitted).catalog
+    user = naming.users(fitted_of(fitted).known, user)
+    options = _filters(catalog, allow, deny, only, at_most, diversity) | _reasons(
         explain, short, wording, min_people
     )
     options |= {
-        "mute": naming.items_or_facts(fitted, mute),
-        "boost": naming.items_or_facts(fitted, boost),
+        "mute": naming.items_or_facts(catalog, mute),
+        "boost": naming.items_or_facts(catalog, boost),
         "seen": seen,
     }
     if store := table is not None and target.store():
         gone = [each.item for each in store.items() if each.available is False]
         options["deny"] = [
             *(options["deny"] or ()),
-            *(e for e in gone if fitted.fitted.catalog.items.number(e) >= 0),
+            *(e for e in gone if fitted_of(fitted).catalog.items.number(e) >= 0),
         ]
     if scheduler:
         from whyrec import cluster
@@ -197,9 +199,9 @@ def recommend(
         cluster.recommend(fitted, history, output, scheduler=scheduler, n=n, **options)
         say(f"Wrote {output}.")
         return
-    events, find = bool(fitted.fitted.catalog.calendar), partial(naming.by_title, fitted)
+    events, find = bool(fitted_of(fitted).catalog.calendar), partial(naming.by_title, catalog)
     options["history"], person = (
-        read_history(history, events, find, **reading) if history else naming.items(fitted, liked),
+        read_history(history, events, find, **reading) if history else naming.items(catalog, liked),
         user[0] if user and len(user) == 1 else user,
     )
     if page and output:
@@ -211,7 +213,7 @@ def recommend(
             file.write(html.encode())
     else:
         tables: Iterable[pd.DataFrame] = (
-            each.frame() for each in fitted.fitted.batches(Query(user, n, **options))
+            each.frame() for each in fitted_of(fitted).batches(Query(user, n, **options))
         )
         tables = tables if shelves is None else [fitted.shelves(person, n, shelves=shelves, **options)]
         if table is None:
@@ -222,7 +224,7 @@ def recommend(
             from whyrec.data.database.stored import without_forgotten
 
             if store:
-                after = fitted.fitted.position_in(store.name)
+                after = fitted_of(fitted).position_in(store.name)
                 tables = (without_forgotten(each, store, after) for each in tables)
             write_lists(tables, str(target.database), table)
             say(f"Wrote the table {table}.")
@@ -250,17 +252,19 @@ def explain(
     import json
 
     from whyrec import load
+    from whyrec.models.model import fitted_of
 
     if user is None and not liked:
         raise InputError("Say whom the explanation is for: --user ID or --liked ITEMS.")
     fitted = load(model)
+    catalog = fitted_of(fitted).catalog
     why = fitted.explain(
         user,
-        naming.item(fitted, item),
-        history=naming.items(fitted, liked),
-        versus=None if versus is None else naming.item(fitted, versus),
-        mute=naming.items_or_facts(fitted, mute),
-        boost=naming.items_or_facts(fitted, boost),
+        naming.item(catalog, item),
+        history=naming.items(catalog, liked),
+        versus=None if versus is None else naming.item(catalog, versus),
+        mute=naming.items_or_facts(catalog, mute),
+        boost=naming.items_or_facts(catalog, boost),
         seen=seen,
         wording=wording,
         min_people=min_people,
@@ -302,12 +306,14 @@ def similar(
 ) -> None:
     """List the items most like one item."""
     from whyrec import load
+    from whyrec.models.model import fitted_of
 
     fitted = load(model)
-    options = _filters(fitted, allow, deny, only, at_most, diversity) | _reasons(
+    catalog = fitted_of(fitted).catalog
+    options = _filters(catalog, allow, deny, only, at_most, diversity) | _reasons(
         explain, short, wording, min_people
     )
-    _show([fitted.similar(naming.item(fitted, item), n, **options)], as_json)
+    _show([fitted.similar(naming.item(catalog, item), n, **options)], as_json)
 
 
 def together(
@@ -336,9 +342,11 @@ def together(
 ) -> None:
     """List what goes with a basket."""
     from whyrec import load
+    from whyrec.models.model import fitted_of
 
     fitted = load(model)
-    options = _filters(fitted, allow, deny, only, at_most, diversity) | _reasons(
+    catalog = fitted_of(fitted).catalog
+    options = _filters(catalog, allow, deny, only, at_most, diversity) | _reasons(
         explain, short, wording, min_people
     )
-    _show([fitted.together(naming.items(fitted, item), n, **options)], as_json)
+    _show([fitted.together(naming.items(catalog, item), n, **options)], as_json)

@@ -20,9 +20,11 @@ from whyrec.domain.ids import Ids
 from whyrec.errors import InputError, check_number, counted, log
 from whyrec.explain.evidence import PAIRS, pair_counts
 from whyrec.models import EASE, VSM, AttributeKNN, Auto, ItemKNN, Popular, RP3Beta
-from whyrec.models.intake import numbered
-from whyrec.models.model import Model
-from whyrec.models.training import Groups, Sides, Training
+from whyrec.models.fitting.intake import numbered
+from whyrec.models.fitting.lifecycle import assemble
+from whyrec.models.fitting.method import method_of
+from whyrec.models.fitting.training import Groups, Sides, Training
+from whyrec.models.model import Model, attach
 from whyrec.ranking.query import MIN_PEOPLE
 
 AnyModel = TypeVar("AnyModel", bound=Model)
@@ -51,13 +53,14 @@ def fit(
         sample: How many users KaHFM and BPRFM train on, and Auto is tuned on. Co-ratings count everyone.
     """
     sample, files = check_number("sample", sample, 1), Files.of(histories)
-    if model.needs_histories:
+    method = method_of(model)
+    if method.needs_histories:
         raise InputError(
             f"{type(model).__name__} scores by other users' ratings, so one machine must hold them all. "
             "On a cluster, fit Auto or another item-to-item model."
         )
     with connected(client, scheduler) as workers:
-        intake = replace(model).intake
+        intake = method.intake
         read = files.partitions()
         tables = workers.keep(
             [task(intake.kept, each) for each in read] if model.leave_out else read, "Reading histories"
@@ -84,8 +87,10 @@ def fit(
             )
             if files.log:
                 data = replace(data, catalog=intake.of_log(catalog, _calendar(data, census.latest), rows))
-            fresh = replace(model)
-            fresh.holding(data := fresh.prepare(data), None, learned := fresh.learn(data)).fitted.evidence()
+            data = method.prepare(data)
+            learned = method.learn(data)
+            fitted = assemble(method, data, None, learned)
+            fitted.evidence()  # It must be counted while the workers still hold the partitions.
     if len(sampled) < census.users and type(model) not in _NEED_NO_SAMPLE:
         users = f"a random {len(sampled):,} of the {counted(census.users, 'user')}"
         if isinstance(model, Auto):
@@ -94,7 +99,7 @@ def fit(
                 said := f"Tuning, kaHFM and the embedding used {users}. The rest used all.",
             ]
         log.info(said if isinstance(model, Auto) else f"{type(model).__name__} was trained on {users}.")
-    return model.hold(fresh.fitted.catalog, None, learned, evidence=fresh.fitted.evidence)
+    return attach(model, fitted)
 
 
 def _calendar(data: Training, latest: float) -> Calendar:

@@ -17,6 +17,9 @@ from whyrec.data import write_table
 from whyrec.errors import InputError, counted, log, warn
 from whyrec.files import PathLike
 from whyrec.models import Model, Query
+from whyrec.models.fitting.fitted import Fitted
+from whyrec.models.fitting.method import method_of
+from whyrec.models.model import fitted_of
 from whyrec.ranking.steering import Steering
 
 
@@ -43,16 +46,18 @@ def recommend(
     query, files = Query.of(n=n, explain=explain, **recommend_options), Files.of(histories)
     if query.user is not None or query.history is not None:
         raise InputError("On a cluster, lists are for everyone in the files. Leave out user= and history=.")
-    Steering.asked(model.fitted.catalog, query)  # its errors and warnings, here and at once
+    fitted = fitted_of(model)
+    Steering.asked(fitted.catalog, query)  # Its errors and warnings come here, and at once.
     if explain:
-        query = replace(query, wording=model.fitted.narrator(query.wording).wording)
+        query = replace(query, wording=fitted.narrator(query.wording).wording)
     # With one thread unless it has a number of its own, as Dask runs a task on each core.
-    known = model.fitted.known if model.needs_histories else None
-    request = _Request(model.changed({"threads": model.threads or 1}, known=known), query)
+    method = method_of(model, threads=model.threads or 1)
+    known = fitted.known if method.needs_histories else None
+    job = _Job(replace(fitted, method=method, known=known), query)
     with (
         _new_folder(output) as folder,
         connected(client, scheduler) as workers,
-        workers.sharing(request) as shared,
+        workers.sharing(job) as shared,
     ):
         tasks = [
             task(partial(_write_lists, shared, folder / f"part-{number:05}.parquet"), table)
@@ -70,8 +75,8 @@ def recommend(
     log.info(f"Made lists for {counted(tally.users, 'user')}, in {counted(tally.files, 'file')}.")
 
 
-class _Request(NamedTuple):
-    model: Model
+class _Job(NamedTuple):
+    fitted: Fitted
     query: Query
 
 
@@ -87,13 +92,13 @@ class _Tally(NamedTuple):
         return cls(sum(files), sum(users), sum(rows), set().union(*unknown))
 
 
-def _write_lists(request: Shared, path: Path, table: pd.DataFrame) -> _Tally:
+def _write_lists(job: Shared, path: Path, table: pd.DataFrame) -> _Tally:
     if table.empty:
         return _Tally(0, 0, 0, set())
-    model, query = request.get()
-    write_table((each.frame() for each in model.fitted.batches(replace(query, history=table))), path)
+    fitted, query = job.get()
+    write_table((each.frame() for each in fitted.batches(replace(query, history=table))), path)
     items = table["item"].drop_duplicates()
-    unknown = items[model.fitted.catalog.items.numbers(items) < 0]
+    unknown = items[fitted.catalog.items.numbers(items) < 0]
     return _Tally(1, table["user"].nunique(), len(table), set(unknown))
 
 

@@ -18,6 +18,7 @@ from whyrec.experiments.controls import NO_FACTS, SHUFFLED, shuffled, without_fa
 from whyrec.experiments.orders import baselines
 from whyrec.experiments.trials import Protocol, Trial, given_split, notices_once, sizes
 from whyrec.models import Explanation, Model, named
+from whyrec.models.fitting.method import method_of
 from whyrec.progress import track
 
 SPLITS = ("holdout", "random", "kfold", "time", "items")
@@ -99,7 +100,7 @@ def compare(
                 warn(f"Left out {label}. {error}")  # nobody asked for this one by name
                 continue
             explanations[label] = list(_explained(protocol, fitted, splits[-1], seed))
-            if wrong_facts is None or not model.uses_facts:
+            if wrong_facts is None or not method_of(model).uses_facts:
                 continue
             bare = without_facts(fitted)
             del fitted
@@ -164,7 +165,9 @@ def _entries(
     """A model or a table of lists for each label."""
     if models is None:
         models = [name for name in _DEFAULT_MODELS if has_facts or name != "kahfm"]
-        models = ["attributeknn", *(m for m in models if named(m).uses_facts)] if new_items else models
+        models = (
+            ["attributeknn", *(m for m in models if method_of(named(m)).uses_facts)] if new_items else models
+        )
     if not isinstance(models, Mapping):
         listed = [models] if isinstance(models, str | Model) else list(models)
         if not all(isinstance(each, str | Model) for each in listed):
@@ -186,7 +189,7 @@ def _entries(
                 raise InputError(
                     f"{label} is no model. Ready lists need the test rows that go with them (--test)."
                 )
-        elif new_items and not each.uses_facts:
+        elif new_items and not method_of(each).uses_facts:
             raise InputError(f"{label} uses no facts, so it can't recommend held-out items. Leave it out.")
     return entries
 

@@ -7,7 +7,8 @@ import pandas as pd
 
 from whyrec.data import id_keys
 from whyrec.models import BPRFM, VSM, AttributeKNN, KaHFM, Model, Popular
-from whyrec.models.settings import settings_of
+from whyrec.models.fitting.settings import settings_of
+from whyrec.models.model import fitted_of
 
 NO_FACTS, SHUFFLED = "no facts", "shuffled facts"
 
@@ -28,7 +29,7 @@ def without_facts(fitted: Model) -> Model:
     settings = settings_of(fitted)
     if isinstance(fitted, KaHFM) and not fitted.concepts:
         shared = {each.name: settings[each.name] for each in fields(BPRFM) if each.name in settings}
-        return BPRFM(**shared, factors=max(1, len(fitted.fitted.learned["features"])))
+        return BPRFM(**shared, factors=max(1, len(fitted_of(fitted).learned["features"])))
     if isinstance(fitted, AttributeKNN | VSM):  # every score is zero, and ties go by popularity
         return Popular(min_rating=fitted.min_rating, threads=fitted.threads)
     return replace(fitted)

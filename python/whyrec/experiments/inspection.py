@@ -15,9 +15,10 @@ from whyrec.features.selection import select_facts
 from whyrec.features.tfidf import Vocabulary
 from whyrec.models import Popular
 from whyrec.models.auto import plan
-from whyrec.models.bpr import training_bytes
-from whyrec.models.training import Training
-from whyrec.models.with_features import MOST_FEATURES
+from whyrec.models.fitting.method import method_of
+from whyrec.models.fitting.training import Training
+from whyrec.models.methods.bpr import training_bytes
+from whyrec.models.methods.with_features import MOST_FEATURES
 from whyrec.resources import format_bytes, memory_limit
 
 _SHOWN = 10
@@ -87,7 +88,7 @@ def inspect(load: Callable[[], Dataset], load_links: Callable[[], pd.DataFrame |
         ratings, facts, titles = load()
     with _notices():
         links = load_links()
-    data = Popular().intake.read(ratings, facts, titles)[0]
+    data = method_of(Popular()).intake.read(ratings, facts, titles)[0]
     catalog, known = data.catalog, data.catalog.facts
     vocabulary = Vocabulary.fit(known, catalog.rated, None, MOST_FEATURES)
     rows, features = known.holds.nonzero()

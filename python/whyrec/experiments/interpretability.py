@@ -11,7 +11,9 @@ from whyrec import kernels
 from whyrec.errors import InputError, check_choice, check_count
 from whyrec.features.profiles import starting_users
 from whyrec.models import KaHFM
-from whyrec.models.training import Training
+from whyrec.models.fitting.method import method_of
+from whyrec.models.fitting.training import Training
+from whyrec.models.model import fitted_of
 
 MULTIPLES = (1, 2, 3, 4, 5)
 PROFILES = ("kept", "rebuilt")
@@ -27,7 +29,9 @@ def semantic_accuracy(model: KaHFM, m: int | None = None) -> pd.Series:
         m: One M for all items. By default M is each item's own number of features.
     """
     own = _own_features(model, m)
-    return _found(model.fitted.learned["vectors"], own, m or np.diff(own.indptr)).rename("semantic_accuracy")
+    return _found(fitted_of(model).learned["vectors"], own, m or np.diff(own.indptr)).rename(
+        "semantic_accuracy"
+    )
 
 
 def robustness(model: KaHFM, m: int | None = None, *, profiles: str = "kept") -> pd.Series:
@@ -43,17 +47,17 @@ def robustness(model: KaHFM, m: int | None = None, *, profiles: str = "kept") ->
     """
     check_choice("profiles", profiles, PROFILES)
     own = _own_features(model, m)
-    if (known := (fitted := model.fitted).known) is None:
+    if (known := (fitted := fitted_of(model)).known) is None:
         raise InputError("Robustness trains again, and this model was saved without histories. Fit it anew.")
     removed = _strongest(fitted.learned["vectors"], own)
     data = Training(fitted.catalog, fitted.ranker.counted(known.histories))
     for_users, items = (
         (_without(model, removed),) * 2 if profiles == "rebuilt" else (own, own - own.multiply(removed))
     )
-    model.check_memory(data, items.shape[1], "Raise min_items.")
+    method_of(model).check_memory(data, items.shape[1], "Raise min_items.")
     # Equal columns are not merged, since they may no longer be equal. Dot scoring spares the search for neighbors.
     start: Any = starting_users(data.histories, for_users, model.threads), kernels.padded(items), {}
-    [again] = replace(model, scoring="dot", dislike_weight=1, recency=None).stages(
+    [again] = method_of(model, scoring="dot", dislike_weight=1, recency=None).stages(
         data, [model.epochs], start
     )
     return _found(again["vectors"], removed, m or np.diff(own.indptr)).rename("robustness")
@@ -64,8 +68,8 @@ def _own_features(model: KaHFM, m: int | None) -> sparse.csr_array:
         raise InputError(f"This measures a KaHFM's named factors, and {type(model).__name__} has none.")
     if m is not None:
         check_count("m", m, 1)
-    rated = model.fitted.catalog.rated
-    if not (own := model.fitted.learned["tfidf_vectors"][:rated]).nnz:
+    rated = fitted_of(model).catalog.rated
+    if not (own := fitted_of(model).learned["tfidf_vectors"][:rated]).nnz:
         raise InputError("The model has no features to measure. Lower min_items.")
     return own
 
@@ -80,13 +84,15 @@ def _strongest(vectors: np.ndarray, own: sparse.csr_array) -> sparse.csr_array:
 
 def _without(model: KaHFM, removed: sparse.csr_array) -> sparse.csr_array:
     """Starting vectors from a graph that lacks these facts. The factors and their IDF stay."""
-    facts, (rows, columns) = model.fitted.catalog.facts, removed.nonzero()
+    facts, (rows, columns) = fitted_of(model).catalog.facts, removed.nonzero()
     lost = sparse.csr_array(
-        (removed.data, (rows, model.fitted.learned["features"][columns])), facts.holds.shape
+        (removed.data, (rows, fitted_of(model).learned["features"][columns])), facts.holds.shape
     )
-    return model.vocabulary(model.fitted.learned).vectors(replace(facts, holds=facts.holds - lost))[
-        : removed.shape[0]
-    ]
+    return (
+        method_of(model)
+        .vocabulary(fitted_of(model).learned)
+        .vectors(replace(facts, holds=facts.holds - lost))[: removed.shape[0]]
+    )
 
 
 def _found(vectors: np.ndarray, sought: sparse.csr_array, m: int | np.ndarray) -> pd.Series:

@@ -11,6 +11,7 @@ from whyrec import kernels
 from whyrec.domain.histories import Histories
 from whyrec.evaluation.tables import numbered
 from whyrec.models import Popular, Query
+from whyrec.models.model import fitted_of
 from whyrec.ranking.query import Ranked
 from whyrec.ranking.ranker import Ranker
 from whyrec.scoring.blend import Blend
@@ -52,7 +53,7 @@ class Baseline:
 
 
 def baselines(events: pd.DataFrame) -> dict[str, Baseline]:
-    catalog, known = (fitted := Popular().fit(events).fitted).catalog, fitted.known
+    catalog, known = (fitted := fitted_of(Popular().fit(events))).catalog, fitted.known
     scorers = {
         "own count": _OwnCount(catalog.popularity, 1),
         "recent bestsellers": _OwnCount(catalog.popularity, 0),

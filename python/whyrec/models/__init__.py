@@ -1,25 +1,26 @@
-"""One file for each model. Importing them here lets `load` find each by its name."""
+"""The models. Importing them here lets `load` find each by its name."""
 
 from typing import Any
 
 from whyrec.explain.explanation import Explanation
 from whyrec.explain.wording import read_wording
 from whyrec.files import PathLike
-from whyrec.models import naming, saving
-from whyrec.models.attribute_knn import AttributeKNN
+from whyrec.models import naming
 from whyrec.models.auto import Auto
-from whyrec.models.bmf import BMF
-from whyrec.models.bprfm import BPRFM
-from whyrec.models.ease import EASE
-from whyrec.models.item_knn import ItemKNN
-from whyrec.models.kahfm import KaHFM
-from whyrec.models.model import Model
-from whyrec.models.nmf import NMF
-from whyrec.models.popular import Popular
-from whyrec.models.rp3beta import RP3Beta
-from whyrec.models.svd import SVD
-from whyrec.models.user_knn import UserKNN
-from whyrec.models.vsm import VSM
+from whyrec.models.fitting import saving
+from whyrec.models.methods.attribute_knn import AttributeKNN
+from whyrec.models.methods.bmf import BMF
+from whyrec.models.methods.bprfm import BPRFM
+from whyrec.models.methods.ease import EASE
+from whyrec.models.methods.item_knn import ItemKNN
+from whyrec.models.methods.kahfm import KaHFM
+from whyrec.models.methods.nmf import NMF
+from whyrec.models.methods.popular import Popular
+from whyrec.models.methods.rp3beta import RP3Beta
+from whyrec.models.methods.svd import SVD
+from whyrec.models.methods.user_knn import UserKNN
+from whyrec.models.methods.vsm import VSM
+from whyrec.models.model import Model, model_of
 from whyrec.ranking.query import Query, Ranked
 
 __all__ = [
@@ -62,4 +63,4 @@ def load(path: PathLike, *, threads: int | None = None, mapped: bool | None = No
         mapped: Map the file instead of reading it, so that processes share its memory. It must then not be
             copied over while it is in use. By default, only a file of 256 MB or more is mapped.
     """
-    return saving.load(path, threads, mapped)
+    return model_of(saving.load(path, threads, mapped))

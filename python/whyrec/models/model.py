@@ -1,133 +1,36 @@
-"""The public face of every model: settings, a fit that builds a scorer, and the calls that ask it."""
+"""The public face of every model. It shows only what the reference lists; a `Method` works behind it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any, ClassVar, TypeVar
+from typing import Any, TypeVar
 
-import numpy as np
 import pandas as pd
 
-from whyrec.caching import Lazy
-from whyrec.domain.catalog import Catalog
-from whyrec.domain.histories import Histories, People
 from whyrec.domain.ids import id_key
-from whyrec.errors import InputError, check_count, counted
+from whyrec.errors import InputError, check_count
 from whyrec.explain.explanation import Explanation
-from whyrec.features.selection import select_facts
 from whyrec.files import PathLike
-from whyrec.models import counting, newcomers, saving
-from whyrec.models.fitted import Fitted, Learned
-from whyrec.models.intake import Intake
-from whyrec.models.lens import Lens
-from whyrec.models.settings import changed_settings, check_settings, inherit_args, setting
-from whyrec.models.training import Training
-from whyrec.ranking.audience import updated
+from whyrec.models.fitting import lifecycle, saving
+from whyrec.models.fitting.fitted import Fitted
+from whyrec.models.fitting.method import method_of
+from whyrec.models.fitting.settings import Settings, changed_settings, inherit_args
+from whyrec.models.fitting.summary import data_summary
 from whyrec.ranking.query import MIN_PEOPLE, Query, Ranked
-from whyrec.scoring.scorer import Scorer
 
 Self = TypeVar("Self", bound="Model")
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Model:
-    """What every model can do. Settings go to the constructor, and data to `fit`.
-
-    Args:
-        min_rating: Only rows rated this or higher train and count in a history. All rows do by default.
-        like_from: The lowest rating that is a like. By default it follows from the scale: 4 of 5, 7 of 10.
-        leave_out: Items to fit without, such as postage.
-        threads: Every core by default.
-    """
-
-    min_rating: float | None = setting(None)
-    like_from: float | None = setting(None)
-    leave_out: tuple[str, ...] = ()
-    threads: int | None = setting(None, least=1, most=1024)
-
-    # What `learn` gives, by its names in the model file and in the forms of store/schema.py.
-    FIELDS: ClassVar[Mapping[str, str]] = {}
-    uses_facts: ClassVar[bool] = False
-    needs_histories: ClassVar[bool] = False
+class Model(Settings):
+    """What every model can do. Settings go to the constructor, and data to `fit`."""
 
     def __init_subclass__(cls) -> None:
         saving.register(cls)
         inherit_args(cls)
 
     def __post_init__(self) -> None:
-        check_settings(self)
+        super().__post_init__()
         self._fitted: Fitted | None = None
-
-    # A method supplies these two.
-
-    def learn(self, data: Training) -> Learned:
-        return {}
-
-    def build(self, learned: Learned, catalog: Catalog, others: Histories | None = None) -> Scorer:
-        """Raises ValueError for what `FIELDS` allows but can't work. `others` is given if it `needs_histories`."""
-        raise NotImplementedError
-
-    # It may refine these.
-
-    def select(self, facts: pd.DataFrame, strict: bool = True) -> pd.DataFrame:
-        return select_facts(facts, strict=strict)
-
-    def prepare(self, data: Training) -> Training:
-        return data
-
-    def relearn(self, data: Training, learned: Learned) -> Learned:
-        return self.learn(data)
-
-    def grow(self, learned: Learned, catalog: Catalog) -> Learned:
-        """For a catalog with added items. Those that its scorer then lacks are scored by their facts."""
-        return learned
-
-    def lens(self, fitted: Fitted) -> Lens:
-        return Lens(fitted.catalog)
-
-    def notes(self, learned: Learned) -> list[str]:
-        return []
-
-    # The other layers go through these.
-
-    @property
-    def fitted(self) -> Fitted:
-        if self._fitted is None:
-            raise InputError(f"This {type(self).__name__} is not fitted yet. Call fit(ratings) first.")
-        return self._fitted
-
-    @property
-    def intake(self) -> Intake:
-        return Intake(self.select, self.uses_facts, self.min_rating, self.like_from, self.leave_out)
-
-    def hold(self: Self, catalog: Catalog, known: People | None, learned: Learned, **rest: Any) -> Self:
-        """Take this state as its own. `rest` has the evidence and the newcomers."""
-        others = (
-            known.histories.liked(self.min_rating).within(catalog.rated)
-            if known and self.needs_histories
-            else None
-        )
-        scorer = self.build(learned, catalog, others)
-        self._fitted = Fitted(
-            catalog, known, learned, scorer, min_rating=self.min_rating, threads=self.threads, **rest
-        )
-        return self
-
-    def holding(self: Self, data: Training, known: People | None, learned: Learned) -> Self:
-        data.forget()
-        return self.hold(
-            data.catalog, known, learned, evidence=Lazy(partial(counting.evidence, data, self.threads))
-        )
-
-    def changed(self: Self, settings: Mapping[str, Any] | None = None, **state: Any) -> Self:
-        """A fitted copy, with other settings that play no part in learning, or with other fields of `Fitted`."""
-        kept = {
-            name: getattr(self.fitted, name)
-            for name in ("catalog", "known", "learned", "evidence", "newcomers", "stored")
-        }
-        return replace(self, **settings or {}).hold(**kept | state)
-
-    # What users call.
 
     def fit(self: Self, ratings: Any, facts: Any = None, *, titles: Any = None) -> Self:
         """Learn from the data, and return the model itself.
@@ -137,60 +40,29 @@ class Model:
             facts: A table of item, predicate and object, or a catalog with a column for each predicate.
             titles: A mapping or table from items to their names.
         """
-        data, known = self.intake.read(ratings, facts, titles)
-        return self.holding(data := self.prepare(data), known, self.learn(data))
+        return attach(self, lifecycle.fit(method_of(self), ratings, facts, titles))
 
     def refit(self: Self, ratings: Any, facts: Any = None, *, titles: Any = None) -> Self:
         """A new model, fitted to this data with the same choices and no search. This one stays as it is.
 
         Without `facts` or `titles`, it keeps those that it has, and without `facts` its added items too.
         """
-        catalog = self.fitted.catalog
-        stated = catalog.stated() if facts is None else None
-        data, known = self.intake.read(ratings, stated if facts is None else facts, titles)
-        names = catalog.titles and dict(zip(catalog.items.keys, catalog.titles, strict=True))
-        fees = data.catalog.items.numbers(catalog.items.values[catalog.fees])  # which their titles told
-        renewed = replace(
-            data.catalog.titled(names or None), fees=np.union1d(data.catalog.fees, fees[fees >= 0])
-        )
-        data = self.prepare(replace(data, catalog=renewed))
-        model = replace(self).holding(data, known, self.relearn(data, self.fitted.learned))
-        if stated is None:
-            return model
-        added = stated[catalog.items.numbers(stated["item"]) >= catalog.rated]
-        added = added[data.catalog.items.numbers(added["item"]) < 0]
-        return model.add_items(added, titles=names or None) if len(added) else model
+        return model_of(lifecycle.refit(fitted_of(self), ratings, facts, titles))
 
     def update(self: Self, events: Any) -> Self:
         """A copy whose histories also have these events or ratings. Its weights are the same.
 
         A return cancels what the model holds. Items that the model lacks are skipped: add them first.
         """
-        if (known := self.fitted.known) is None:
-            raise InputError(
-                "This model holds no users' histories to update. Give them as history= (--history)."
-            )
-        return self.changed(known=updated(known, self.fitted.catalog, events))
+        return model_of(lifecycle.update(fitted_of(self), events))
 
     def add_items(self: Self, facts: Any, *, titles: Any = None) -> Self:
         """A copy of the model that can also recommend the unrated items of `facts`. Other scores stay."""
-        old = self.fitted
-        if not self.uses_facts or not len(old.catalog.facts):
-            raise InputError(
-                f"This {type(self).__name__} uses no facts, so it can't judge unrated items. "
-                "Fit Auto, EASE, KaHFM, AttributeKNN or VSM with facts."
-            )
-        catalog = self.intake.extended(old.catalog, facts, titles)
-        known = old.known and replace(old.known, histories=replace(old.known.histories, width=len(catalog)))
-        learned, added = self.grow(old.learned, catalog), None
-        if self.build(learned, catalog).width < len(catalog):
-            histories = old.ranker.counted(old.known.histories) if old.known else None
-            added = newcomers.learn(catalog, old.scorer, histories, old.evidence, old.newcomers, self.threads)
-        return self.changed(catalog=catalog, known=known, learned=learned, newcomers=added)
+        return model_of(lifecycle.add_items(fitted_of(self), facts, titles))
 
     def rank(self, query: Query) -> Ranked:
         """What `recommend` does, without making a frame."""
-        return self.fitted.rank(query)
+        return fitted_of(self).rank(query)
 
     def recommend(
         self,
@@ -231,16 +103,18 @@ class Model:
             min_people: No reason cites a count of fewer other people. At least 5.
         """
         steering = allow, deny, only, at_most, mute, boost, seen, diversity
-        return self.fitted.rank(Query(user, n, history, *steering, explain, wording, min_people)).frame()
+        return fitted_of(self).rank(Query(user, n, history, *steering, explain, wording, min_people)).frame()
 
     def shelves(self, user: Any = None, n: int = 10, *, shelves: int = 5, **options: Any) -> pd.DataFrame:
         """One person's recommendations under their themes: up to `shelves` lists of up to `n`.
 
         It takes the options of `recommend`, and gives the columns of its short reasons, and `shelf`.
         """
-        return self.fitted.shelves(
-            Query.of(user=user, n=n, **options), check_count("shelves", shelves, 1)
-        ).frame()
+        return (
+            fitted_of(self)
+            .shelves(Query.of(user=user, n=n, **options), check_count("shelves", shelves, 1))
+            .frame()
+        )
 
     def explain(
         self,
@@ -262,46 +136,40 @@ class Model:
         query = Query(
             user, history=history, mute=mute, boost=boost, seen=seen, wording=wording, min_people=min_people
         )
-        return self.fitted.explain(query, item, versus)
+        return fitted_of(self).explain(query, item, versus)
 
     def similar(self, item: Any, n: int = 10, **options: Any) -> pd.DataFrame:
         """The `n` items most like this one: item, rank, score and title.
 
         It takes allow, deny, only, at_most, diversity, explain, wording and min_people, as `recommend` does.
         """
-        return self.alike(item, Query.about_items(n=n, **options)).frame()
-
-    def alike(self, item: Any, query: Query) -> Ranked:
-        fitted = self.fitted
-        own = Histories(
-            np.array([0, 1]), np.array([fitted.catalog.number(item)], np.int32), len(fitted.catalog)
-        )
-        if (scores := self.lens(fitted).cosines(own.items[0])) is None:
-            scores = fitted.personal_scorer().scores(own.within(fitted.catalog.rated))[0]
-        return fitted.about(query, own, scores)
+        return fitted_of(self).similar(item, Query.about_items(n=n, **options)).frame()
 
     def together(self, items: Any, n: int = 10, **options: Any) -> pd.DataFrame:
         """The `n` items that best go with a basket: item, rank, score and title. It takes the options of `similar`."""
-        return self.fitted.together(replace(Query.about_items(n=n, **options), history=items)).frame()
+        return fitted_of(self).together(replace(Query.about_items(n=n, **options), history=items)).frame()
 
     def find(self, title: str) -> Any:
         """The id of the item with this title, whatever its case, and with or without its year.
 
         Text that is no title is tried as an id.
         """
-        catalog = self.fitted.catalog
+        catalog = fitted_of(self).catalog
         return catalog.items.plain[catalog.find(id_key(title))]
 
     def describe(self, item: Any, n: int = 10) -> pd.DataFrame:
         """An item's strongest features: feature, predicate, object, weight, and tfidf before any training."""
-        return self.lens(self.fitted).describe(self.fitted.catalog.number(item), n)
+        return fitted_of(self).feature_space.describe(fitted_of(self).catalog.number(item), n)
 
     def profile(self, user: Any = None, n: int = 10, *, history: Any = None) -> pd.DataFrame:
         """A person's strongest features, with the columns of `describe`."""
-        counted_rows, known = self.fitted.one_person(Query(user, history=history)).counted, self.fitted.known
+        counted_rows, known = (
+            fitted_of(self).one_person(Query(user, history=history)).counted,
+            fitted_of(self).known,
+        )
         if history is None and known and known.users.number(user) < 0:
             raise InputError(f"The model has no user {user!r}. For someone new, give history=.")
-        return self.lens(self.fitted).profile(counted_rows, n)
+        return fitted_of(self).feature_space.profile(counted_rows, n)
 
     def save(self, path: PathLike, *, histories: bool = True) -> None:
         """Write one file that `whyrec.load` opens. An earlier file stays whole until the new one is.
@@ -309,26 +177,17 @@ class Model:
         Args:
             histories: False leaves out who rated what. The model then needs `history=` for every request.
         """
-        if self.fitted and self.needs_histories and not histories:
+        if fitted_of(self).method.needs_histories and not histories:
             raise InputError(
                 f"{type(self).__name__} scores by other users' ratings, so it can't be saved without them. "
                 "Fit Auto or another item-to-item model."
             )
-        saving.save(self, path, histories)
+        saving.save(fitted_of(self), path, histories)
 
     def summary(self) -> str:
         """What the model was fitted on, and what it chose."""
-        catalog, known = self.fitted.catalog, self.fitted.known
-        sizes = [] if catalog.calendar else [counted(int(catalog.counts.sum()), "rating")]
-        if known and (events := known.histories.events):
-            sizes = [
-                f"{counted(len(events.times), 'event')} in {counted(len(known.histories.baskets.times), 'basket')}"
-            ]
-        sizes += [counted(catalog.rated, "item"), *([counted(len(known.users), "user")] if known else [])]
-        sizes += [counted(len(catalog) - catalog.rated, "added item")] if len(catalog) > catalog.rated else []
-        likes = " Every row is a like." * (catalog.calendar is None)
-        likes = likes if catalog.like_from is None else f" A like is {catalog.like_from:g} or more."
-        return "\n".join([f"{self!r}: {', '.join(sizes)}.{likes}", *self.notes(self.fitted.learned)])
+        fitted = fitted_of(self)
+        return "\n".join([f"{self!r}: {data_summary(fitted)}", *fitted.method.notes(fitted.learned)])
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(f'{k}={v!r}' for k, v in changed_settings(self).items())})"
@@ -337,3 +196,32 @@ class Model:
         from whyrec.report.notebook import text_html
 
         return text_html(self.summary() if self._fitted else f"{self!r}, not fitted")
+
+
+inherit_args(Model)
+
+
+# The other layers reach a model's state through these functions, so that `dir(model)` stays short.
+
+
+def fitted_of(model: Model) -> Fitted:
+    if model._fitted is None:
+        raise InputError(f"This {type(model).__name__} is not fitted yet. Call fit(ratings) first.")
+    return model._fitted
+
+
+def attach(model: Self, fitted: Fitted) -> Self:
+    """Give this model that state, and return it."""
+    model._fitted = fitted
+    return model
+
+
+def model_of(fitted: Fitted) -> Any:
+    """A new model with this state, of the class and the settings that it was fitted with."""
+    model: Any = replace(fitted.method.settings)
+    return attach(model, fitted)
+
+
+def varied(model: Self, settings: Mapping[str, Any] | None = None, **state: Any) -> Self:
+    """A fitted copy, with other settings that play no part in learning, or with other fields of `Fitted`."""
+    return model_of(replace(fitted_of(model), method=method_of(model, **settings or {}), **state))

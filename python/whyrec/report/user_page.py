@@ -13,6 +13,7 @@ from whyrec.explain.sentences import Account, percent
 from whyrec.explain.shelves import shelved
 from whyrec.explain.themes import Theme
 from whyrec.models import Model, Query
+from whyrec.models.model import fitted_of
 from whyrec.ranking.steering import each_fact
 from whyrec.report.pages import render
 
@@ -46,7 +47,7 @@ def user_page(model: Model, user: Any = None, *, history: Any = None, n: int = 1
     """A self-contained HTML page of what `model.recommend` gives one person with these arguments, and why."""
     if "explain" in steering:
         raise InputError("A page always explains. Leave out explain=.")
-    query, fitted = Query.of(user=user, history=history, n=n, **steering), model.fitted
+    query, fitted = Query.of(user=user, history=history, n=n, **steering), fitted_of(model)
     batch, catalog = fitted.one_person(query), fitted.catalog
     account = fitted.account(batch, (lists := batch.top()).indices)
     entries: list[dict[str, Any]] = []

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from whyrec.domain.catalog import Catalog
 from whyrec.errors import InputError, warn
 from whyrec.models import Query
+from whyrec.models.model import fitted_of
 from whyrec.ranking.audience import Audience, Given
 from whyrec.serve.edition import Edition
 from whyrec.serve.limits import MOST_FILTERED, MOST_HISTORY, MOST_N
@@ -78,18 +79,18 @@ def recommend(edition: Edition, people: list[Audience], options: Options) -> Ans
 
 def shelves(edition: Edition, people: list[Audience], options: Options) -> Answer:
     count = options.pop("shelves")
-    return {"items": edition.model.fitted.shelves(_queries(edition, people, options)[0], count).records()}
+    return {"items": fitted_of(edition.model).shelves(_queries(edition, people, options)[0], count).records()}
 
 
 def similar(edition: Edition, _: list[Audience], options: Options) -> Answer:
     item = options.pop("item")
     query = Query(**options | {"allow": edition.allowed(options.get("allow"))})
-    return {"items": edition.model.alike(item, query).records()}
+    return {"items": fitted_of(edition.model).similar(item, query).records()}
 
 
 def together(edition: Edition, _: list[Audience], options: Options) -> Answer:
     options["history"] = options.pop("items")
-    return {"items": edition.model.fitted.together(_queries(edition, [], options)[0]).records()}
+    return {"items": fitted_of(edition.model).together(_queries(edition, [], options)[0]).records()}
 
 
 def _records(table: pd.DataFrame) -> list[Answer]:
@@ -98,7 +99,7 @@ def _records(table: pd.DataFrame) -> list[Answer]:
 
 def explain(edition: Edition, people: list[Audience], options: Options) -> Answer:
     item, versus, catalog = options.pop("item"), options.pop("versus", None), edition.catalog
-    why = edition.model.fitted.explain(_queries(edition, people, options)[0], item, versus)
+    why = fitted_of(edition.model).explain(_queries(edition, people, options)[0], item, versus)
     reasons = _records(why.reasons)
     for row in reasons:
         row["title"] = None if row["because_of"] is None else catalog.title(catalog.number(row["because_of"]))

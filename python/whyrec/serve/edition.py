@@ -15,6 +15,7 @@ from whyrec.domain.events import KINDS, LISTED, UNDOING, Columns
 from whyrec.domain.histories import Histories
 from whyrec.domain.ids import Ids
 from whyrec.models import Model, Query
+from whyrec.models.model import fitted_of
 from whyrec.ranking.audience import Audience
 from whyrec.ranking.steering import Allowed
 
@@ -24,16 +25,14 @@ _FIRST = np.zeros(1, np.int64)
 _OVERHEAD, _ROOM = 50, 2_000_000
 
 
-def can_add_items(model: Model) -> bool:
-    return model.uses_facts and len(model.fitted.catalog.facts) > 0
-
-
 def with_items(model: Model, items: Collection[Item]) -> Model:
     """With those of the items that it lacks and can judge."""
-    catalog = model.fitted.catalog
+    catalog = fitted_of(model).catalog
     new = sorted((e for e in items if catalog.items.number(e.item) < 0), key=lambda e: e.item)
     if not (
-        new and can_add_items(model) and len(facts := facts_of(new, catalog.facts.objects_by_predicate()))
+        new
+        and fitted_of(model).can_add_items
+        and len(facts := facts_of(new, catalog.facts.objects_by_predicate()))
     ):
         return model
     return model.add_items(facts, titles={each.item: each.title for each in new if each.title} or None)
@@ -45,8 +44,8 @@ class Edition:
         self.model, self.position, self.catalog, self.known = (
             model,
             position,
-            model.fitted.catalog,
-            model.fitted.known,
+            fitted_of(model).catalog,
+            fitted_of(model).known,
         )
         self.in_stock: Allowed | None = None
         self.people: OrderedDict[str, Audience] = OrderedDict()  # the latest to be asked for last

@@ -11,6 +11,7 @@ from typing import Any
 from whyrec.data.database.event_store import Item, Store, StoreError
 from whyrec.errors import InputError, warned
 from whyrec.models import Model, load
+from whyrec.models.model import fitted_of
 from whyrec.ranking.audience import Audience
 from whyrec.serve.edition import Edition, with_items
 from whyrec.serve.limits import MOST_STORED
@@ -35,7 +36,7 @@ class Live:
         self._lock = threading.Lock()  # over those three, and the edition's people and stock
         self._building, self._stale = threading.Lock(), False
         self._probed, self._closed = time.monotonic(), threading.Event()
-        self.edition = Edition(self._model, self._model.fitted.position_in(self.store.name), wording)
+        self.edition = Edition(self._model, fitted_of(self._model).position_in(self.store.name), wording)
         self.catch_up()
         self.take_items()
         # Apart, so that a database that hangs doesn't keep a new model out.
@@ -81,7 +82,7 @@ class Live:
                 described = (old := self._items.get(each.item)) and old[:3] == each[:3]
                 self._items[each.item] = each
                 if (each.facts or each.title) and not described:
-                    self._stale |= self._model.fitted.catalog.items.number(each.item) < 0
+                    self._stale |= fitted_of(self._model).catalog.items.number(each.item) < 0
             self._forgotten |= forgotten
             self._position = position
 
@@ -128,7 +129,7 @@ class Live:
         return load(self.path, threads=1, mapped=False)
 
     def _publish(self, model: Model) -> None:
-        self._stale, position = False, model.fitted.position_in(self.store.name)
+        self._stale, position = False, fitted_of(model).position_in(self.store.name)
         token = warned.set(said := list[str]())
         try:
             edition = Edition(with_items(model, list(self._items.values())), position, self.wording)

@@ -15,9 +15,9 @@ from whyrec.data.database.event_store import StoreError
 from whyrec.data.database.stored import facts_of
 from whyrec.data.tables.kinds import VERBS
 from whyrec.errors import warn, warned
+from whyrec.models.model import fitted_of
 from whyrec.serve import answers, schemas
 from whyrec.serve.answers import Answer
-from whyrec.serve.edition import can_add_items
 from whyrec.serve.limits import MOST_BATCH
 from whyrec.serve.metrics import Metrics
 from whyrec.serve.service import Call, Service
@@ -141,7 +141,7 @@ def add_writing(app: FastAPI, service: Service, metrics: Metrics) -> None:
         await service.aside(facts_of, rows, {})  # what can't be read is not stored
         await service.write(put, store.put_items, rows)
         await service.aside(live.take_items)
-        lack = "facts" if can_add_items(live.edition.model) else "a model that uses facts"
+        lack = "facts" if fitted_of(live.edition.model).can_add_items else "a model that uses facts"
         fate = f"They are stored, but without {lack} they are listed only after events and a new fit."
         answers.note_strangers(live.edition.catalog, [each.item for each in rows], fate)
         return {"stored": len(rows)}

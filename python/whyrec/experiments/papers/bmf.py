@@ -19,8 +19,9 @@ from whyrec.experiments.papers.claims import time_taken
 from whyrec.experiments.report import Report
 from whyrec.experiments.trials import Protocol, sizes
 from whyrec.models import BMF, NMF, SVD, UserKNN
-from whyrec.models.svd import factors_covering
-from whyrec.models.user_based import UserBased, rating_matrix
+from whyrec.models.methods.svd import factors_covering
+from whyrec.models.methods.user_based import UserBased, rating_matrix
+from whyrec.models.model import fitted_of, varied
 from whyrec.progress import track
 from whyrec.resources import check_memory
 from whyrec.scoring.user_neighbors import UserNeighbors
@@ -106,7 +107,7 @@ def _by_model(split: Split, models: dict[str, UserBased], found: Findings) -> No
             variants[names.U_ALONE] = _on_u_alone(model)
         readings = list(READINGS) if label in names.JUDGED else [names.RATERS]
         for (name, each), reading, k in product(variants.items(), readings, (1, *NEIGHBORS)):
-            predictions = each.changed(READINGS[reading] | {"neighbors": k}).predict(test)
+            predictions = varied(each, READINGS[reading] | {"neighbors": k}).predict(test)
             errors = {"mae": rating_errors(predictions, test)["mae"], "zeros": (predictions == 0).mean()}
             (found.errors if k > 1 else found.single).append(
                 {"reading": reading, "model": name, "neighbors": k, **errors}
@@ -125,12 +126,12 @@ def _by_factors(split: Split, found: Findings, threads: int | None) -> None:
         counts = int(np.searchsorted(covered, percent / 100)) + 1, factors_covering(squares, percent / 100)
         found.factors.append({"coverage": percent, "BMF": counts[0], "SVD": counts[1]})
     for count in track([k for k in _FACTORS if k <= min(len(covered), len(squares))], "Equal factors"):
-        leading = _with_basis(svd, svd.fitted.learned["basis"][:, :count])
+        leading = _with_basis(svd, fitted_of(svd).learned["basis"][:, :count])
         bmf = BMF(factors=count, threads=threads).fit(train)
         models = {"BMF": bmf, "SVD": leading, names.SVD_ON_U: _on_u_alone(leading)}
         for reading, settings in READINGS.items():
             errors = {
-                name: _mae(each.changed(settings | {"neighbors": USUAL}), test)
+                name: _mae(varied(each, settings | {"neighbors": USUAL}), test)
                 for name, each in models.items()
             }
             found.equal.append({"reading": reading, "factors": count, **errors})
@@ -143,16 +144,16 @@ def _mae(model: UserBased, test: pd.DataFrame) -> float:
 def _corated(split: Split, threads: int | None) -> Iterator[dict[str, Any]]:
     """The whole matrix by the cosine that the paper prints, whose norms too run over the items that both rated."""
     model, test = UserKNN(neighbors=USUAL, threads=threads).fit(split.train), split.test
-    known, ratings = model.fitted.known, _ratings(model)
+    known, ratings = fitted_of(model).known, _ratings(model)
     assert known is not None
     check_memory(24 * ratings.shape[0] ** 2, "The cosines of all users", "Give fewer users.")
     squares = (ratings**2 @ ratings.sign().T).toarray()
     cosines = ((ratings @ ratings.T).toarray() / np.sqrt(squares * squares.T).clip(1e-30)).astype(np.float32)
     np.fill_diagonal(cosines, 0)
     test = test[known.users.numbers(test["user"]) >= 0]
-    pairs = known.users.numbers(test["user"]), model.fitted.catalog.items.numbers(test["item"])
+    pairs = known.users.numbers(test["user"]), fitted_of(model).catalog.items.numbers(test["item"])
     for reading, settings in READINGS.items():
-        scorer = model.changed(settings).fitted.scorer
+        scorer = fitted_of(varied(model, settings)).scorer
         assert isinstance(scorer, UserNeighbors)
         yield {
             "reading": reading,
@@ -161,21 +162,22 @@ def _corated(split: Split, threads: int | None) -> Iterator[dict[str, Any]]:
 
 
 def _with_basis(model: SVD, basis: np.ndarray) -> SVD:
-    return model.changed(learned={"basis": np.ascontiguousarray(basis, np.float32)})
+    return varied(model, learned={"basis": np.ascontiguousarray(basis, np.float32)})
 
 
 def _ratings(model: UserBased) -> Any:
-    assert model.fitted.known is not None
-    return rating_matrix(model.fitted.known.histories, model.fitted.catalog.like_from)
+    fitted = fitted_of(model)
+    assert fitted.known is not None
+    return rating_matrix(fitted.known.histories, fitted.catalog.like_from)
 
 
 def _singular_values(model: SVD) -> np.ndarray:
-    return np.linalg.norm(_ratings(model) @ model.fitted.learned["basis"].astype(np.float64), axis=0)
+    return np.linalg.norm(_ratings(model) @ fitted_of(model).learned["basis"].astype(np.float64), axis=0)
 
 
 def _on_u_alone(model: SVD) -> SVD:
     """The paper may have compared rows of U, not of UΣ."""
-    return _with_basis(model, model.fitted.learned["basis"] / _singular_values(model))
+    return _with_basis(model, fitted_of(model).learned["basis"] / _singular_values(model))
 
 
 def _lists(model: UserBased, test: pd.DataFrame) -> Iterator[dict[str, Any]]:
@@ -183,7 +185,7 @@ def _lists(model: UserBased, test: pd.DataFrame) -> Iterator[dict[str, Any]]:
     for (ranking, reading), k in product(
         [*(("rating", each) for each in READINGS), ("sum", names.RATERS)], _LIST_NEIGHBORS
     ):
-        changed = model.changed(READINGS[reading] | {"neighbors": k, "ranking": ranking})
+        changed = varied(model, READINGS[reading] | {"neighbors": k, "ranking": ranking})
         lists = changed.recommend(test["user"].unique(), _LISTS.n)
         means = _LISTS.users(lists, test)[["precision", "recall", "f1"]].mean()
         yield {"reading": reading, "ranking": ranking, "neighbors": k, **means}

@@ -23,7 +23,10 @@ from whyrec.experiments.trials import Protocol, given_split, notices_once, sizes
 from whyrec.features.selection import select_facts
 from whyrec.features.tfidf import least_items
 from whyrec.models import BPRFM, VSM, AttributeKNN, ItemKNN, KaHFM, Model, Popular, UserKNN
-from whyrec.models.bpr import BPR
+from whyrec.models.fitting.lifecycle import assemble
+from whyrec.models.fitting.method import method_of
+from whyrec.models.methods.bpr import BPR
+from whyrec.models.model import fitted_of, model_of
 from whyrec.progress import track
 
 EPOCHS = (0, 1, 5, 10, 15, 30)
@@ -144,19 +147,17 @@ def _run(study: _Study, base: KaHFM, found: Findings) -> None:
         for label, kind in ((names.ATTRIBUTE_KNN, AttributeKNN), ("VSM", VSM)):
             content = kind(min_items=least, threads=base.threads).fit(train, facts)
             users[label] = measured(content)
-        features = len(content.fitted.learned["features"])
+        features = len(fitted_of(content).learned["features"])
         learners: dict[str, BPR] = {
             names.BPRFM: BPRFM(factors=max(1, features), seed=base.seed, threads=base.threads),
             names.KAHFM: replace(base, min_items=least),
             names.EQUATION_3: replace(base, min_items=least, weighting="paper"),
         }
         for label, learner in learners.items():
-            (data, known), stops = (
-                learner.intake.read(train, facts, study.titles),
-                EPOCHS if in_depth else EPOCHS[-1:],
-            )
-            for epochs, learned in zip(stops, learner.stages(data, stops), strict=True):
-                stage = replace(learner, epochs=epochs).holding(data, known, learned)
+            method, stops = method_of(learner), EPOCHS if in_depth else EPOCHS[-1:]
+            data, known = method.intake.read(train, facts, study.titles)
+            for epochs, learned in zip(stops, method.stages(data, stops), strict=True):
+                stage = model_of(assemble(method_of(learner, epochs=epochs), data, known, learned))
                 users[label] = measured(stage)
                 if in_depth:
                     means = users[label][["precision", "ndcg"]].mean()
@@ -166,7 +167,7 @@ def _run(study: _Study, base: KaHFM, found: Findings) -> None:
         sized = where | {"features": features, "min_items": least}
         found.accuracy += [sized | row for row in _accuracy(users)]
         for label, model in trained.items():
-            stated = np.diff(model.fitted.learned["tfidf_vectors"].indptr)
+            stated = np.diff(fitted_of(model).learned["tfidf_vectors"].indptr)
             found.per_item[study.name] = float(stated.sum() / max(1, (stated > 0).sum()))
             found.meaning += [where | {"model": label} | row for row in _meaning(model)]
         if in_depth and setting != "all":  # Yahoo's own features are only numbers
@@ -196,11 +197,11 @@ def _meaning(model: KaHFM) -> Iterator[dict[str, Any]]:
 
 def _top_features(model: KaHFM) -> list[dict[str, Any]]:
     """Of the paper's film or, failing that, of the most rated item that has features."""
-    catalog = model.fitted.catalog
-    described = sorted(set(model.fitted.learned["tfidf_vectors"].nonzero()[0].tolist()))
+    catalog = fitted_of(model).catalog
+    described = sorted(set(fitted_of(model).learned["tfidf_vectors"].nonzero()[0].tolist()))
     if not described:
         return []
     number = next((each for each in described if _FILM in catalog.title(each)), described[0])
-    table = model.describe(catalog.items.values[number], len(model.fitted.learned["features"]))
+    table = model.describe(catalog.items.values[number], len(fitted_of(model).learned["features"]))
     table["rank_before"] = table["tfidf"].where(table["tfidf"] > 0).rank(ascending=False, method="min")
     return table.head(10).assign(item=catalog.title(number)).to_dict("records")

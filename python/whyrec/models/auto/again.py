@@ -10,8 +10,8 @@ from whyrec.domain.catalog import Catalog
 from whyrec.models.auto.blend import Shortlists, fit_scale, padded, sampled
 from whyrec.models.auto.search import Choice
 from whyrec.models.auto.validation import Fold
-from whyrec.models.fitted import Learned
-from whyrec.models.training import Training
+from whyrec.models.fitting.method import Learned
+from whyrec.models.fitting.training import Training
 from whyrec.scoring.blend import Blend, Share
 from whyrec.scoring.repeats import MEASURES, Repeats, habits
 

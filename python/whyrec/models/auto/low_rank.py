@@ -10,11 +10,11 @@ from whyrec import kernels
 from whyrec.domain.catalog import Catalog
 from whyrec.domain.histories import Histories
 from whyrec.features.embedding import MOST_ITEMS, embed
-from whyrec.models import ridge
-from whyrec.models.fitted import Learned
-from whyrec.models.item_to_item import ItemToItem
-from whyrec.models.settings import setting
-from whyrec.models.training import Training
+from whyrec.models.fitting import ridge
+from whyrec.models.fitting.method import Learned
+from whyrec.models.fitting.settings import setting
+from whyrec.models.fitting.training import Training
+from whyrec.models.methods.item_to_item import ItemToItem, ItemToItemMethod
 from whyrec.resources import one_blas_thread
 from whyrec.scoring.linear import Factors
 from whyrec.scoring.scorer import Scorer
@@ -39,6 +39,10 @@ class LowPass(ItemToItem):
     factors: int = setting(256, least=1)
     appeal: float = setting(0.35, least=0, most=1)
 
+
+class LowPassMethod(ItemToItemMethod, of=LowPass):
+    settings: LowPass
+
     FIELDS: ClassVar = {"basis": "f4 leading width"}
 
     def _sides(self, catalog: Catalog, histories: Histories) -> ridge.Product:
@@ -51,7 +55,7 @@ class LowPass(ItemToItem):
     def _basis(self, data: Training) -> np.ndarray:
         """By subspace iteration from a random start."""
         left, right = data.product(partial(self._sides, data.catalog))
-        size = min(self.factors + 64, right.shape[1])
+        size = min(self.settings.factors + 64, right.shape[1])
         basis = np.random.default_rng(0).standard_normal((right.shape[1], size), np.float32)
 
         def applied(vectors: np.ndarray) -> np.ndarray:
@@ -70,11 +74,13 @@ class LowPass(ItemToItem):
         return basis @ np.linalg.eigh(basis.T @ applied(basis))[1][:, ::-1]
 
     def learn(self, data: Training) -> Learned:
-        basis = data.reused("spectrum", (self.factors, self.dislike_weight), partial(self._basis, data))
-        return {"basis": kernels.padded(basis[:, : self.factors])}
+        basis = data.reused(
+            "spectrum", (self.settings.factors, self.settings.dislike_weight), partial(self._basis, data)
+        )
+        return {"basis": kernels.padded(basis[:, : self.settings.factors])}
 
     def build(self, learned: Learned, catalog: Catalog, others: Histories | None = None) -> Scorer:
-        scales = _appeals(catalog, learned["basis"], self.appeal)
+        scales = _appeals(catalog, learned["basis"], self.settings.appeal)
         return self.linear(Factors(learned["basis"] / scales, learned["basis"] * scales), catalog)
 
 
@@ -92,12 +98,18 @@ class Embedding(ItemToItem):
     appeal: float = setting(0.18, least=0, most=1)
     seed: int = setting(0, least=0, most=2**64 - 1)
 
+
+class EmbeddingMethod(ItemToItemMethod, of=Embedding):
+    settings: Embedding
+
     FIELDS: ClassVar = {"basis": "f4 leading width"}
 
     def learn(self, data: Training) -> Learned:
         weigh = partial(self.values, data.catalog)
-        return {"basis": embed(data.histories, weigh, self.members, self.seed, self.threads)}
+        return {
+            "basis": embed(data.histories, weigh, self.settings.members, self.settings.seed, self.threads)
+        }
 
     def build(self, learned: Learned, catalog: Catalog, others: Histories | None = None) -> Scorer:
-        scales = _appeals(catalog, learned["basis"], self.appeal)
+        scales = _appeals(catalog, learned["basis"], self.settings.appeal)
         return self.linear(Factors(learned["basis"], learned["basis"] * scales), catalog)

@@ -14,12 +14,14 @@ from whyrec.models.auto import again, blend, plan
 from whyrec.models.auto.budget import Budget, tuning_work
 from whyrec.models.auto.search import search
 from whyrec.models.auto.validation import Fold, cut_folds
-from whyrec.models.fitted import Learned
-from whyrec.models.item_knn import ItemKNN
-from whyrec.models.kahfm import KaHFM
-from whyrec.models.settings import setting
-from whyrec.models.training import Training
-from whyrec.models.with_features import WithFacts
+from whyrec.models.fitting.lifecycle import assemble
+from whyrec.models.fitting.method import Learned, method_of
+from whyrec.models.fitting.settings import setting
+from whyrec.models.fitting.training import Training
+from whyrec.models.methods.item_knn import ItemKNN
+from whyrec.models.methods.kahfm import KaHFM
+from whyrec.models.methods.with_features import WithFacts, WithFactsMethod
+from whyrec.models.model import attach
 from whyrec.resources import memory_limit, one_blas_thread
 from whyrec.scoring.blend import Blend, Share
 from whyrec.scoring.repeats import MEASURES
@@ -46,6 +48,19 @@ class Auto(WithFacts):
     memory_limit: float | None = setting(None, least=0.001)
     seed: int = setting(0, least=0, most=2**64 - 1)
 
+    def fit(
+        self: Self, ratings: Any, facts: Any = None, *, titles: Any = None, validation: Any = None
+    ) -> Self:
+        """As for every model. `validation`, a table of ratings, is tuned on in place of folds, and never fitted on."""
+        method = method_of(self)
+        data, known = method.intake.read(ratings, facts, titles)
+        held_out = None if validation is None else _held_out(as_interactions(validation), known, data.catalog)
+        return attach(self, assemble(method, data, known, method.learn(data, held_out)))
+
+
+class AutoMethod(WithFactsMethod, of=Auto):
+    settings: Auto
+
     FIELDS: ClassVar = {
         "weights": "f8 parts two",
         "scales": "f8 parts two",
@@ -58,33 +73,30 @@ class Auto(WithFacts):
         "loyalty": "f8 rated?",
     }
 
-    def fit(
-        self: Self, ratings: Any, facts: Any = None, *, titles: Any = None, validation: Any = None
-    ) -> Self:
-        """As for every model. `validation`, a table of ratings, is tuned on in place of folds, and never fitted on."""
-        data, known = self.intake.read(ratings, facts, titles)
-        held_out = None if validation is None else _held_out(as_interactions(validation), known, data.catalog)
-        return self.holding(data, known, self.learn(data, held_out))
-
     @one_blas_thread()
     def learn(self, data: Training, held_out: Histories | None = None) -> Learned:
-        memory = 1e9 * self.memory_limit if self.memory_limit else memory_limit() / 2
+        memory = 1e9 * self.settings.memory_limit if self.settings.memory_limit else memory_limit() / 2
         sample, notes, users = data.histories, [], len(data.histories)
         if held_out is None and users > MOST_TUNING_USERS:
             sample = sample.take(
-                np.sort(np.random.default_rng(self.seed).permutation(users)[:MOST_TUNING_USERS])
+                np.sort(np.random.default_rng(self.settings.seed).permutation(users)[:MOST_TUNING_USERS])
             )
             notes.append(f"It was tuned on a random {counted(MOST_TUNING_USERS, 'user')}.")
-        budget, tuned = Budget(self.time_limit, memory, tuning_work(len(sample.items))), data.of(sample)
-        candidates = plan.candidates(tuned, self.seed, self.threads)
+        budget, tuned = (
+            Budget(self.settings.time_limit, memory, tuning_work(len(sample.items))),
+            data.of(sample),
+        )
+        candidates = plan.candidates(tuned, self.settings.seed, self.threads)
         if held_out is None:
-            folds = cut_folds(tuned, self.seed, budget.folds(candidates[0].work, candidates[0].size))
+            folds = cut_folds(tuned, self.settings.seed, budget.folds(candidates[0].work, candidates[0].size))
         else:
-            folds = [Fold.of(tuned, held_out, self.seed)]
+            folds = [Fold.of(tuned, held_out, self.settings.seed)]
         ends = blend.length_range(data.histories)
         choice = search(candidates, folds, ends, budget)
         learned, told = (
-            again.fit(choice, folds, ends, self.seed, self.threads) if data.catalog.calendar else ({}, [])
+            again.fit(choice, folds, ends, self.settings.seed, self.threads)
+            if data.catalog.calendar
+            else ({}, [])
         )
         notes += ["The time limit cut the search short."] if budget.timed_out else []
         learned |= {"weights": choice.weights, "ends": ends, "report": choice.notes + told + notes}
@@ -104,10 +116,13 @@ class Auto(WithFacts):
             model = replace(model, concepts=False) if isinstance(model, KaHFM) else model
             if isinstance(model, KaHFM) and not len(data.catalog.facts):
                 model = ItemKNN(threads=self.threads)
-            parts.append((model, model.learn(data)))
+            parts.append((model, method_of(model).learn(data)))
             data.forget()
         scales = np.array(
-            [blend.fit_scale(model.build(own, data.catalog), data.histories) for model, own in parts]
+            [
+                blend.fit_scale(method_of(model).build(own, data.catalog), data.histories)
+                for model, own in parts
+            ]
         )
         habits = again.learn_habits(data) if data.catalog.calendar else {}
         return learned | habits | {"parts": parts, "scales": scales}
@@ -116,10 +131,12 @@ class Auto(WithFacts):
         ends, scales, rated = learned["ends"], learned["scales"], catalog.of_rated()
         ensure(len(scales) and ends[0] < ends[1] and (np.abs(scales) < 50).all(), "its blend is impossible")
         ensure(
-            not any(model.needs_histories for model, _ in learned["parts"]),
+            not any(method_of(model).needs_histories for model, _ in learned["parts"]),
             "it has a part that can't be blended",
         )
-        scorers = [replace(model, threads=self.threads).build(own, rated) for model, own in learned["parts"]]
+        scorers = [
+            method_of(model, threads=self.threads).build(own, rated) for model, own in learned["parts"]
+        ]
         shares = [Share(*each) for each in zip(scorers, learned["weights"], scales, strict=True)]
         if catalog.calendar:
             ensure(

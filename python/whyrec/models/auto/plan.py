@@ -7,22 +7,23 @@ import numpy as np
 
 from whyrec.features import embedding
 from whyrec.features.tfidf import lowest_min_items
-from whyrec.models import ridge
-from whyrec.models.attribute_knn import AttributeKNN
 from whyrec.models.auto.bestsellers import Bestsellers
 from whyrec.models.auto.budget import Budget, tuning_work
 from whyrec.models.auto.low_rank import Embedding, LowPass
 from whyrec.models.auto.transitions import Transitions
 from whyrec.models.auto.tuning import AFTERWARD, Grid
 from whyrec.models.auto.validation import CASES, is_timed
-from whyrec.models.bpr import training_bytes
-from whyrec.models.ease import EASE, default_ridge, dense_bytes
-from whyrec.models.item_knn import ItemKNN
-from whyrec.models.kahfm import KaHFM
+from whyrec.models.fitting import ridge
+from whyrec.models.fitting.method import method_of
+from whyrec.models.fitting.training import LONGEST, Training
+from whyrec.models.methods.attribute_knn import AttributeKNN
+from whyrec.models.methods.bpr import training_bytes
+from whyrec.models.methods.ease import EASE, default_ridge, dense_bytes
+from whyrec.models.methods.item_knn import ItemKNN
+from whyrec.models.methods.kahfm import KaHFM
+from whyrec.models.methods.popular import Popular
+from whyrec.models.methods.rp3beta import RP3Beta
 from whyrec.models.model import Model
-from whyrec.models.popular import Popular
-from whyrec.models.rp3beta import RP3Beta
-from whyrec.models.training import LONGEST, Training
 
 _KAHFM_FEATURES = 2000
 _NEIGHBORS = [25, 50, 100, 200, 400]
@@ -90,7 +91,14 @@ class _Plan:
     def _sparse(self, model: Model, prior: float, products: float, grid: Grid) -> Candidate:
         work = (products + 5e4 * self.items + 60 * self.rows) / 1e9 + self.scoring
         return Candidate(
-            model, prior, work, self.scoring, 3200 * self.items, 40 * self.rows, grid, model.uses_facts
+            model,
+            prior,
+            work,
+            self.scoring,
+            3200 * self.items,
+            40 * self.rows,
+            grid,
+            method_of(model).uses_facts,
         )
 
     def ease(self) -> Candidate:

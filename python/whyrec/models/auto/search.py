@@ -7,18 +7,18 @@ from functools import partial
 import numpy as np
 
 from whyrec.errors import counted
-from whyrec.models.attribute_knn import AttributeKNN
 from whyrec.models.auto.blend import Shortlists
 from whyrec.models.auto.budget import Budget
 from whyrec.models.auto.low_rank import Embedding, LowPass
 from whyrec.models.auto.plan import Candidate
 from whyrec.models.auto.tuning import AFTERWARD, Trial, lead, stop_early, tune
 from whyrec.models.auto.validation import Fold, is_timed
-from whyrec.models.ease import EASE
-from whyrec.models.kahfm import KaHFM
+from whyrec.models.fitting.settings import changed_settings
+from whyrec.models.methods.attribute_knn import AttributeKNN
+from whyrec.models.methods.ease import EASE
+from whyrec.models.methods.kahfm import KaHFM
+from whyrec.models.methods.popular import Popular
 from whyrec.models.model import Model
-from whyrec.models.popular import Popular
-from whyrec.models.settings import changed_settings
 from whyrec.progress import track
 from whyrec.resources import format_bytes
 

@@ -7,10 +7,10 @@ from scipy import sparse
 from whyrec import kernels
 from whyrec.domain.catalog import Catalog
 from whyrec.domain.histories import Histories
-from whyrec.models.fitted import Learned
-from whyrec.models.item_to_item import ItemToItem
-from whyrec.models.settings import setting
-from whyrec.models.training import Training
+from whyrec.models.fitting.method import Learned
+from whyrec.models.fitting.settings import setting
+from whyrec.models.fitting.training import Training
+from whyrec.models.methods.item_to_item import ItemToItem, ItemToItemMethod
 from whyrec.scoring.linear import Weighing
 
 _REACH = 12  # stretches; by then the weight has fallen to a twentieth
@@ -28,9 +28,13 @@ class Transitions(ItemToItem):
     window: int = setting(16, least=1)
     neighbors: int = setting(200, least=1)
 
+
+class TransitionsMethod(ItemToItemMethod, of=Transitions):
+    settings: Transitions
+
     def _sides(self, catalog: Catalog, histories: Histories) -> tuple[sparse.csr_array, sparse.csr_array]:
         """Histories are cut into short stretches. The sides hold the items of each, and those that follow it."""
-        length = max(1, round(self.window / 4))
+        length = max(1, round(self.settings.window / 4))
         later, tied = histories.later_and_tied
         from_end = (later + (tied - 1) // 2) // length  # rows of one time share a stretch
         counts = -(-histories.lengths // length)
@@ -41,7 +45,8 @@ class Transitions(ItemToItem):
         gaps = range(min(_REACH, shape[0]))
         # Within a stretch the order is unknown, so half of the pairs count.
         decays = [
-            (np.exp(-gap * length / self.window) if gap else 0.5) * (place[gap:] >= gap) for gap in gaps
+            (np.exp(-gap * length / self.settings.window) if gap else 0.5) * (place[gap:] >= gap)
+            for gap in gaps
         ]
         if not decays:
             return held, held
@@ -53,7 +58,9 @@ class Transitions(ItemToItem):
     def learn(self, data: Training) -> Learned:
         norms = np.sqrt(data.total(partial(self._sums, data.catalog)) + 1)
         product = data.product(partial(self._sides, data.catalog))
-        nearest = kernels.nearest_sparse(*product, self.neighbors, self.threads, norms=(norms, norms))
+        nearest = kernels.nearest_sparse(
+            *product, self.settings.neighbors, self.threads, norms=(norms, norms)
+        )
         return {"weights": nearest.matrix(data.catalog.rated)}
 
     def _sums(self, catalog: Catalog, histories: Histories) -> np.ndarray:

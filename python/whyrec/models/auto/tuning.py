@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from whyrec.models.auto.validation import Fold
-from whyrec.models.bpr import BPR
-from whyrec.models.fitted import Learned
+from whyrec.models.fitting.method import Learned, method_of
+from whyrec.models.methods.bpr import BPR
 from whyrec.models.model import Model
 from whyrec.scoring.scorer import Scorer
 
@@ -47,8 +47,8 @@ class Trial:
         """`learned` is for the first folds. The trial ends at the fold on which it clearly trails its rival."""
         trial = cls(model, [], [], np.zeros(0))
         for at, fold in enumerate(folds):
-            trial.learned.append(learned[at] if at < len(learned) else model.learn(fold.data))
-            trial.scorers.append(model.build(trial.learned[at], fold.data.catalog))
+            trial.learned.append(learned[at] if at < len(learned) else method_of(model).learn(fold.data))
+            trial.scorers.append(method_of(model).build(trial.learned[at], fold.data.catalog))
             trial = replace(trial, gains=np.r_[trial.gains, fold.ndcg(trial.scorers[at], model.threads)])
             if rival and lead(trial.gains, rival.gains) < -1:
                 break
@@ -84,7 +84,7 @@ def tune(
 def stop_early(model: BPR, folds: Sequence[Fold], may_go_on: Callable[[], bool] = lambda: True) -> Trial:
     """Trains on the first fold until nDCG stops rising, and then as long on the others."""
     best = None
-    for epochs, learned in zip(_EPOCHS, model.stages(folds[0].data, _EPOCHS), strict=True):
+    for epochs, learned in zip(_EPOCHS, method_of(model).stages(folds[0].data, _EPOCHS), strict=True):
         trial = Trial.of(replace(model, epochs=epochs), folds[:1], [learned])
         if best is not None and trial.ndcg <= best.ndcg:
             break

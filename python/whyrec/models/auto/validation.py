@@ -8,7 +8,7 @@ from scipy import sparse
 
 from whyrec import kernels
 from whyrec.domain.histories import Histories
-from whyrec.models.training import Training
+from whyrec.models.fitting.training import Training
 from whyrec.scoring.blend import Blend
 from whyrec.scoring.scorer import Scorer
 

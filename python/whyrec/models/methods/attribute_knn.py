@@ -4,11 +4,11 @@ from typing import ClassVar
 from whyrec import kernels
 from whyrec.domain.catalog import Catalog
 from whyrec.domain.histories import Histories
-from whyrec.models.fitted import Learned
-from whyrec.models.item_to_item import WEIGHTS, ItemToItem, neighbor_shares
-from whyrec.models.settings import setting
-from whyrec.models.training import Training
-from whyrec.models.with_features import FEATURE_FIELDS, WithFeatures
+from whyrec.models.fitting.method import Learned
+from whyrec.models.fitting.settings import setting
+from whyrec.models.fitting.training import Training
+from whyrec.models.methods.item_to_item import WEIGHTS, ItemToItem, ItemToItemMethod, neighbor_shares
+from whyrec.models.methods.with_features import FEATURE_FIELDS, WithFeatures, WithFeaturesMethod
 from whyrec.scoring.scorer import Scorer
 from whyrec.scoring.splits import ByTerms
 
@@ -25,6 +25,10 @@ class AttributeKNN(ItemToItem, WithFeatures):
 
     neighbors: int = setting(80, least=1)
 
+
+class AttributeKNNMethod(ItemToItemMethod, WithFeaturesMethod, of=AttributeKNN):
+    settings: AttributeKNN
+
     FIELDS: ClassVar = WEIGHTS | FEATURE_FIELDS
 
     def learn(self, data: Training) -> Learned:
@@ -33,7 +37,9 @@ class AttributeKNN(ItemToItem, WithFeatures):
     def grow(self, learned: Learned, catalog: Catalog) -> Learned:
         learned = super().grow(learned, catalog)
         unit = kernels.unit_rows(learned["tfidf_vectors"])
-        nearest = kernels.nearest_sparse(unit, unit[: catalog.rated].T.tocsr(), self.neighbors, self.threads)
+        nearest = kernels.nearest_sparse(
+            unit, unit[: catalog.rated].T.tocsr(), self.settings.neighbors, self.threads
+        )
         return learned | {"weights": neighbor_shares(nearest, catalog.rated)}
 
     def build(self, learned: Learned, catalog: Catalog, others: Histories | None = None) -> Scorer:

@@ -11,9 +11,9 @@ from whyrec.domain.catalog import Catalog
 from whyrec.domain.histories import Histories
 from whyrec.errors import InputError
 from whyrec.kernels import Matrix
-from whyrec.models.fitted import Learned
-from whyrec.models.model import Model
-from whyrec.models.settings import setting
+from whyrec.models.fitting.method import Learned, Method
+from whyrec.models.fitting.settings import setting
+from whyrec.models.model import Model, fitted_of
 from whyrec.ranking.audience import as_pairs
 from whyrec.ranking.query import Query
 from whyrec.scoring.user_neighbors import UserNeighbors, rating_values
@@ -42,6 +42,29 @@ class UserBased(Model):
     neighborhood: str = setting("raters", choices=("raters", "overall"))
     fallback: str = setting("mean", choices=("mean", "zero"))
 
+    def predict(self, pairs: Any, *, history: Any = None) -> np.ndarray:
+        """One rating for each row of a table of user and item.
+
+        By default it is the similarity-weighted mean rating of the most similar users who rated the item, or
+        else the user's own mean, or else everyone's. `history`, a table of ratings, brings users that the model
+        lacks.
+        """
+        fitted, table = fitted_of(self), as_pairs(pairs)
+        scorer = fitted.scorer
+        assert isinstance(scorer, UserNeighbors)
+        if (ratings := scorer.others.ratings) is None:
+            raise InputError("The model was fitted without a column of ratings, so it can't predict any.")
+        codes, users = pd.factorize(table["user"])
+        batch = fitted.ranker.batch(Query(users, history=history))
+        rows = pd.Index(batch.audience.numbers).get_indexer(batch.audience.users.numbers(users))[codes]
+        predictions = scorer.predict(batch.counted, rows, fitted.catalog.items.numbers(table["item"]))
+        clipped = predictions.clip(np.nanmin(ratings), np.nanmax(ratings))
+        return np.where(predictions == 0, 0, clipped) if scorer.zero else clipped
+
+
+class UserBasedMethod(Method, of=UserBased):
+    settings: UserBased
+
     needs_histories: ClassVar = True
 
     def profiles(
@@ -53,7 +76,7 @@ class UserBased(Model):
     def build(self, learned: Learned, catalog: Catalog, others: Histories | None = None) -> UserNeighbors:
         assert others is not None
         profiles = partial(self.profiles, learned, catalog.like_from)
-        voting = self.neighbors, self.center, self.ranking == "rating"
+        voting = self.settings.neighbors, self.settings.center, self.settings.ranking == "rating"
         return UserNeighbors(
             others,
             catalog.like_from,
@@ -61,25 +84,6 @@ class UserBased(Model):
             partial(profiles, for_list=True),
             *voting,
             threads=self.threads,
-            overall=self.neighborhood == "overall",
-            zero=self.fallback == "zero",
+            overall=self.settings.neighborhood == "overall",
+            zero=self.settings.fallback == "zero",
         )
-
-    def predict(self, pairs: Any, *, history: Any = None) -> np.ndarray:
-        """One rating for each row of a table of user and item.
-
-        By default it is the similarity-weighted mean rating of the most similar users who rated the item, or
-        else the user's own mean, or else everyone's. `history`, a table of ratings, brings users that the model
-        lacks.
-        """
-        fitted, table = self.fitted, as_pairs(pairs)
-        scorer = fitted.scorer
-        assert isinstance(scorer, UserNeighbors)
-        if (ratings := scorer.others.ratings) is None:
-            raise InputError("The model was fitted without a column of ratings, so it can't predict any.")
-        codes, users = pd.factorize(table["user"])
-        batch = fitted.ranker.batch(Query(users, history=history))
-        rows = pd.Index(batch.audience.numbers).get_indexer(batch.audience.users.numbers(users))[codes]
-        predictions = scorer.predict(batch.counted, rows, fitted.catalog.items.numbers(table["item"]))
-        clipped = predictions.clip(np.nanmin(ratings), np.nanmax(ratings))
-        return np.where(predictions == 0, 0, clipped) if scorer.zero else clipped

@@ -4,7 +4,7 @@ import inspect
 import math
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import Field, field, fields
+from dataclasses import Field, dataclass, field, fields
 from typing import Any, get_args
 
 import numpy as np
@@ -17,6 +17,26 @@ def setting(
     default: Any, *, least: float = -LARGEST, most: float = LARGEST, choices: Sequence[str] = ()
 ) -> Any:
     return field(default=default, metadata={"least": least, "most": most, "choices": choices})
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Settings:
+    """
+    Args:
+        min_rating: Only rows rated this or higher train and count in a history. All rows do by default.
+        like_from: The lowest rating that is a like. By default it follows from the scale: 4 of 5, 7 of 10.
+        leave_out: Items to fit without, such as postage.
+        threads: Every core by default.
+    """
+
+    min_rating: float | None = setting(None)
+    like_from: float | None = setting(None)
+    leave_out: tuple[str, ...] = ()
+    threads: int | None = setting(None, least=1, most=1024)
+
+    def __post_init__(self) -> None:
+        for each in fields(self):
+            setattr(self, each.name, _checked(each, getattr(self, each.name)))
 
 
 def _checked(setting: Field, value: Any) -> Any:
@@ -38,11 +58,6 @@ def _checked(setting: Field, value: Any) -> Any:
     if not isinstance(value, Iterable):
         raise InputError(f"{setting.name} is {value!r}. Give a list of names.")
     return (value,) if isinstance(value, str) else tuple(map(id_key, value))
-
-
-def check_settings(model: Any) -> None:
-    for each in fields(model):
-        setattr(model, each.name, _checked(each, getattr(model, each.name)))
 
 
 def inherit_args(model: type) -> None:

@@ -9,9 +9,9 @@ from scipy import sparse
 from whyrec import kernels
 from whyrec.domain.catalog import Catalog
 from whyrec.domain.histories import Histories
-from whyrec.models.fitted import Learned
+from whyrec.models.fitting.method import Learned, Method
+from whyrec.models.fitting.settings import setting
 from whyrec.models.model import Model
-from whyrec.models.settings import setting
 from whyrec.scoring.linear import Factors, Linear, Split, Weighing, Weights
 from whyrec.scoring.scorer import Scorer
 
@@ -26,8 +26,7 @@ def neighbor_shares(nearest: kernels.Lists, sources: int) -> sparse.csr_array:
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class ItemToItem(Model):
-    """A subclass's `learn` gives `weights`.
-
+    """
     Args:
         dislike_weight: How much a rating below a like counts.
         recency: With timestamps, an item counts 1 / (1 + later items / recency). Try 5 to 20. In a log of
@@ -40,17 +39,25 @@ class ItemToItem(Model):
     recency: float | None = setting(None, least=0.01)
     trend: float = setting(0.0, least=0, most=3)
 
+
+class ItemToItemMethod(Method, of=ItemToItem):
+    """A subclass's `learn` gives `weights`."""
+
+    settings: ItemToItem
+
     FIELDS: ClassVar = WEIGHTS
 
     def weighing(self, catalog: Catalog) -> Weighing:
         if (calendar := catalog.calendar) is None:
-            return Weighing(catalog.like_from, self.dislike_weight, length=self.recency)
-        length, now = self.recency and self.recency * calendar.gap, calendar.now or -np.inf
-        return Weighing(catalog.like_from, self.dislike_weight, 0.5, "half-life", length, now, calendar.step)
+            return Weighing(catalog.like_from, self.settings.dislike_weight, length=self.settings.recency)
+        length, now = self.settings.recency and self.settings.recency * calendar.gap, calendar.now or -np.inf
+        return Weighing(
+            catalog.like_from, self.settings.dislike_weight, 0.5, "half-life", length, now, calendar.step
+        )
 
     def values(self, catalog: Catalog, histories: Histories) -> np.ndarray:
         """How much each entry counts in training, whatever its age."""
-        return Weighing(catalog.like_from, self.dislike_weight).strengths(histories)
+        return Weighing(catalog.like_from, self.settings.dislike_weight).strengths(histories)
 
     def linear(
         self, weights: Weights, catalog: Catalog, kind: str = "item", split: Split | None = None
@@ -63,7 +70,11 @@ class ItemToItem(Model):
             self.threads,
             catalog.rated * isinstance(weights, Factors),
         )
-        return scorer.tilted(catalog.trend**self.trend) if self.trend and catalog.calendar else scorer
+        return (
+            scorer.tilted(catalog.trend**self.settings.trend)
+            if self.settings.trend and catalog.calendar
+            else scorer
+        )
 
     def build(self, learned: Learned, catalog: Catalog, others: Histories | None = None) -> Scorer:
         return self.linear(learned["weights"], catalog)

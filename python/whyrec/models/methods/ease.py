@@ -8,14 +8,14 @@ from scipy import sparse
 from whyrec import kernels
 from whyrec.domain.catalog import Catalog
 from whyrec.domain.histories import Histories
-from whyrec.models import ridge
-from whyrec.models.fitted import Fitted, Learned
-from whyrec.models.item_to_item import WEIGHTS, ItemToItem
-from whyrec.models.lens import Lens
-from whyrec.models.ridge import Product
-from whyrec.models.settings import setting
-from whyrec.models.training import Training
-from whyrec.models.with_features import FEATURE_FIELDS, WithFeatures
+from whyrec.models.fitting import ridge
+from whyrec.models.fitting.feature_space import FeatureSpace
+from whyrec.models.fitting.method import Learned
+from whyrec.models.fitting.ridge import Product
+from whyrec.models.fitting.settings import setting
+from whyrec.models.fitting.training import Training
+from whyrec.models.methods.item_to_item import WEIGHTS, ItemToItem, ItemToItemMethod
+from whyrec.models.methods.with_features import FEATURE_FIELDS, WithFeatures, WithFeaturesMethod
 from whyrec.resources import check_memory, memory_limit, one_blas_thread
 from whyrec.scoring.scorer import Scorer
 from whyrec.scoring.splits import ByRegression
@@ -66,6 +66,10 @@ class EASE(ItemToItem, WithFeatures):
     popularity_damping: float = setting(0.0, least=-1, most=1)
     solver: str = setting("auto", choices=("auto", "dense", "sparse"))
 
+
+class EASEMethod(ItemToItemMethod, WithFeaturesMethod, of=EASE):
+    settings: EASE
+
     # Format 1 lacks `with_facts`: its facts were in the regression only where it has an inverse.
     FIELDS: ClassVar = (
         WEIGHTS
@@ -76,11 +80,13 @@ class EASE(ItemToItem, WithFeatures):
     @one_blas_thread()
     def learn(self, data: Training) -> Learned:
         learned = self.features(data, most=2**31, needed=False)
-        learned["used_ridge"] = self.ridge or default_ridge(data.catalog.counts)
-        learned["with_facts"] = int(self.fact_weight > 0 and len(learned["features"]) > 0)
-        key = repr(replace(self, recency=None, trend=0, popularity_damping=0))  # those need no new solution
+        learned["used_ridge"] = self.settings.ridge or default_ridge(data.catalog.counts)
+        learned["with_facts"] = int(self.settings.fact_weight > 0 and len(learned["features"]) > 0)
+        key = repr(
+            replace(self.settings, recency=None, trend=0, popularity_damping=0)
+        )  # those need no new solution
         weights, inverse = data.reused("regression", key, partial(self._solve, data, learned))
-        scales = _popularity(data.catalog, -self.popularity_damping).astype(np.float32)
+        scales = _popularity(data.catalog, -self.settings.popularity_damping).astype(np.float32)
         if isinstance(weights, np.ndarray):
             return learned | {
                 "weights": weights * scales,
@@ -94,28 +100,28 @@ class EASE(ItemToItem, WithFeatures):
 
     def _sides(self, catalog: Catalog, balance: float, power: int, histories: Histories) -> Product:
         weights = self.values(catalog, histories)
-        users = balance * np.maximum(histories.lengths, 1) ** -self.user_damping
+        users = balance * np.maximum(histories.lengths, 1) ** -self.settings.user_damping
         return histories.matrix(weights * users[histories.rows]), histories.matrix(weights**power)
 
     def _products(self, data: Training) -> list[Product]:
         """XᵀX, and XᵀY if the targets differ. They do by counting a dislike less again: it is likes that we predict."""
-        damping = self.user_damping
+        damping = self.settings.user_damping
         damped = data.total(lambda h: (h.lengths ** (1.0 - damping) * (h.lengths > 0)).sum())
         balance = data.catalog.counts.sum() / max(damped, 1)
-        powers = [1] if self.dislike_weight in (0, 1) or data.catalog.like_from is None else [1, 2]
+        powers = [1] if self.settings.dislike_weight in (0, 1) or data.catalog.like_from is None else [1, 2]
         return [data.product(partial(self._sides, data.catalog, balance, power)) for power in powers]
 
     def _rows(self, learned: Learned, catalog: Catalog) -> tuple[np.ndarray, sparse.csr_array]:
         """Each item's ridge, and V: items by features, weighted as they enter the regression."""
-        ridges = learned["used_ridge"] * _popularity(catalog, self.item_damping)
+        ridges = learned["used_ridge"] * _popularity(catalog, self.settings.item_damping)
         return ridges, kernels.scale_rows(
-            learned["tfidf_vectors"][: catalog.rated], np.sqrt(self.fact_weight * ridges)
+            learned["tfidf_vectors"][: catalog.rated], np.sqrt(self.settings.fact_weight * ridges)
         )
 
     def _solve(self, data: Training, learned: Learned) -> tuple[kernels.Matrix, np.ndarray | None]:
         (ridges, facts), items = self._rows(learned, data.catalog), data.catalog.rated
-        counts, weighted = data.catalog.counts, (self.dislike_weight, self.user_damping)
-        if self.solver == "dense":
+        counts, weighted = data.catalog.counts, (self.settings.dislike_weight, self.settings.user_damping)
+        if self.settings.solver == "dense":
             check_memory(dense_bytes(items), f"A dense EASE of {items:,} items", "Use solver='sparse'.")
         elif items > ridge.WHOLE or dense_bytes(items) > memory_limit() / 2:
             products = data.reused("products", weighted, partial(self._products, data))
@@ -134,7 +140,7 @@ class EASE(ItemToItem, WithFeatures):
         weights, inverse = ridge.solve(whole, next(iter(crossed), None), ridges, self.threads)
         return (
             (weights, inverse)
-            if self.solver == "dense"
+            if self.settings.solver == "dense"
             else (ridge.pruned(weights, counts, self.threads), None)
         )
 
@@ -143,13 +149,13 @@ class EASE(ItemToItem, WithFeatures):
         if learned["with_facts"] or inverse is not None:
             (ridges, facts), scales = (
                 self._rows(learned, catalog),
-                _popularity(catalog, -self.popularity_damping),
+                _popularity(catalog, -self.settings.popularity_damping),
             )
             split = ByRegression(self.vocabulary(learned), facts, ridges, scales, weights, inverse)
         return self.linear(weights, catalog, "item", split)
 
-    def lens(self, fitted: Fitted) -> Lens:
-        return replace(super().lens(fitted), compared=None)
+    def feature_space(self, learned: Learned, catalog: Catalog) -> FeatureSpace:
+        return replace(super().feature_space(learned, catalog), compared=None)
 
     def notes(self, learned: Learned) -> list[str]:
         with_facts = learned["with_facts"] or learned.get("inverse") is not None

@@ -10,11 +10,11 @@ from whyrec import _core, kernels
 from whyrec.domain.catalog import Catalog
 from whyrec.domain.histories import Histories
 from whyrec.errors import InputError
-from whyrec.models.fitted import Fitted, Learned
-from whyrec.models.item_to_item import ItemToItem, neighbor_shares
-from whyrec.models.lens import Lens
-from whyrec.models.settings import setting
-from whyrec.models.training import Training
+from whyrec.models.fitting.feature_space import FeatureSpace
+from whyrec.models.fitting.method import Learned
+from whyrec.models.fitting.settings import setting
+from whyrec.models.fitting.training import Training
+from whyrec.models.methods.item_to_item import ItemToItem, ItemToItemMethod, neighbor_shares
 from whyrec.progress import progress
 from whyrec.resources import check_memory, thread_count
 from whyrec.scoring.dot import FoldedIn
@@ -80,6 +80,10 @@ class BPR(ItemToItem):
         if self.scoring == "dot" and (self.dislike_weight != 1 or self.recency is not None):
             raise InputError("dislike_weight and recency need scoring='neighbors'. Use min_rating instead.")
 
+
+class BPRMethod(ItemToItemMethod, of=BPR):
+    settings: BPR
+
     def start(self, data: Training) -> tuple[np.ndarray, np.ndarray, Learned]:
         """Padded vectors of users and of items, and what else is learned.
 
@@ -89,10 +93,10 @@ class BPR(ItemToItem):
 
     def check_memory(self, data: Training, factors: int, cure: str) -> None:
         size = training_bytes(len(data.histories), data.catalog.rated, factors)
-        check_memory(size, f"{type(self).__name__} with {factors:,} factors", cure)
+        check_memory(size, f"{self.name} with {factors:,} factors", cure)
 
     def learn(self, data: Training) -> Learned:
-        return next(self.stages(data, [self.epochs]))
+        return next(self.stages(data, [self.settings.epochs]))
 
     def stages(
         self,
@@ -107,7 +111,7 @@ class BPR(ItemToItem):
             data.histories.matrix(),
             learned.pop("merged", None),
         )
-        training = (self.learning_rate, *_REGULARIZATION), self.seed
+        training = (self.settings.learning_rate, *_REGULARIZATION), self.settings.seed
         for span in zip([0, *stops], stops, strict=False):
             with progress("Training", (span[1] - span[0]) * likes.nnz) as advance:
                 threads = thread_count(self.threads)
@@ -115,19 +119,26 @@ class BPR(ItemToItem):
                     kernels.raw(likes), users, items, biases, *training, span, threads, advance
                 )
             if not (items.min() > -_DIVERGED and items.max() < _DIVERGED):
-                raise InputError(f"Training diverged with learning_rate={self.learning_rate:g}. Lower it.")
+                raise InputError(
+                    f"Training diverged with learning_rate={self.settings.learning_rate:g}. Lower it."
+                )
             scales = 1 if merged is None else (np.bincount(merged)[merged] ** -0.5).astype(np.float32)
             vectors = kernels.padded(items if merged is None else items.take(merged, axis=1) * scales)
-            weights = self.neighbor_weights(vectors, 0, len(items)) if self.scoring == "neighbors" else None
+            weights = (
+                self.neighbor_weights(vectors, 0, len(items))
+                if self.settings.scoring == "neighbors"
+                else None
+            )
             yield learned | {"vectors": vectors, "biases": biases.copy(), "weights": weights}
 
     def neighbor_weights(self, vectors: np.ndarray, first: int, rated: int) -> sparse.csr_array:
         """For the candidates from `first` up."""
         unit = kernels.unit_rows(vectors)
         if first == 0 and rated > _SEARCHED:
-            return neighbor_shares(_nearest_in_cells(unit, self.neighbors, self.threads), rated)
+            return neighbor_shares(_nearest_in_cells(unit, self.settings.neighbors, self.threads), rated)
         return neighbor_shares(
-            kernels.nearest_dense(unit[first:], first, unit[:rated], self.neighbors, self.threads), rated
+            kernels.nearest_dense(unit[first:], first, unit[:rated], self.settings.neighbors, self.threads),
+            rated,
         )
 
     def folded_in(self, learned: Learned) -> FoldedIn:
@@ -136,18 +147,23 @@ class BPR(ItemToItem):
             width == kernels.padded_width(len(learned.get("features", range(width)))),
             "its vectors have the wrong width",
         )
-        rates = self.learning_rate, *_REGULARIZATION
+        rates = self.settings.learning_rate, *_REGULARIZATION
         return FoldedIn(
-            learned["vectors"], learned["biases"], rates, self.seed, self.epochs, threads=self.threads
+            learned["vectors"],
+            learned["biases"],
+            rates,
+            self.settings.seed,
+            self.settings.epochs,
+            threads=self.threads,
         )
 
     def build(self, learned: Learned, catalog: Catalog, others: Histories | None = None) -> Scorer:
         dot = self.folded_in(learned)
-        if self.scoring == "dot":
+        if self.settings.scoring == "dot":
             return dot
         split = dot.starts and ByTerms(dot.starts[0], dot.vectors, dot.vectors)
         return self.linear(learned["weights"], catalog, "learned", split)
 
-    def lens(self, fitted: Fitted) -> Lens:
-        dot = self.folded_in(fitted.learned)
-        return Lens(fitted.catalog, dot.starts, dot.vectors, dot if dot.starts else None)
+    def feature_space(self, learned: Learned, catalog: Catalog) -> FeatureSpace:
+        dot = self.folded_in(learned)
+        return FeatureSpace(catalog, dot.starts, dot.vectors, dot if dot.starts else None)

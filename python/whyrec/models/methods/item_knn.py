@@ -6,10 +6,10 @@ from scipy import sparse
 from whyrec import kernels
 from whyrec.domain.histories import Histories
 from whyrec.errors import InputError
-from whyrec.models.fitted import Learned
-from whyrec.models.item_to_item import ItemToItem
-from whyrec.models.settings import setting
-from whyrec.models.training import LONGEST, Training
+from whyrec.models.fitting.method import Learned
+from whyrec.models.fitting.settings import setting
+from whyrec.models.fitting.training import LONGEST, Training
+from whyrec.models.methods.item_to_item import ItemToItem, ItemToItemMethod
 from whyrec.scoring.user_neighbors import rating_values
 
 
@@ -27,9 +27,13 @@ class ItemKNN(ItemToItem):
     similarity: str = setting("cosine", choices=("cosine", "pearson"))
     shrinkage: float = setting(10.0, least=0)
 
+
+class ItemKNNMethod(ItemToItemMethod, of=ItemKNN):
+    settings: ItemKNN
+
     def learn(self, data: Training) -> Learned:
         means, catalog = None, data.catalog
-        if self.similarity == "pearson":
+        if self.settings.similarity == "pearson":
             if data.histories.ratings is None:
                 raise InputError("similarity='pearson' needs a column of ratings. Use 'cosine'.")
             means = data.total(lambda h: h.item_sums(rating_values(h, catalog.like_from))) / np.maximum(
@@ -48,6 +52,10 @@ class ItemKNN(ItemToItem):
 
         norms = np.sqrt(data.total(lambda h: h.item_sums(values(h) ** 2)))
         nearest = kernels.nearest_sparse(
-            *data.product(sides), self.neighbors, self.threads, norms=(norms, norms), shrinkage=self.shrinkage
+            *data.product(sides),
+            self.settings.neighbors,
+            self.threads,
+            norms=(norms, norms),
+            shrinkage=self.settings.shrinkage,
         )
         return {"weights": nearest.transposed(catalog.rated)}

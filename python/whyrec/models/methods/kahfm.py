@@ -7,10 +7,15 @@ from scipy import sparse
 from whyrec import kernels
 from whyrec.domain.catalog import Catalog
 from whyrec.features.profiles import starting_users
-from whyrec.models.bpr import BPR, VECTOR_FIELDS, training_bytes
-from whyrec.models.fitted import Learned
-from whyrec.models.training import Training
-from whyrec.models.with_features import FEATURE_FIELDS, MOST_FEATURES, WithFeatures
+from whyrec.models.fitting.method import Learned
+from whyrec.models.fitting.training import Training
+from whyrec.models.methods.bpr import BPR, VECTOR_FIELDS, BPRMethod, training_bytes
+from whyrec.models.methods.with_features import (
+    FEATURE_FIELDS,
+    MOST_FEATURES,
+    WithFeatures,
+    WithFeaturesMethod,
+)
 from whyrec.resources import memory_limit
 from whyrec.scoring.dot import FoldedIn
 
@@ -31,14 +36,20 @@ class KaHFM(BPR, WithFeatures):
 
     concepts: bool = False
 
+
+class KaHFMMethod(BPRMethod, WithFeaturesMethod, of=KaHFM):
+    settings: KaHFM
+
     FIELDS: ClassVar = VECTOR_FIELDS | FEATURE_FIELDS
 
     def prepare(self, data: Training) -> Training:
-        return data.with_concepts(self.threads) if self.concepts else data
+        return data.with_concepts(self.threads) if self.settings.concepts else data
 
     def start(self, data: Training) -> tuple[np.ndarray, np.ndarray, Learned]:
         per_factor = training_bytes(len(data.histories), data.catalog.rated, 16) / 16
-        learned = self.features(data, int(min(MOST_FEATURES, memory_limit() / 2 / per_factor)), self.concepts)
+        learned = self.features(
+            data, int(min(MOST_FEATURES, memory_limit() / 2 / per_factor)), self.settings.concepts
+        )
         self.check_memory(data, len(learned["features"]), "Raise min_items.")
         # Features of the same items stay equal throughout, so they train as one column.
         groups: dict[bytes, int] = {}
@@ -59,7 +70,7 @@ class KaHFM(BPR, WithFeatures):
         learned["vectors"] = kernels.padded(
             np.vstack([learned["vectors"], kernels.padded(learned["tfidf_vectors"][old:])])
         )
-        if self.scoring == "neighbors":
+        if self.settings.scoring == "neighbors":
             added = self.neighbor_weights(learned["vectors"], old, catalog.rated)
             learned["weights"] = sparse.hstack([learned["weights"], added], format="csr")
         return learned

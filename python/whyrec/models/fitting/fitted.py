@@ -20,14 +20,14 @@ from whyrec.explain.sentences import Account, Narrator
 from whyrec.explain.shelves import shelved
 from whyrec.explain.wording import Wording, english, read_wording
 from whyrec.features.tfidf import Vocabulary
-from whyrec.models import newcomers
+from whyrec.models.fitting import new_items
+from whyrec.models.fitting.feature_space import FeatureSpace
+from whyrec.models.fitting.method import Learned, Method
 from whyrec.ranking.query import Query, Ranked
 from whyrec.ranking.ranker import Batch, Ranker
 from whyrec.scoring.blend import Blend
 from whyrec.scoring.linear import Linear, Prior, Weighing
 from whyrec.scoring.scorer import ItemParts, Parts, Scorer
-
-Learned = dict[str, Any]  # by the names that the model file has for them
 
 _SHELF_DEPTH = 4  # times the places on all shelves
 
@@ -43,29 +43,35 @@ def _likeness(catalog: Catalog, evidence: Lazy[Evidence]) -> sparse.csr_array:
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
+    method: Method
     catalog: Catalog
-    known: People | None  # None for a model that holds no histories
+    known: People | None  # It is None for a model that holds no histories.
     learned: Learned
-    scorer: Scorer
     evidence: Lazy[Evidence]
-    newcomers: Learned | None = None  # where the scorer itself can't judge added items
-    stored: tuple[str, int] | None = None  # an event store's name, and how far into it the fit read
-    min_rating: float | None = None
-    threads: int | None = None
+    new_items: Learned | None = None  # It scores added items, where the method itself can't.
+    stored: tuple[str, int] | None = None  # It names an event store, and how far into it the fit read.
+    scorer: Scorer = field(init=False)
     ranker: Ranker = field(init=False)
     _narrators: dict[Wording, Narrator] = field(init=False, default_factory=dict)
 
     def __post_init__(self) -> None:
-        added = (
-            newcomers.shares(self.newcomers, self.catalog, self.scorer, self.threads)
-            if self.newcomers
-            else []
-        )
-        blend, likeness = (
-            Blend.of(self.scorer, *added, threads=self.threads),
-            partial(_likeness, self.catalog, self.evidence),
-        )
-        vars(self)["ranker"] = Ranker(blend, self.catalog, self.known, self.min_rating, Lazy(likeness))
+        method, catalog, others = self.method, self.catalog, None
+        min_rating = method.settings.min_rating
+        if self.known and method.needs_histories:
+            others = self.known.histories.liked(min_rating).within(catalog.rated)
+        scorer = method.build(self.learned, catalog, others)
+        added = new_items.shares(self.new_items, catalog, scorer, method.threads) if self.new_items else []
+        blend = Blend.of(scorer, *added, threads=method.threads)
+        likeness = Lazy(partial(_likeness, catalog, self.evidence))
+        vars(self).update(scorer=scorer, ranker=Ranker(blend, catalog, self.known, min_rating, likeness))
+
+    @property
+    def can_add_items(self) -> bool:
+        return self.method.uses_facts and len(self.catalog.facts) > 0
+
+    @property
+    def feature_space(self) -> FeatureSpace:
+        return self.method.feature_space(self.learned, self.catalog)
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_narrators": {}}
@@ -155,7 +161,7 @@ class Fitted:
         if not isinstance(self.scorer, Blend):
             return self.scorer
         linear = [share for share in self.scorer.shares if isinstance(share.scorer, Linear)]
-        return Blend(linear, self.scorer.ends, self.threads) if linear else Prior(self.catalog.counts)
+        return Blend(linear, self.scorer.ends, self.method.threads) if linear else Prior(self.catalog.counts)
 
     def about(self, query: Query, items: Histories, scores: np.ndarray, amounts: Any = None) -> Ranked:
         """The list for a few items that are nobody's history: those with a positive score."""
@@ -167,6 +173,13 @@ class Fitted:
         about = "basket" if amounts else "item"
         account = Account(self.narrator(query.wording), items, lists.indices, parts, query.min_people, about)
         return Ranked(lists, self.catalog, reasons=account.columns(query.explain == "short"))
+
+    def similar(self, item: Any, query: Query) -> Ranked:
+        number = self.catalog.number(item)
+        own = Histories(np.array([0, 1]), np.array([number], np.int32), len(self.catalog))
+        if (scores := self.feature_space.cosines(number)) is None:
+            scores = self.personal_scorer().scores(own.within(self.catalog.rated))[0]
+        return self.about(query, own, scores)
 
     def together(self, query: Query) -> Ranked:
         """What goes with the basket in `query.history`."""

@@ -16,7 +16,7 @@ from whyrec.scoring.dot import FoldedIn
 
 
 @dataclass(frozen=True, eq=False)
-class Lens:
+class FeatureSpace:
     catalog: Catalog
     own: tuple[Vocabulary, sparse.csr_array] | None = (
         None  # the model's features, and the items' starting vectors

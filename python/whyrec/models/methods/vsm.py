@@ -3,9 +3,9 @@ from typing import ClassVar
 
 from whyrec.domain.catalog import Catalog
 from whyrec.domain.histories import Histories
-from whyrec.models.fitted import Learned
-from whyrec.models.training import Training
-from whyrec.models.with_features import FEATURE_FIELDS, WithFeatures
+from whyrec.models.fitting.method import Learned
+from whyrec.models.fitting.training import Training
+from whyrec.models.methods.with_features import FEATURE_FIELDS, WithFeatures, WithFeaturesMethod
 from whyrec.scoring.dot import Cosine
 from whyrec.scoring.scorer import Scorer
 
@@ -13,6 +13,10 @@ from whyrec.scoring.scorer import Scorer
 @dataclass(kw_only=True, eq=False, repr=False)
 class VSM(WithFeatures):
     """The vector space model: the cosine of a user's TF-IDF vector and an item's."""
+
+
+class VSMMethod(WithFeaturesMethod, of=VSM):
+    settings: VSM
 
     FIELDS: ClassVar = FEATURE_FIELDS
 

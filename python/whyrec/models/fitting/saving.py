@@ -10,10 +10,12 @@ from whyrec.errors import InputError, check_number
 from whyrec.explain.evidence import Evidence
 from whyrec.features import NOISE
 from whyrec.files import PathLike
-from whyrec.models import counting, newcomers
-from whyrec.models.fitted import Learned
-from whyrec.models.settings import settings_of
-from whyrec.models.training import Training
+from whyrec.models.fitting import new_items
+from whyrec.models.fitting.evidence import count_evidence
+from whyrec.models.fitting.fitted import Fitted
+from whyrec.models.fitting.method import Learned, method_of
+from whyrec.models.fitting.settings import settings_of
+from whyrec.models.fitting.training import Training
 from whyrec.store import archive, sections
 from whyrec.store.schema import decode, encode, ensure
 
@@ -36,7 +38,7 @@ def _tree(model: Any, learned: Learned) -> dict[str, Any]:
     return {
         "model": type(model).__name__,
         "settings": {name: value for name, value in settings_of(model).items() if name != "threads"},
-        "learned": encode(learned, model.FIELDS),
+        "learned": encode(learned, method_of(model).FIELDS),
         "parts": [_tree(*part) for part in learned.get("parts", ())],
     }
 
@@ -59,20 +61,22 @@ def _from_tree(
     model = MODELS[name](**tree["settings"] | {"threads": threads})
     # A blend's parts never learn of added items.
     parts = [_from_tree(part, catalog.of_rated(), threads, depth + 1) for part in tree["parts"]]
-    learned = decode(tree["learned"], model.FIELDS, sections.sizes_of(catalog) | {"parts": len(parts)})
+    learned = decode(
+        tree["learned"], method_of(model).FIELDS, sections.sizes_of(catalog) | {"parts": len(parts)}
+    )
     return model, learned | {"parts": parts}
 
 
-def save(model: Any, path: PathLike, histories: bool) -> None:
+def save(fitted: Fitted, path: PathLike, histories: bool) -> None:
+    model = fitted.method.settings
     if MODELS.get(name := type(model).__name__) is not type(model):
         raise InputError(f"Another class is named {name}, and the file would load as that one. Rename yours.")
-    fitted = model.fitted
     shared = sections.written(fitted.catalog, fitted.known if histories else None, fitted.evidence())
-    added = fitted.newcomers and encode(fitted.newcomers, newcomers.FIELDS)
+    added = fitted.new_items and encode(fitted.new_items, new_items.FIELDS)
     archive.write(path, _tree(model, fitted.learned) | shared | {"newcomers": added, "stored": fitted.stored})
 
 
-def load(path: PathLike, threads: int | None, mapped: bool | None) -> Any:
+def load(path: PathLike, threads: int | None, mapped: bool | None) -> Fitted:
     threads = None if threads is None else check_number("threads", threads, 1, 1024)
     tree = archive.read(path, mapped)
     try:
@@ -84,20 +88,20 @@ def load(path: PathLike, threads: int | None, mapped: bool | None) -> Any:
         raise archive.damaged(path, fault) from error
 
 
-def _whole_model(tree: dict[str, Any], threads: int | None) -> Any:
+def _whole_model(tree: dict[str, Any], threads: int | None) -> Fitted:
     catalog = sections.read_catalog(tree)
     (model, learned), known = _from_tree(tree, catalog, threads), sections.read_people(tree, catalog)
-    ensure(known or not model.needs_histories, "it lacks the users' histories")
+    ensure(known or not method_of(model).needs_histories, "it lacks the users' histories")
     evidence: Any = sections.read_evidence(tree, catalog)
     if evidence is None and known:  # format 1
         data = Training(catalog, known.histories.liked(model.min_rating).within(catalog.rated))
-        evidence = partial(counting.evidence, data, threads)
-    added = tree["newcomers"] and decode(tree["newcomers"], newcomers.FIELDS, sections.sizes_of(catalog))
+        evidence = partial(count_evidence, data, threads)
+    added = tree["newcomers"] and decode(tree["newcomers"], new_items.FIELDS, sections.sizes_of(catalog))
     stored = tuple(tree.get("stored") or ())
     sound = tuple(map(type, stored)) == (str, int) and 0 <= stored[1] < 2**62
     ensure(sound or not stored, "its place in the event store is impossible")
     evidence = Lazy(evidence or Evidence.none(catalog))
-    model.hold(catalog, known, learned, evidence=evidence, newcomers=added or None, stored=stored or None)
-    ensure(model.fitted.scorer.width in (catalog.rated, len(catalog)), "its weights have the wrong size")
-    ensure(model.fitted.ranker.blend.width == len(catalog), "it lacks its new items")
-    return model
+    fitted = Fitted(method_of(model), catalog, known, learned, evidence, added or None, stored or None)
+    ensure(fitted.scorer.width in (catalog.rated, len(catalog)), "its weights have the wrong size")
+    ensure(fitted.ranker.blend.width == len(catalog), "it lacks its new items")
+    return fitted

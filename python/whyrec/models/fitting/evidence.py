@@ -9,8 +9,8 @@ from whyrec import kernels
 from whyrec.domain.catalog import Catalog
 from whyrec.domain.histories import Histories
 from whyrec.explain.evidence import Evidence
-from whyrec.models import ridge
-from whyrec.models.training import Training
+from whyrec.models.fitting import ridge
+from whyrec.models.fitting.training import Training
 from whyrec.resources import one_blas_thread
 
 _HALF_LIFE = 2  # of a basket's weight, in usual gaps between one person's baskets
@@ -68,7 +68,7 @@ def _association(data: Training, catalog: Catalog, threads: int | None) -> spars
     return ridge.pruned(weights, catalog.popularity[:items], threads)
 
 
-def evidence(data: Training, threads: int | None) -> Evidence:
+def count_evidence(data: Training, threads: int | None) -> Evidence:
     catalog = data.catalog
     shared, lines = data.total(partial(_sizes, catalog), guests=True) if catalog.calendar else (0, 1)
     by_basket = shared > 0.3 * lines

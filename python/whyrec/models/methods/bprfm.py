@@ -4,10 +4,10 @@ from typing import ClassVar
 import numpy as np
 
 from whyrec import kernels
-from whyrec.models.bpr import BPR, SCORINGS, VECTOR_FIELDS
-from whyrec.models.fitted import Learned
-from whyrec.models.settings import setting
-from whyrec.models.training import Training
+from whyrec.models.fitting.method import Learned
+from whyrec.models.fitting.settings import setting
+from whyrec.models.fitting.training import Training
+from whyrec.models.methods.bpr import BPR, SCORINGS, VECTOR_FIELDS, BPRMethod
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -21,16 +21,22 @@ class BPRFM(BPR):
     factors: int = setting(64, least=1)
     scoring: str = setting("dot", choices=SCORINGS)
 
+
+class BPRFMMethod(BPRMethod, of=BPRFM):
+    settings: BPRFM
+
     FIELDS: ClassVar = VECTOR_FIELDS
 
     def start(self, data: Training) -> tuple[np.ndarray, np.ndarray, Learned]:
-        self.check_memory(data, self.factors, "Lower factors.")
-        random = np.random.default_rng(self.seed)
-        users, items = (kernels.zero_vectors(rows, self.factors) for rows in data.histories.matrix().shape)
+        self.check_memory(data, self.settings.factors, "Lower factors.")
+        random = np.random.default_rng(self.settings.seed)
+        users, items = (
+            kernels.zero_vectors(rows, self.settings.factors) for rows in data.histories.matrix().shape
+        )
         for vectors in (users, items):
             # Uniform values, in place, with an expected length of 0.3 whatever the number of factors.
             random.random(out=vectors, dtype=np.float32)
             vectors -= 0.5
-            vectors *= self.factors**-0.5
-            vectors[:, self.factors :] = 0
+            vectors *= self.settings.factors**-0.5
+            vectors[:, self.settings.factors :] = 0
         return users, items, {}

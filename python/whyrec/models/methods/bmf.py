@@ -11,10 +11,12 @@ from whyrec.errors import InputError, counted
 from whyrec.fca.algorithms.graded import LOGICS, GradedTable
 from whyrec.fca.factorizing import factorization_of
 from whyrec.fca.grades import MAX_STEPS, places_of, values_of
-from whyrec.models.fitted import Learned
-from whyrec.models.settings import setting
-from whyrec.models.training import Training
-from whyrec.models.user_based import UserBased, rating_matrix
+from whyrec.models.fitting.fitted import Fitted
+from whyrec.models.fitting.method import Learned
+from whyrec.models.fitting.settings import setting
+from whyrec.models.fitting.training import Training
+from whyrec.models.methods.user_based import UserBased, UserBasedMethod, rating_matrix
+from whyrec.models.model import fitted_of
 from whyrec.scoring.user_neighbors import UserNeighbors, rating_values
 from whyrec.store.schema import ensure
 
@@ -46,8 +48,6 @@ class BMF(UserBased):
     filtering: bool = False
     logic: str | None = setting(None, choices=LOGICS)
 
-    FIELDS: ClassVar = {"intents": "sparse factors rated", "grades": "f8 grades?"}
-
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.logic and (self.filtering or self.min_users > 1 or self.min_items > 1):
@@ -58,49 +58,68 @@ class BMF(UserBased):
     @property
     def factorization(self) -> fca.Factorization:
         """Its factors, with the users that it holds as objects and the items as attributes."""
-        fitted = self.fitted
+        fitted = fitted_of(self)
+        assert isinstance(fitted.method, BMFMethod)
+        return fitted.method.factorization(fitted)
+
+
+class BMFMethod(UserBasedMethod, of=BMF):
+    settings: BMF
+
+    FIELDS: ClassVar = {"intents": "sparse factors rated", "grades": "f8 grades?"}
+
+    def factorization(self, fitted: Fitted) -> fca.Factorization:
         assert fitted.known is not None and isinstance(fitted.scorer, UserNeighbors)
         names = {
             "objects": fitted.known.users.values,
             "attributes": fitted.catalog.items.values[: fitted.catalog.rated],
         }
-        learned, others = fitted.learned, fitted.scorer.others
-        if self.logic is None:
+        learned, others, logic = fitted.learned, fitted.scorer.others, self.settings.logic
+        if logic is None:
             return factorization_of(fca.Context(self._ones(others).matrix(), **names), learned["intents"])
         cells = values_of(self._levels(learned, fitted.catalog.like_from, others), learned["grades"])
-        context = fca.GradedContext(cells, learned["grades"], self.logic, **names)
+        context = fca.GradedContext(cells, learned["grades"], logic, **names)
         return factorization_of(context, learned["intents"])
 
     def _ones(self, histories: Histories) -> Histories:
-        if histories.ratings is None or self.threshold == 0:
+        if histories.ratings is None or self.settings.threshold == 0:
             return histories
-        return histories.where(~(histories.ratings <= self.threshold))
+        return histories.where(~(histories.ratings <= self.settings.threshold))
 
     def learn(self, data: Training) -> Learned:
         ones = self._ones(data.histories)
         if not len(ones.items):
-            raise InputError(f"No rating exceeds threshold={self.threshold:g}. Lower it.")
-        sizes: dict[str, Any] = {"min_objects": self.min_users, "min_attributes": self.min_items}
-        coverage = self.coverage or (1 if self.factors else 0.8)
-        if self.logic is None:
+            raise InputError(f"No rating exceeds threshold={self.settings.threshold:g}. Lower it.")
+        sizes: dict[str, Any] = {
+            "min_objects": self.settings.min_users,
+            "min_attributes": self.settings.min_items,
+        }
+        coverage = self.settings.coverage or (1 if self.settings.factors else 0.8)
+        if self.settings.logic is None:
             found = fca.factorize(
-                fca.Context(ones.matrix()), coverage, factors=self.factors, threads=self.threads, **sizes
+                fca.Context(ones.matrix()),
+                coverage,
+                factors=self.settings.factors,
+                threads=self.threads,
+                **sizes,
             )
             return {"intents": sparse.csr_array(found.intents, dtype=np.float32).sorted_indices()}
         try:
-            context = fca.GradedContext(rating_matrix(ones, data.catalog.like_from), logic=self.logic)
+            context = fca.GradedContext(
+                rating_matrix(ones, data.catalog.like_from), logic=self.settings.logic
+            )
         except InputError as error:
             raise InputError(
                 f"logic needs ratings on an even scale of up to {MAX_STEPS} steps above 0, such as stars or half "
                 "stars. Round them to one, or leave it out."
             ) from error
-        found = fca.factorize(context, coverage, factors=self.factors, threads=self.threads)
+        found = fca.factorize(context, coverage, factors=self.settings.factors, threads=self.threads)
         grades = np.array(context.grades)
         return {"intents": places_of(found.intents, grades).astype(np.float32), "grades": grades}
 
     def build(self, learned: Learned, catalog: Catalog, others: Histories | None = None) -> UserNeighbors:
         cores = learned["intents"]
-        if self.logic:
+        if self.settings.logic:
             grades = learned["grades"]
             ensure(grades is not None and 1 < len(grades) <= MAX_STEPS + 1, "its scale of grades is wrong")
             ensure(grades[0] == 0 and (np.diff(grades) > 0).all(), "its grades are out of order")
@@ -114,7 +133,7 @@ class BMF(UserBased):
         scorer = super().build(
             learned | {"cores": cores, "factors_of_items": cores.T.tocsr()}, catalog, others
         )
-        return scorer if self.filtering else replace(scorer, intents=cores)
+        return scorer if self.settings.filtering else replace(scorer, intents=cores)
 
     def _levels(self, learned: Learned, like_from: float | None, histories: Histories) -> sparse.csr_array:
         """Each rating's place on the scale, or that of the nearest grade."""
@@ -138,14 +157,18 @@ class BMF(UserBased):
         self, learned: Learned, like_from: float | None, histories: Histories, for_list: bool = False
     ) -> Any:
         """A short history contains almost no intent whole, so lists go by the shares that it holds."""
-        if self.logic:
+        if self.settings.logic:
             levels, top = self._levels(learned, like_from, histories), len(learned["grades"]) - 1
             if not for_list:
-                return GradedTable(levels, top, self.logic).extents(learned["intents"]).astype(np.float32)
+                return (
+                    GradedTable(levels, top, self.settings.logic)
+                    .extents(learned["intents"])
+                    .astype(np.float32)
+                )
             held = (levels.astype(np.float32) @ learned["factors_of_items"]).sorted_indices()
             held.data /= np.diff(learned["cores"].indptr)[held.indices]
             return held
-        if not self.filtering:
+        if not self.settings.filtering:
             return self._held(learned, histories, whole=not for_list)
         values = rating_values(histories, like_from)
         if for_list:

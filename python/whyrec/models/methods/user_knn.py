@@ -5,10 +5,10 @@ import numpy as np
 
 from whyrec.domain.histories import Histories
 from whyrec.errors import InputError
-from whyrec.models.fitted import Learned
-from whyrec.models.settings import setting
-from whyrec.models.training import Training
-from whyrec.models.user_based import UserBased
+from whyrec.models.fitting.method import Learned
+from whyrec.models.fitting.settings import setting
+from whyrec.models.fitting.training import Training
+from whyrec.models.methods.user_based import UserBased, UserBasedMethod
 from whyrec.scoring.user_neighbors import rating_values
 
 
@@ -22,8 +22,12 @@ class UserKNN(UserBased):
 
     similarity: str = setting("cosine", choices=("cosine", "pearson"))
 
+
+class UserKNNMethod(UserBasedMethod, of=UserKNN):
+    settings: UserKNN
+
     def learn(self, data: Training) -> Learned:
-        if self.similarity == "pearson" and data.histories.ratings is None:
+        if self.settings.similarity == "pearson" and data.histories.ratings is None:
             raise InputError("similarity='pearson' needs a column of ratings. Use 'cosine'.")
         return {}
 
@@ -31,7 +35,7 @@ class UserKNN(UserBased):
         self, learned: Learned, like_from: float | None, histories: Histories, for_list: bool = False
     ) -> Any:
         values = rating_values(histories, like_from)
-        if self.similarity == "pearson":
+        if self.settings.similarity == "pearson":
             values = values - (histories.sums(values) / np.maximum(histories.lengths, 1))[histories.rows]
         if for_list:
             # Equal ratings, as in a plain list of likes, correlate with nobody's. They count as above the mean.

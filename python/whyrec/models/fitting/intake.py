@@ -1,7 +1,7 @@
 """The caller's tables, as the numbers that a fit works on."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,7 +19,8 @@ from whyrec.domain.facts import Facts
 from whyrec.domain.histories import Histories, People, columns_of
 from whyrec.domain.ids import Ids
 from whyrec.errors import InputError, counted, log, warn
-from whyrec.models.training import Training
+from whyrec.models.fitting.settings import Settings
+from whyrec.models.fitting.training import Training
 
 _LARGEST_RATING = 1e12  # squares and their sums must fit in single precision
 
@@ -38,25 +39,25 @@ def numbered(table: pd.DataFrame, items: np.ndarray, width: int) -> tuple[People
 
 @dataclass(frozen=True)
 class Intake:
-    """Those of a model's settings that bear on how its data is read."""
+    """Reads data as one model's settings ask."""
 
-    select: Callable[..., pd.DataFrame]
+    settings: Settings
+    select: Callable[..., pd.DataFrame]  # It keeps the facts that the model uses.
     uses_facts: bool
-    min_rating: float | None
-    like_from: float | None
-    leave_out: Sequence[str]
 
     def kept(self, table: pd.DataFrame) -> pd.DataFrame:
-        if not self.leave_out:
+        if not self.settings.leave_out:
             return table
         codes, items = pd.factorize(table["item"])
-        return table[(Ids(list(dict.fromkeys(self.leave_out))).numbers(items) < 0)[codes]]
+        return table[(Ids(list(dict.fromkeys(self.settings.leave_out))).numbers(items) < 0)[codes]]
 
     def read(self, ratings: Any, facts: Any, titles: Any) -> tuple[Training, People]:
         whole = as_interactions(ratings)
         if (table := self.kept(whole)).empty:
             raise InputError("leave_out names every item. Leave some in.")
-        if self.leave_out and (absent := set(self.leave_out) - set(Ids(whole["item"].unique()).keys)):
+        if self.settings.leave_out and (
+            absent := set(self.settings.leave_out) - set(Ids(whole["item"].unique()).keys)
+        ):
             warn(f"leave_out names {counted(len(absent), 'item')} that no row has, such as {min(absent)!r}.")
         items, numbers = Ids.of(table["item"], commonest_first=True)
         known, guests = numbered(table, numbers, len(items))
@@ -65,7 +66,7 @@ class Intake:
                 "No row has a user, so each basket stands for one. Ask with history= (--liked), or together."
             )
             known, guests = People.of(Ids(np.arange(len(guests))), guests), None
-        histories = known.histories.liked(self.min_rating)
+        histories = known.histories.liked(self.settings.min_rating)
         catalog = self.catalog(items, histories.item_sums(), known.histories.ratings, facts, titles)
         catalog = replace(catalog, ordered=histories.times is not None)
         if is_events(table):
@@ -89,15 +90,15 @@ class Intake:
         self, items: Ids, counts: np.ndarray, ratings: np.ndarray | None, facts: Any, titles: Any
     ) -> Catalog:
         ratings = None if ratings is None or np.isnan(ratings).all() else ratings[~np.isnan(ratings)]
-        if ratings is None and self.min_rating is not None:
+        if ratings is None and self.settings.min_rating is not None:
             raise InputError("min_rating is set, but there is no column of ratings. Leave it out.")
         if not counts.any():
-            raise InputError(f"No row is rated {self.min_rating or 0:g} or more. Lower min_rating.")
+            raise InputError(f"No row is rated {self.settings.min_rating or 0:g} or more. Lower min_rating.")
         if ratings is not None and (largest := max(ratings.max(), -ratings.min())) > _LARGEST_RATING:
             raise InputError(
                 f"A rating of {largest:g} is too large to be one. Check the column, or take logarithms."
             )
-        like_from = None if ratings is None else chosen_like(ratings, self.like_from)
+        like_from = None if ratings is None else chosen_like(ratings, self.settings.like_from)
         top = None if ratings is None else float(ratings.max())
         catalog = Catalog(items, None, Facts.none(len(items)), counts, like_from, top_rating=top)
         table, named = (None, {}) if facts is None else facts_and_titles(facts, Hints(rated=items.keys))

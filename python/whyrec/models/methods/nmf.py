@@ -8,10 +8,10 @@ from whyrec import fca, kernels
 from whyrec.domain.catalog import Catalog
 from whyrec.domain.histories import Histories
 from whyrec.errors import InputError, counted, require
-from whyrec.models.fitted import Learned
-from whyrec.models.settings import setting
-from whyrec.models.training import Training
-from whyrec.models.user_based import UserBased, rating_matrix
+from whyrec.models.fitting.method import Learned
+from whyrec.models.fitting.settings import setting
+from whyrec.models.fitting.training import Training
+from whyrec.models.methods.user_based import UserBased, UserBasedMethod, rating_matrix
 from whyrec.resources import check_memory, one_blas_thread
 from whyrec.scoring.user_neighbors import UserNeighbors
 
@@ -32,6 +32,10 @@ class NMF(UserBased):
     factors: int | None = setting(None, least=1)
     seed: int = setting(0, least=0, most=2**32 - 1)
 
+
+class NMFMethod(UserBasedMethod, of=NMF):
+    settings: NMF
+
     FIELDS: ClassVar = {"basis": "f4 rated factors"}
 
     def learn(self, data: Training) -> Learned:
@@ -41,15 +45,15 @@ class NMF(UserBased):
             raise InputError(
                 "NMF needs ratings that are positive or zero, and not all zero. Shift them, or use SVD."
             )
-        rank = self.factors or len(
-            fca.factorize(fca.Context(data.histories.matrix()), self.coverage, threads=self.threads)
+        rank = self.settings.factors or len(
+            fca.factorize(fca.Context(data.histories.matrix()), self.settings.coverage, threads=self.threads)
         )
         check_memory(
             24 * rank * (sum(ratings.shape) + rank),
             f"NMF with {rank:,} factors",
             "Lower coverage or factors.",
         )
-        solver = decomposition.NMF(rank, init="random", max_iter=_FIT_ROUNDS, random_state=self.seed)
+        solver = decomposition.NMF(rank, init="random", max_iter=_FIT_ROUNDS, random_state=self.settings.seed)
         with one_blas_thread(), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Maximum number of iterations")
             warnings.filterwarnings("ignore", "invalid value")  # in its unused error, when the fit is exact

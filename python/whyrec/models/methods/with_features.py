@@ -11,11 +11,11 @@ from whyrec.domain.catalog import Catalog
 from whyrec.errors import InputError, counted, warn
 from whyrec.features.selection import NOISE, SETTINGS, select_facts
 from whyrec.features.tfidf import WEIGHTINGS, Vocabulary, least_items
-from whyrec.models import settings
-from whyrec.models.fitted import Fitted, Learned
-from whyrec.models.lens import Lens
+from whyrec.models.fitting import settings
+from whyrec.models.fitting.feature_space import FeatureSpace
+from whyrec.models.fitting.method import Learned, Method
+from whyrec.models.fitting.training import Training
 from whyrec.models.model import Model
-from whyrec.models.training import Training
 from whyrec.store.schema import ensure
 
 MOST_FEATURES = 5000
@@ -40,10 +40,20 @@ class WithFacts(Model):
     allow_predicates: Sequence[str] | None = None
     deny_predicates: Sequence[str] = NOISE
 
+
+class WithFactsMethod(Method, of=WithFacts):
+    settings: WithFacts
+
     uses_facts: ClassVar = True
 
     def select(self, facts: pd.DataFrame, strict: bool = True) -> pd.DataFrame:
-        return select_facts(facts, self.setting, self.allow_predicates, self.deny_predicates, strict=strict)
+        return select_facts(
+            facts,
+            self.settings.setting,
+            self.settings.allow_predicates,
+            self.settings.deny_predicates,
+            strict=strict,
+        )
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -66,17 +76,27 @@ class WithFeatures(WithFacts):
         if self.min_items is not None and self.max_missing is not None:
             raise InputError("min_items and max_missing set the same threshold. Give one of them.")
 
+
+class WithFeaturesMethod(WithFactsMethod, of=WithFeatures):
+    settings: WithFeatures
+
     def features(
         self, data: Training, most: int = MOST_FEATURES, concepts: bool = False, needed: bool = True
     ) -> Learned:
         catalog = data.catalog
         if needed and not len(catalog.facts) and not concepts:
             raise InputError(
-                f"{type(self).__name__} needs facts about the items, and has none. Give facts (--facts), or fit Auto."
+                f"{self.name} needs facts about the items, and has none. Give facts (--facts), or fit Auto."
             )
-        least = self.min_items if self.max_missing is None else least_items(catalog.rated, self.max_missing)
-        lift = data.lift() if self.weighting == "lift" else None
-        found = Vocabulary.fit(catalog.facts, catalog.rated, least, most, self.weighting, concepts, lift)
+        least = (
+            self.settings.min_items
+            if self.settings.max_missing is None
+            else least_items(catalog.rated, self.settings.max_missing)
+        )
+        lift = data.lift() if self.settings.weighting == "lift" else None
+        found = Vocabulary.fit(
+            catalog.facts, catalog.rated, least, most, self.settings.weighting, concepts, lift
+        )
         if needed and not len(found):
             warn(
                 f"No fact is on {found.min_items} or more items and not on all, so the facts count for nothing."
@@ -94,14 +114,14 @@ class WithFeatures(WithFacts):
             (np.diff(learned["features"]) > 0).all() and (learned["idf"] > 0).all(),
             "its features are out of order",
         )
-        return Vocabulary(learned["features"], learned["idf"], learned["least"], self.weighting)
+        return Vocabulary(learned["features"], learned["idf"], learned["least"], self.settings.weighting)
 
     def grow(self, learned: Learned, catalog: Catalog) -> Learned:
         return learned | {"tfidf_vectors": self.vocabulary(learned).vectors(catalog.facts)}
 
-    def lens(self, fitted: Fitted) -> Lens:
-        vectors = fitted.learned["tfidf_vectors"]
-        return Lens(fitted.catalog, (self.vocabulary(fitted.learned), vectors), vectors)
+    def feature_space(self, learned: Learned, catalog: Catalog) -> FeatureSpace:
+        vectors = learned["tfidf_vectors"]
+        return FeatureSpace(catalog, (self.vocabulary(learned), vectors), vectors)
 
     def notes(self, learned: Learned) -> list[str]:
         count = len(learned["features"])

@@ -8,10 +8,10 @@ from scipy.sparse.linalg import svds
 from whyrec import kernels
 from whyrec.domain.histories import Histories
 from whyrec.errors import counted
-from whyrec.models.fitted import Learned
-from whyrec.models.settings import setting
-from whyrec.models.training import Training
-from whyrec.models.user_based import UserBased, rating_matrix
+from whyrec.models.fitting.method import Learned
+from whyrec.models.fitting.settings import setting
+from whyrec.models.fitting.training import Training
+from whyrec.models.methods.user_based import UserBased, UserBasedMethod, rating_matrix
 from whyrec.resources import check_memory, one_blas_thread
 
 _MOST_DENSE_ITEMS = 8000
@@ -49,12 +49,18 @@ class SVD(UserBased):
     coverage: float = setting(0.8, least=1e-9, most=1)
     factors: int | None = setting(None, least=1)
 
+
+class SVDMethod(UserBasedMethod, of=SVD):
+    settings: SVD
+
     FIELDS: ClassVar = {"basis": "f4 rated factors"}
 
     def learn(self, data: Training) -> Learned:
         with one_blas_thread():
-            squares, vectors = spectrum(rating_matrix(data.histories, data.catalog.like_from), self.factors)
-        kept = self.factors or factors_covering(squares, self.coverage)
+            squares, vectors = spectrum(
+                rating_matrix(data.histories, data.catalog.like_from), self.settings.factors
+            )
+        kept = self.settings.factors or factors_covering(squares, self.settings.coverage)
         return {"basis": np.ascontiguousarray(vectors[:, :kept], np.float32)}
 
     def profiles(

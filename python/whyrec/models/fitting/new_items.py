@@ -19,7 +19,7 @@ from whyrec.explain.evidence import Evidence
 from whyrec.features.directions import directions, places
 from whyrec.features.embedding import embed
 from whyrec.features.tfidf import Vocabulary
-from whyrec.models.training import Training
+from whyrec.models.fitting.training import Training
 from whyrec.resources import one_blas_thread
 from whyrec.scoring.blend import Blend, Share
 from whyrec.scoring.damped import Damped, lowest_of_best

@@ -1,0 +1,88 @@
+"""What a method supplies behind its public class: how to learn from data, and how to score with the result."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import pandas as pd
+
+from whyrec.domain.catalog import Catalog
+from whyrec.domain.histories import Histories
+from whyrec.features.selection import select_facts
+from whyrec.models.fitting.feature_space import FeatureSpace
+from whyrec.models.fitting.intake import Intake
+from whyrec.models.fitting.settings import Settings
+from whyrec.models.fitting.training import Training
+from whyrec.scoring.scorer import Scorer
+
+Learned = dict[str, Any]  # The keys are the names that the model file uses.
+
+_METHODS: dict[type, type["Method"]] = {}
+
+
+class Method:
+    """A subclass names the public class that it serves: `class EASEMethod(Method, of=EASE)`."""
+
+    # What `learn` gives, by its names in the model file and in the forms of store/schema.py.
+    FIELDS: ClassVar[Mapping[str, str]] = {}
+    uses_facts: ClassVar[bool] = False
+    needs_histories: ClassVar[bool] = False
+
+    def __init_subclass__(cls, of: type[Settings] | None = None) -> None:
+        if of is not None:
+            _METHODS[of] = cls
+
+    def __init__(self, settings: Settings):
+        self.settings = settings
+
+    @property
+    def name(self) -> str:
+        return type(self.settings).__name__
+
+    @property
+    def threads(self) -> int | None:
+        return self.settings.threads
+
+    @property
+    def intake(self) -> Intake:
+        return Intake(self.settings, self.select, self.uses_facts)
+
+    # Every method supplies these two.
+
+    def learn(self, data: Training) -> Learned:
+        return {}
+
+    def build(self, learned: Learned, catalog: Catalog, others: Histories | None = None) -> Scorer:
+        """Raises ValueError for what `FIELDS` allows but can't work. `others` is given if it `needs_histories`."""
+        raise NotImplementedError
+
+    # It may refine these.
+
+    def select(self, facts: pd.DataFrame, strict: bool = True) -> pd.DataFrame:
+        return select_facts(facts, strict=strict)
+
+    def prepare(self, data: Training) -> Training:
+        return data
+
+    def relearn(self, data: Training, learned: Learned) -> Learned:
+        """Learn from new data, with the choices that are in `learned`."""
+        return self.learn(data)
+
+    def grow(self, learned: Learned, catalog: Catalog) -> Learned:
+        """Adapt to a catalog with added items. Those that the scorer then lacks are scored by their facts."""
+        return learned
+
+    def feature_space(self, learned: Learned, catalog: Catalog) -> FeatureSpace:
+        return FeatureSpace(catalog)
+
+    def notes(self, learned: Learned) -> list[str]:
+        """The method's own lines of `summary()`."""
+        return []
+
+
+def method_of(model: Settings, **changes: Any) -> Any:
+    """The method behind a model. It has a copy of the model's settings, with these changes, and no fitted state."""
+    served = next((each for each in type(model).__mro__ if each in _METHODS), None)
+    if served is None:
+        raise NotImplementedError(f"No method serves {type(model).__name__}. Fit a model such as Auto.")
+    return _METHODS[served](replace(model, **changes))
