@@ -129,7 +129,7 @@ def test_the_contracts_refuse_cycles_even_lazy_ones(tmp_path):
     pytest.importorskip("importlinter")
     shutil.copytree(PACKAGE, tmp_path / "whyrec", ignore=shutil.ignore_patterns("*.so", "__pycache__"))
     shutil.copy(ROOT / "pyproject.toml", tmp_path)
-    for name, other in {"domain/ids": "domain.catalog", "models/ease": "report.notebook"}.items():
+    for name, other in {"domain/ids": "domain.catalog", "models/methods/ease": "report.notebook"}.items():
         with (tmp_path / f"whyrec/{name}.py").open("a") as file:
             file.write(f"\ndef later():\n    import whyrec.{other}\n")
     code = "import sys, importlinter.cli; sys.exit(importlinter.cli.lint_imports())"
