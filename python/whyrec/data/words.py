@@ -1,6 +1,7 @@
 """Names and descriptions to phrases that items can share: single words and adjacent pairs."""
 
 import html
+from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -8,22 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from whyrec.data.tables.values import composed, text_of
+from whyrec.domain.languages import languages_of, stop_words
 
 MAX_PHRASES = 100  # for each item, from the start of its text
 
 _MAX_TEXT = 5_000  # characters of one text that are looked at
-# English, and then the commonest of other languages where they are no English noun.
-_STOP_WORDS = """
-about after again all also an and any are as at be because been before being between both but by can could did do
-does each for from had has have he her here hers him his how if in into is it it's its just may me more most my
-no nor not of off on onto or other our out over own per she should so some such than that the their them then
-there these they this those through to too until up upon us very via was we were what when where which while who
-whom whose why will with within without would you your
-am auf aus das dem der des ein eine einem einen einer für im ist mit oder und vom von zu zum zur
-au aux avec ce dans de du en est et la le les ou par pour qui sur un une
-al con del el las los para por que una da della di il lo che com dos em na um uma een het met op voor
-"""
-_STOP = pa.array(_STOP_WORDS.split())
+_MAX_SAMPLE = 200_000  # words that tell the language
 _UNSPACED = r"[\p{Han}\p{Hiragana}]"  # where each character counts as a word
 _REWRITES = (
     (r"</?[a-z][^<>]*>|https?://\S+|\\n|\n", "|"),
@@ -44,7 +35,7 @@ def phrases(texts: pd.Series) -> pd.Series:
     rows = np.asarray(pc.list_parent_indices(split))
     words = pc.replace_substring(pc.utf8_trim(split.flatten(), "'-\u00b7"), "\u00b7", ".")
     worded = pc.match_substring_regex(words, rf"\pL.|.\pL|{_UNSPACED}")
-    kept = np.asarray(pc.and_not(worded, pc.is_in(words, _STOP)), dtype=bool)
+    kept = np.asarray(pc.and_not(worded, _are_stop_words(words, worded)), dtype=bool)
     singles = np.flatnonzero(kept)
     firsts = np.flatnonzero(kept[:-1] & kept[1:] & (rows[:-1] == rows[1:]))
     pairs = pc.binary_join_element_wise(
@@ -55,6 +46,13 @@ def phrases(texts: pd.Series) -> pd.Series:
     order = np.argsort(np.r_[2 * singles, 2 * firsts + 3], kind="stable")
     found = pa.concat_arrays([words.take(singles), pairs]).take(order).to_pandas()
     return capped(found.set_axis(texts.index[rows[places[order]]]))
+
+
+def _are_stop_words(words: pa.Array, worded: pa.Array) -> pa.Array:
+    """By the languages of all the texts together. A Chinese or Japanese character is only part of a word."""
+    sample = words.filter(worded)[:_MAX_SAMPLE]
+    listed = pa.array(sorted(stop_words(languages_of(Counter(sample.to_pylist())))), words.type)
+    return pc.is_in(words, listed.filter(pc.invert(pc.match_substring_regex(listed, _UNSPACED))))
 
 
 def capped(found: pd.Series) -> pd.Series:

@@ -1,0 +1,229 @@
+"""Lines, found from names alone: a series such as "Call of Duty", a brand, or a range such as "Jumbo Bag".
+
+Works are named from the front, so a series is a run of words that titles start with. Products are named in
+any order, so a range is a run of words that holds together wherever it stands.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from whyrec.domain.languages import languages_of, stop_words
+from whyrec.domain.titles import readable
+
+Run = tuple[str, ...]  # adjacent words, in lower case
+
+_WORD = re.compile(r"[^\W_]+(?:(?:[-'\u2019./&]|(?<=\d),(?=\d))[^\W_]+)*|&|([:;,|(\[\u2013\u2014]|\s-\s|[!?]\s)")
+_NUMERAL = re.compile(r"\d+(?:st|nd|rd|th|d)?|[ivx]{1,4}|part|vol|volume|season|episode|chapter")
+_SUBTITLE_MARKS = {":", "-", "\u2013", "\u2014"}
+_ARTICLES = {"the", "a", "an"}
+# What tells variants apart or measures a package. A range neither starts nor ends with one of these.
+_MODIFIERS = frozenset(
+    """
+    black white red blue green yellow pink purple orange brown grey gray ivory beige navy turquoise silver gold
+    small medium large mini giant big little long short new assorted set pack piece pieces pcs pc pair count ct
+    design style color colour colors colours size oz ounce ounces fl fluid ml lb inch inches cm mm kg
+    schwarz weiß weiss rot blau grün gelb grau braun klein groß stück noir blanc rouge bleu vert jaune gris petit
+    grand lot negro blanco rojo azul verde amarillo pequeño grande
+    """.split()  # noqa: SIM905
+)
+
+_MOST_WORDS = 12  # of a title, that are looked at
+_LONGEST_SERIES, _LONGEST_RANGE = 6, 4  # words
+_SAMPLE = 30_000  # titles, from which ranges are learned
+_FEWEST = 3  # titles of a line that no sequel's number or subtitle marks
+_FEWEST_OF_A_WORD = 15  # titles of a one-word brand, where most titles don't start with a brand
+_BRANDS_FIRST = 0.3  # of the titles
+_MOSTLY = 0.75
+_NEARLY_ALWAYS = 0.9
+_COHESION = 0.25  # of the titles with its rarer end, that have the whole run
+_SERIES_COHESION = 0.15  # the same for a series, whose place at the start already speaks for it
+_FREE_ORDER = 0.3  # of the titles, that share a pair of words which they don't start with
+
+
+@dataclass(frozen=True)
+class _Name:
+    text: str
+    words: Run
+    spans: list[tuple[int, int]]  # of each word in the text
+    breaks: dict[int, str]  # the colon, dash or other mark that stands before a word
+
+    @classmethod
+    def of(cls, title: str) -> "_Name":
+        text = readable(title[:200])
+        spans: list[tuple[int, int]] = []
+        breaks = {}
+        for match in _WORD.finditer(text):
+            if match[1]:
+                breaks[len(spans)] = match[1].strip()
+            elif len(spans) < _MOST_WORDS and (spans or match[0].lower() not in _ARTICLES):
+                spans.append(match.span())
+        words = (re.sub("['\u2019]", "", text[start:end].lower()) for start, end in spans)
+        return cls(text, tuple(words), spans, breaks)
+
+    def spelled(self, start: int, end: int) -> str:
+        return self.text[self.spans[start][0] : self.spans[end - 1][1]]
+
+    def runs_from(self, start: int, longest: int) -> Iterator[Run]:
+        """The shortest first. None crosses a break."""
+        for end in range(start + 1, min(start + longest, len(self.words)) + 1):
+            yield self.words[start:end]
+            if end in self.breaks:
+                return
+
+    def is_sequel(self, length: int) -> bool:
+        """Whether a number or a subtitle follows this many words."""
+        if length == len(self.words):
+            return False
+        return self.breaks.get(length) in _SUBTITLE_MARKS or bool(_NUMERAL.fullmatch(self.words[length]))
+
+    def is_marked(self, length: int) -> bool:
+        return length == len(self.words) or self.is_sequel(length)
+
+
+class _Finder:
+    def __init__(self, names: list[_Name]):
+        self._names = names
+        self._titles_with = Counter(word for name in names for word in set(name.words))
+        self._stop_words = stop_words(languages_of(self._titles_with)) | {"&", "vs", "feat", "ft"}
+        self._starting: dict[Run, list[_Name]] = defaultdict(list)
+        for name in names:
+            for run in name.runs_from(0, _LONGEST_SERIES):
+                self._starting[run].append(name)
+        self._is_free = self._has_free_order()
+        leading = sum(len(each) for run, each in self._starting.items() if len(run) == 1 and self._leads(run))
+        self._fewest_of_brand = _FEWEST if leading > _BRANDS_FIRST * len(names) else _FEWEST_OF_A_WORD
+        self._ranges = self._find_ranges() if self._is_free else {}
+        self._members: dict[Run, str] = {}
+
+    def lines_of(self, name: _Name) -> list[tuple[int, int]]:
+        """Where each of its lines starts and ends. A series comes first, and the shortest one counts."""
+        for run in name.runs_from(0, _LONGEST_SERIES):
+            if run not in self._members:
+                self._members[run] = self._judged(run)
+            if self._members[run] == "all" or (self._members[run] == "marked" and name.is_marked(len(run))):
+                return [(0, len(run)), *_segments(name, self._ranges, len(run))]
+        return _segments(name, self._ranges)
+
+    def _has_meaning(self, word: str) -> bool:
+        return word not in self._stop_words and not _NUMERAL.fullmatch(word) and len(word) > 1
+
+    def _can_end_a_range(self, word: str) -> bool:
+        return self._has_meaning(word) and word not in _MODIFIERS and not re.search(r"\d|/|\.", word)
+
+    def _has_free_order(self) -> bool:
+        """Whether many titles share words with titles that start otherwise, as products' do."""
+        names = self._names[:_SAMPLE]
+        starts: dict[Run, set[str]] = defaultdict(set)
+        for name in names:
+            for pair in zip(name.words, name.words[1:], strict=False):
+                starts[pair].add(name.words[0])
+        shared = {pair for pair, each in starts.items() if len(each) > 1 and all(map(self._has_meaning, pair))}
+        sharing = sum(not shared.isdisjoint(zip(name.words, name.words[1:], strict=False)) for name in names)
+        return sharing > _FREE_ORDER * len(names)
+
+    def _leads(self, run: Run) -> bool:
+        """Whether its first word hardly stands anywhere else, as a brand's does."""
+        count = len(self._starting[run])
+        is_word = self._can_end_a_range(run[0]) and self._can_end_a_range(run[-1])
+        return is_word and count >= max(_FEWEST, _NEARLY_ALWAYS * self._titles_with[run[0]])
+
+    def _judged(self, run: Run) -> str:
+        """Which of the titles that start with the run are a series: "all", the "marked" ones, or "none"."""
+        names, length = self._starting[run], len(run)
+        if len(names) < 2 or not self._has_meaning(run[-1]) or _MODIFIERS.issuperset(run):
+            return "none"
+        marked = sum(name.is_marked(length) for name in names)
+        has_sequels = marked > 1 and any(name.is_sequel(length) for name in names)
+        following = Counter(name.words[length] for name in names if not name.is_marked(length))
+        if not marked and max(following.values()) >= _MOSTLY * len(names):
+            return "none"  # it is a fragment of a longer run
+        rarest = min(self._titles_with[run[0]], self._titles_with[run[-1]])
+        if self._is_free:
+            if self._leads(run) and (length > 1 or len(names) >= self._fewest_of_brand):
+                return "all"
+            has_original = any(name.words == run for name in names)
+            return "marked" if has_sequels and has_original and marked >= _COHESION * rarest else "none"
+        if sum(map(self._has_meaning, run)) > 1:
+            holds_together = len(names) >= _SERIES_COHESION * rarest and (marked or len(names) >= _FEWEST)
+            return "all" if has_sequels or holds_together else "none"
+        if not has_sequels or marked < _SERIES_COHESION * rarest:
+            return "none"
+        return "all" if len(names) >= _MOSTLY * rarest else "marked"
+
+    def _find_ranges(self) -> dict[Run, float]:
+        """Each range's strength. It must keep its words, against stronger ones, in most titles that have it."""
+        names = self._names[:_SAMPLE]
+        counts = Counter(
+            run
+            for name in names
+            for run in {run for start in range(len(name.words)) for run in name.runs_from(start, _LONGEST_RANGE + 1)}
+        )
+        common = {run: count for run, count in counts.items() if count >= _FEWEST and len(run) > 1}
+        fragments = {
+            part
+            for run, count in common.items()
+            for part, added in ((run[1:], run[0]), (run[:-1], run[-1]))
+            if count >= _MOSTLY * counts[part] and added not in _MODIFIERS
+        }
+        strengths = {}
+        for run, count in common.items():
+            cohesion = count / min(counts[run[:1]], counts[run[-1:]])
+            is_worded = self._can_end_a_range(run[0]) and self._can_end_a_range(run[-1]) and min(map(len, run)) > 1
+            if is_worded and run not in fragments and cohesion >= _COHESION:
+                strengths[run] = count * cohesion
+        kept = Counter(name.words[start:end] for name in names for start, end in _segments(name, strengths))
+        return {run: strengths[run] for run, count in kept.items() if count >= max(_FEWEST, _MOSTLY * counts[run])}
+
+
+def _segments(name: _Name, strengths: dict[Run, float], first: int = 0) -> list[tuple[int, int]]:
+    """The strongest runs of a name that don't overlap, from its word `first` on."""
+    found = [
+        (-strengths[run], start, start + len(run))
+        for start in range(first, len(name.words) if strengths else 0)
+        for run in name.runs_from(start, _LONGEST_RANGE)
+        if run in strengths
+    ]
+    taken: list[tuple[int, int]] = []
+    for _, start, end in sorted(found):
+        if all(end <= other[0] or start >= other[1] for other in taken):
+            taken.append((start, end))
+    return taken[:2]
+
+
+def find_lines(titles: Sequence[str]) -> list[tuple[int, str]]:
+    """Pairs of a title's place and the name of a line that it is in. The most chosen items should come first.
+
+    >>> find_lines(["Portal", "Spore", "Left 4 Dead", "Portal 2", "Left 4 Dead 2"])
+    [(0, 'Portal'), (2, 'Left 4 Dead'), (3, 'Portal'), (4, 'Left 4 Dead')]
+    """
+    names = list(map(_Name.of, titles))
+    distinct = list({name.words: name for name in names if name.words}.values())
+    finder = _Finder(distinct)
+    spellings: dict[Run, Counter[str]] = defaultdict(Counter)
+    lines_of: dict[Run, list[Run]] = {}
+    for name in distinct:
+        spans = finder.lines_of(name)
+        lines_of[name.words] = list(dict.fromkeys(name.words[start:end] for start, end in spans))
+        for start, end in spans:
+            spellings[name.words[start:end]][name.spelled(start, end)] += 1
+    # What most of a catalog is called, as in "Product 17", is no line.
+    named = {
+        run: each.most_common(1)[0][0] for run, each in spellings.items() if 1 < each.total() <= len(distinct) / 2
+    }
+    return [
+        (place, named[run]) for place, name in enumerate(names) for run in lines_of.get(name.words, ()) if run in named
+    ]
+
+
+def match_lines(titles: Sequence[str], lines: Iterable[str]) -> list[tuple[int, str]]:
+    """The same for new titles, among lines that were found before. A line of one word must start the title."""
+    known = {_Name.of(line).words: line for line in lines}
+    inner = {run: float(len(run)) for run in known if len(run) > 1}
+    found = []
+    for place, name in enumerate(map(_Name.of, titles)):
+        leading = next((run for run in name.runs_from(0, _LONGEST_SERIES) if run in known), ())
+        runs = [leading, *(name.words[start:end] for start, end in _segments(name, inner, len(leading)))]
+        found += [(place, known[run]) for run in dict.fromkeys(runs) if run]
+    return found
