@@ -8,13 +8,16 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from whyrec.domain.languages import languages_of, stop_words
 from whyrec.domain.titles import readable
 
 Run = tuple[str, ...]  # adjacent words, in lower case
 
-_WORD = re.compile(r"[^\W_]+(?:(?:[-'\u2019./&]|(?<=\d),(?=\d))[^\W_]+)*|&|([:;,|(\[\u2013\u2014]|\s-\s|[!?]\s)")
+_WORD = re.compile(
+    r"[^\W_]+(?:(?:[-'\u2019./&]|(?<=\d),(?=\d))[^\W_]+)*|&|([:;,|(\[\u2013\u2014]|\s-\s|[!?]\s)"
+)
 _NUMERAL = re.compile(r"\d+(?:st|nd|rd|th|d)?|[ivx]{1,4}|part|vol|volume|season|episode|chapter")
 _SUBTITLE_MARKS = {":", "-", "\u2013", "\u2014"}
 _ARTICLES = {"the", "a", "an"}
@@ -82,16 +85,50 @@ class _Name:
         return length == len(self.words) or self.is_sequel(length)
 
 
+def _distinct(names: Iterable[_Name]) -> list[_Name]:
+    return list({name.words: name for name in names if name.words}.values())
+
+
+def _stop_words_of(names: list[_Name]) -> frozenset[str]:
+    words = Counter(word for name in names[:_SAMPLE] for word in name.words)
+    return stop_words(languages_of(words)) | {"vs", "feat", "ft"}
+
+
+def _has_meaning(word: str, stops: frozenset[str]) -> bool:
+    return len(word) > 1 and word not in stops and not _NUMERAL.fullmatch(word)
+
+
+def _have_free_order(names: list[_Name], stops: frozenset[str]) -> bool:
+    """Whether many names share a pair of words with names that start otherwise."""
+    names = names[:_SAMPLE]
+    starts: dict[Run, set[str]] = defaultdict(set)
+    for name in names:
+        for pair in pairwise(name.words):
+            starts[pair].add(name.words[0])
+    shared = {
+        pair
+        for pair, each in starts.items()
+        if len(each) > 1 and all(_has_meaning(word, stops) for word in pair)
+    }
+    return sum(not shared.isdisjoint(pairwise(name.words)) for name in names) > _FREE_ORDER * len(names)
+
+
+def are_product_names(titles: Sequence[str]) -> bool:
+    """Whether the titles describe their items, as those of films, books and games don't."""
+    names = _distinct(map(_Name.of, titles))
+    return bool(names) and _have_free_order(names, _stop_words_of(names))
+
+
 class _Finder:
     def __init__(self, names: list[_Name]):
         self._names = names
         self._titles_with = Counter(word for name in names for word in set(name.words))
-        self._stop_words = stop_words(languages_of(self._titles_with)) | {"&", "vs", "feat", "ft"}
+        self._stop_words = _stop_words_of(names)
         self._starting: dict[Run, list[_Name]] = defaultdict(list)
         for name in names:
             for run in name.runs_from(0, _LONGEST_SERIES):
                 self._starting[run].append(name)
-        self._is_free = self._has_free_order()
+        self._is_free = _have_free_order(names, self._stop_words)
         leading = sum(len(each) for run, each in self._starting.items() if len(run) == 1 and self._leads(run))
         self._fewest_of_brand = _FEWEST if leading > _BRANDS_FIRST * len(names) else _FEWEST_OF_A_WORD
         self._ranges = self._find_ranges() if self._is_free else {}
@@ -107,21 +144,10 @@ class _Finder:
         return _segments(name, self._ranges)
 
     def _has_meaning(self, word: str) -> bool:
-        return word not in self._stop_words and not _NUMERAL.fullmatch(word) and len(word) > 1
+        return _has_meaning(word, self._stop_words)
 
     def _can_end_a_range(self, word: str) -> bool:
         return self._has_meaning(word) and word not in _MODIFIERS and not re.search(r"\d|/|\.", word)
-
-    def _has_free_order(self) -> bool:
-        """Whether many titles share words with titles that start otherwise, as products' do."""
-        names = self._names[:_SAMPLE]
-        starts: dict[Run, set[str]] = defaultdict(set)
-        for name in names:
-            for pair in zip(name.words, name.words[1:], strict=False):
-                starts[pair].add(name.words[0])
-        shared = {pair for pair, each in starts.items() if len(each) > 1 and all(map(self._has_meaning, pair))}
-        sharing = sum(not shared.isdisjoint(zip(name.words, name.words[1:], strict=False)) for name in names)
-        return sharing > _FREE_ORDER * len(names)
 
     def _leads(self, run: Run) -> bool:
         """Whether its first word hardly stands anywhere else, as a brand's does."""
@@ -158,7 +184,9 @@ class _Finder:
         counts = Counter(
             run
             for name in names
-            for run in {run for start in range(len(name.words)) for run in name.runs_from(start, _LONGEST_RANGE + 1)}
+            for run in {
+                run for start in range(len(name.words)) for run in name.runs_from(start, _LONGEST_RANGE + 1)
+            }
         )
         common = {run: count for run, count in counts.items() if count >= _FEWEST and len(run) > 1}
         fragments = {
@@ -170,11 +198,15 @@ class _Finder:
         strengths = {}
         for run, count in common.items():
             cohesion = count / min(counts[run[:1]], counts[run[-1:]])
-            is_worded = self._can_end_a_range(run[0]) and self._can_end_a_range(run[-1]) and min(map(len, run)) > 1
+            is_worded = (
+                self._can_end_a_range(run[0]) and self._can_end_a_range(run[-1]) and min(map(len, run)) > 1
+            )
             if is_worded and run not in fragments and cohesion >= _COHESION:
                 strengths[run] = count * cohesion
         kept = Counter(name.words[start:end] for name in names for start, end in _segments(name, strengths))
-        return {run: strengths[run] for run, count in kept.items() if count >= max(_FEWEST, _MOSTLY * counts[run])}
+        return {
+            run: strengths[run] for run, count in kept.items() if count >= max(_FEWEST, _MOSTLY * counts[run])
+        }
 
 
 def _segments(name: _Name, strengths: dict[Run, float], first: int = 0) -> list[tuple[int, int]]:
@@ -199,7 +231,7 @@ def find_lines(titles: Sequence[str]) -> list[tuple[int, str]]:
     [(0, 'Portal'), (2, 'Left 4 Dead'), (3, 'Portal'), (4, 'Left 4 Dead')]
     """
     names = list(map(_Name.of, titles))
-    distinct = list({name.words: name for name in names if name.words}.values())
+    distinct = _distinct(names)
     finder = _Finder(distinct)
     spellings: dict[Run, Counter[str]] = defaultdict(Counter)
     lines_of: dict[Run, list[Run]] = {}
@@ -210,10 +242,15 @@ def find_lines(titles: Sequence[str]) -> list[tuple[int, str]]:
             spellings[name.words[start:end]][name.spelled(start, end)] += 1
     # What most of a catalog is called, as in "Product 17", is no line.
     named = {
-        run: each.most_common(1)[0][0] for run, each in spellings.items() if 1 < each.total() <= len(distinct) / 2
+        run: each.most_common(1)[0][0]
+        for run, each in spellings.items()
+        if 1 < each.total() <= len(distinct) / 2
     }
     return [
-        (place, named[run]) for place, name in enumerate(names) for run in lines_of.get(name.words, ()) if run in named
+        (place, named[run])
+        for place, name in enumerate(names)
+        for run in lines_of.get(name.words, ())
+        if run in named
     ]
 
 

@@ -10,6 +10,7 @@ from whyrec.caching import cached_property
 from whyrec.domain.calendar import Calendar
 from whyrec.domain.facts import Facts
 from whyrec.domain.ids import Ids, id_key, listed
+from whyrec.domain.names import LINE
 from whyrec.domain.titles import Index
 from whyrec.errors import InputError, counted, warn
 from whyrec.text import listing
@@ -27,6 +28,8 @@ class Catalog:
     fees: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))  # items such as postage
     ordered: bool = False  # whether the order of a plain list of items counts as their order in time
     top_rating: float | None = None  # the highest that training saw
+    noun: str | None = None  # what an item is called, such as "game" or "person/people"
+    verb: str | None = None  # what a row without a kind or a rating stands for, such as "played"
 
     def __len__(self) -> int:
         return len(self.items)
@@ -129,10 +132,14 @@ class Catalog:
     def stated(self) -> pd.DataFrame | None:
         """The table that `stating` took, if it has facts."""
         facts = self.facts
-        rows, features = facts.holds.multiply(facts.people == 0).nonzero()
+        rows, features = facts.holds.multiply(
+            (facts.people == 0) & ~(facts.under(LINE) & facts.found_lines)
+        ).nonzero()
         names = {"predicate": facts.predicates, "object": facts.objects}
         names |= {"predicate_label": facts.predicate_labels, "object_label": facts.object_labels}
         table = pd.DataFrame({name: np.array(each, object)[features] for name, each in names.items()})
+        if len(facts.lone):
+            table["taggers"] = np.where(np.isin(features, facts.lone), 1, np.nan)
         values = np.full(len(rows), np.nan)
         for predicate, measures in facts.measures.items():
             values = np.where(table["predicate"] == predicate, measures[rows], values)
@@ -141,7 +148,8 @@ class Catalog:
     def strangers(self, first: int) -> np.ndarray:
         """The items from `first` up that share no fact with a rated one."""
         holds = self.facts.holds
-        return first + np.flatnonzero(holds[first:] @ holds[: self.rated].sum(axis=0) == 0)
+        shared = holds[: self.rated].sum(axis=0) * self.facts.public
+        return first + np.flatnonzero(holds[first:] @ shared == 0)
 
     def of_rated(self) -> "Catalog":
         """Without the items that were added."""

@@ -2,18 +2,20 @@
 
 import re
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from whyrec.caching import cached_property
-from whyrec.domain.names import IRI, WORDS, is_predicate, object_name, predicate_name
+from whyrec.domain.names import IRI, LINE, WORDS, is_predicate, object_name, predicate_name
 from whyrec.errors import InputError, did_you_mean
 
 Fact = str | tuple[str, str]
 
 _NAMES = ["predicate", "object", "predicate_label", "object_label"]
+_TAGGERS = 3  # people who must have used a tag, where that is known, before a reason names it
 _NUMBER = r"-?\d+(?:,\d{3})*(?:\.\d+)?"
 _RANGE = re.compile(f"({_NUMBER}) to ({_NUMBER})")
 _DECADE = re.compile(r"\d{3}0s")
@@ -32,6 +34,10 @@ class Facts:
     people: np.ndarray
     # By predicate, each item's exact number or Unix time, which its feature gives only as a range. NaN if none.
     measures: dict[str, np.ndarray] = field(default_factory=dict)
+    private: tuple[str, ...] = ()  # predicates that filters and rules may use, and that nothing shows
+    family: str | None = None  # the predicate that the sizes and colors of one product share
+    found_lines: bool = False  # whether the lines were found from the titles, and not stated
+    lone: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))  # tags that too few people used
 
     @classmethod
     def none(cls, items: int) -> "Facts":
@@ -43,6 +49,9 @@ class Facts:
     def stating(self, table: pd.DataFrame, rows: np.ndarray, items: int) -> "Facts":
         """These facts and the table's, whose `rows` lie in a catalog of `items`. Features keep their numbers."""
         measures = self._measured(table, rows, items)
+        is_lone = (
+            (table["taggers"] < _TAGGERS).to_numpy(bool) if "taggers" in table else np.zeros(len(table), bool)
+        )
         table = table.reindex(columns=_NAMES).astype(object).fillna("")
         groups = table.groupby(["predicate", "object"], sort=True)
         codes = groups.ngroup().to_numpy()
@@ -55,7 +64,8 @@ class Facts:
         new = distinct[numbers < 0]
         numbers[numbers < 0] = len(self) + np.arange(len(new))
         extended = self._extended(rows, numbers[codes], items, new, np.zeros(len(new), np.int64))
-        return replace(extended, measures=measures)
+        added = numbers[codes][is_lone]
+        return replace(extended, measures=measures, lone=np.union1d(self.lone, added[added >= len(self)]))
 
     def _measured(self, table: pd.DataFrame, rows: np.ndarray, items: int) -> dict[str, np.ndarray]:
         measures = {
@@ -76,9 +86,8 @@ class Facts:
 
     def without_concepts(self) -> "Facts":
         stated = int((self.people == 0).sum())  # concepts are added last
-        lists = (self.predicates, self.objects, self.predicate_labels, self.object_labels)
-        a, b, c, d = (names[:stated] for names in lists)
-        return Facts(self.holds[:, :stated], a, b, c, d, self.people[:stated], self.measures)
+        names: dict[str, Any] = {name + "s": getattr(self, name + "s")[:stated] for name in _NAMES}
+        return replace(self, holds=self.holds[:, :stated], people=self.people[:stated], **names)
 
     def _extended(
         self, rows: np.ndarray, features: np.ndarray, items: int, new: pd.DataFrame, people: np.ndarray
@@ -105,6 +114,24 @@ class Facts:
     @cached_property
     def counts(self) -> np.ndarray:
         return np.diff(self.holders.indptr)
+
+    def under(self, *predicates: str | None) -> np.ndarray:
+        """Which features have one of these exact predicates."""
+        if not (wanted := set(predicates) - {None}):
+            return np.zeros(len(self), bool)
+        return np.fromiter((each in wanted for each in self.predicates), bool, len(self))
+
+    @cached_property
+    def public(self) -> np.ndarray:
+        """Which features a customer may see."""
+        return ~self.under(*self.private)
+
+    @cached_property
+    def learnable(self) -> np.ndarray:
+        """Which features a model may learn from. Found lines are too few to go by alone."""
+        usable = self.public & ~self.under(self.family)
+        is_alone = self.found_lines and not (usable & ~self.under(LINE) & (self.people == 0)).any()
+        return usable & ~self.under(LINE) if is_alone else usable
 
     def of(self, item: int) -> np.ndarray:
         return self.holds.indices[self.holds.indptr[item] : self.holds.indptr[item + 1]]
@@ -194,14 +221,14 @@ class Facts:
             if not (wanted and (features := self._with_predicate(predicate))):
                 features, wanted = self._with_predicate(None), fact.strip()
         # "horror" means the genre where there is one, and not every title with that word.
-        stated = [f for f in features if self.predicates[f] != WORDS]
+        stated = [f for f in features if self.predicates[f] not in (WORDS, LINE)]
         found = self._named(stated, wanted) or self._named(features, wanted)
         if not found and isinstance(fact, str) and wanted == fact.strip() and ": " in fact and features:
             raise InputError(
                 f"No fact matches {fact!r}: there is no predicate {predicate!r}. Try just {fact.split(': ', 1)[1]!r}."
             )
         if not found:
-            near = did_you_mean(wanted, (self.names(f)[1] for f in features))
+            near = did_you_mean(wanted, (self.names(f)[1] for f in features if self.public[f]))
             raise InputError(f"No fact matches {fact!r}.{near if features else ' Fit the model with facts.'}")
         return found
 

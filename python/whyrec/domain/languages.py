@@ -62,6 +62,6 @@ def offensive_words(languages: Iterable[str]) -> set[str]:
     return {
         word.lower()
         for code in {*own, *_WIDESPREAD}
-        for word in dictionary.get_words(_NAMES[code])  # type: ignore[arg-type]
+        for word in dictionary.get_words(_NAMES[code])
         if code in own or len(word) >= _LONG_ENOUGH
     }

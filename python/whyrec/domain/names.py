@@ -6,6 +6,7 @@ from urllib.parse import unquote
 
 PATH = " / "  # joins the predicates of a fact that lies several hops away
 WORDS = "words"  # the predicate of a phrase from a name or a description
+LINE = "line"  # the predicate of a series, a brand or a range that was found from the titles
 
 IRI = re.compile(r"[a-z][a-z0-9+.-]*://\S+|urn:\S+", re.IGNORECASE)
 _LITERAL = re.compile(r'"(.*)"(@[\w-]+|\^\^<.*>)?', re.DOTALL)

@@ -46,7 +46,7 @@ class Vocabulary:
     ) -> "Vocabulary":
         """From the first `items` items. A feature that they all have weighs nothing, and is left out."""
         counts = np.bincount(facts.holds.indices[: facts.holds.indptr[items]], minlength=len(facts))
-        counts[(counts == items) | ((facts.people > 0) & (not concepts))] = 0
+        counts[(counts == items) | ~facts.learnable | ((facts.people > 0) & (not concepts))] = 0
         if lift is not None:
             counts[lift < _LEAST_LIFT] = 0
         least = min_items or lowest_min_items(counts, most_features)

@@ -145,7 +145,7 @@ def items(edition: Edition, request: ItemsQuery) -> Answer:
                     "name": ": ".join(facts.names(f)),
                 }
                 for f in facts.of(number).tolist()
-                if not facts.people[f]
+                if facts.public[f] and not facts.people[f]
             ],
         }
         for number in dict.fromkeys(numbers)

@@ -2,8 +2,8 @@
 
 A form is a type and the names of its dimensions, as in "f4 items width". The first use of a name fixes
 its size. "i8<features n" bounds the values, "sparse" is a CSR matrix, "matrix" is that or "f4", "text" is a
-list of strings, "number" is one finite number, "raw" is "f8" that may hold NaN or infinity, and a final
-"?" allows None, or a file from before the field was added.
+list of strings, "word" is one string, "number" is one finite number, "raw" is "f8" that may hold NaN or
+infinity, and a final "?" allows None, or a file from before the field was added.
 """
 
 from collections.abc import Iterable, Mapping
@@ -62,6 +62,10 @@ def _decode(name: str, value: Any, form: str, sizes: Sizes) -> Any:
     if kind == "number":
         ensure(type(value) in (int, float), f"{name} is not a number")
         ensure(abs(value) < (2**63 if type(value) is int else 1e30), f"{name} is out of range")
+        return value
+    if kind == "word":
+        ensure(type(value) is str, f"{name} is not text")
+        check_text([value])
         return value
     if kind == "text":
         ensure(type(value) is list and set(map(type, value)) <= {str}, f"{name} is not a list of text")

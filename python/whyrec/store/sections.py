@@ -23,6 +23,8 @@ _CATALOG = {
     "fees": "i8<items fees?",
     "ordered": "number?",
     "top_rating": "number?",
+    "noun": "word?",
+    "verb": "word?",
 }
 _CALENDAR = {
     "gap": "number",
@@ -38,6 +40,10 @@ _FACTS = {
     "predicate_labels": "text features",
     "object_labels": "text features",
     "people": "i8<limit features",
+    "private": "text private?",
+    "family": "word?",
+    "found_lines": "number?",
+    "lone": "i8<features lone?",
 }
 _HISTORIES = {"offsets": "i8 offsets", "items": "i4<items rows", "ratings": "raw rows?", "times": "raw rows?"}
 _EVENTS = {
@@ -91,6 +97,18 @@ def _ids_from(tree: dict[str, Any]) -> Ids:
     return Ids(values if dtype is None else np.array(values, dtype))
 
 
+def _facts_tree(facts: Facts) -> Tree:
+    tree = _tree(facts, _FACTS, private=list(facts.private), found_lines=int(facts.found_lines))
+    return tree | {"measures": facts.measures}
+
+
+def _facts_from(tree: Tree, sizes: Sizes) -> Facts:
+    measures = tree.get("measures", {})
+    given = {name: each for name, each in decode(tree, _FACTS, sizes).items() if each is not None}
+    given |= {"private": tuple(given.get("private", ())), "found_lines": bool(given.get("found_lines"))}
+    return Facts(**given, measures=decode(measures, dict.fromkeys(measures, "raw items"), sizes))
+
+
 def written(catalog: Catalog, known: People | None, evidence: Evidence) -> Tree:
     events = known and known.histories.events
     people = known and {"ids": _ids_tree(known.users), **_tree(known.histories, _HISTORIES)}
@@ -100,7 +118,7 @@ def written(catalog: Catalog, known: People | None, evidence: Evidence) -> Tree:
             **_tree(catalog, _CATALOG, ordered=int(catalog.ordered)),
         },
         "calendar": catalog.calendar and _tree(catalog.calendar, _CALENDAR),
-        "facts": {**_tree(catalog.facts, _FACTS), "measures": catalog.facts.measures},
+        "facts": _facts_tree(catalog.facts),
         "users": people,
         "events": events and _tree(events, _EVENTS),
         "evidence": _tree(evidence, _EVIDENCE, people=evidence.people.data),
@@ -109,9 +127,8 @@ def written(catalog: Catalog, known: People | None, evidence: Evidence) -> Tree:
 
 def read_catalog(tree: Tree) -> Catalog:
     items = _ids_from(tree["catalog"]["items"])
-    sizes, measures = {"items": len(items), "limit": 2**48}, tree["facts"].get("measures", {})
-    measures = decode(measures, dict.fromkeys(measures, "raw items"), sizes)
-    facts = Facts(**decode(tree["facts"], _FACTS, sizes), measures=measures)
+    sizes = {"items": len(items), "limit": 2**48}
+    facts = _facts_from(tree["facts"], sizes)
     own: Tree = {
         name: each for name, each in decode(tree["catalog"], _CATALOG, sizes).items() if each is not None
     }

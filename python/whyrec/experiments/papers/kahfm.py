@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from whyrec import datasets
-from whyrec.data import as_facts, check_shared_items, id_keys, read_facts, read_ratings
+from whyrec.data import as_facts, as_titles, check_shared_items, id_keys, read_facts, read_ratings
 from whyrec.errors import InputError
 from whyrec.evaluation import Split, holdout, paired_tests
 from whyrec.experiments.interpretability import PROFILES, robustness, semantic_accuracy
@@ -155,7 +155,9 @@ def _run(study: _Study, base: KaHFM, found: Findings) -> None:
         }
         for label, learner in learners.items():
             method, stops = method_of(learner), EPOCHS if in_depth else EPOCHS[-1:]
-            data, known = method.intake.read(train, facts, study.titles)
+            # The titles come afterward, so that no line is found in them: the paper has only the graph's facts.
+            data, known = method.intake.read(train, facts, None)
+            data = replace(data, catalog=data.catalog.titled(study.titles and as_titles(study.titles)))
             for epochs, learned in zip(stops, method.stages(data, stops), strict=True):
                 stage = model_of(assemble(method_of(learner, epochs=epochs), data, known, learned))
                 users[label] = measured(stage)

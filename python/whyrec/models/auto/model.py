@@ -114,7 +114,7 @@ class AutoMethod(WithFactsMethod, of=Auto):
         for model, _ in learned["parts"]:
             # Format 1 has parts with concepts, which add too little to be mined again.
             model = replace(model, concepts=False) if isinstance(model, KaHFM) else model
-            if isinstance(model, KaHFM) and not len(data.catalog.facts):
+            if isinstance(model, KaHFM) and not data.catalog.facts.learnable.any():
                 model = ItemKNN(threads=self.threads)
             parts.append((model, method_of(model).learn(data)))
             data.forget()

@@ -81,7 +81,7 @@ class _Plan:
         self.scoring = (
             600 * self.rows * self.cases / len(lengths) + self.cases * min(self.items, 20_000) / 2
         ) / 1e9
-        counts = facts.counts[facts.people == 0].astype(np.float64)
+        counts = facts.counts[(facts.people == 0) & facts.learnable].astype(np.float64)
         self.has_facts = bool(((counts > 1) & (counts < self.items)).any())
         self.fact_pairs = float((counts**2).sum())
         starts = {"recency": 4.0 if data.catalog.calendar else 10.0, "trend": 1.0, "dislike_weight": 0.5}

@@ -67,7 +67,7 @@ class Fitted:
 
     @property
     def can_add_items(self) -> bool:
-        return self.method.uses_facts and len(self.catalog.facts) > 0
+        return self.method.uses_facts and bool(self.catalog.facts.learnable.any())
 
     @property
     def feature_space(self) -> FeatureSpace:

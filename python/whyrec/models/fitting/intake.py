@@ -18,7 +18,9 @@ from whyrec.domain.catalog import Catalog
 from whyrec.domain.facts import Facts
 from whyrec.domain.histories import Histories, People, columns_of
 from whyrec.domain.ids import Ids
+from whyrec.domain.names import LINE
 from whyrec.errors import InputError, counted, log, warn
+from whyrec.models.fitting import declarations
 from whyrec.models.fitting.settings import Settings
 from whyrec.models.fitting.training import Training
 
@@ -102,26 +104,43 @@ class Intake:
         top = None if ratings is None else float(ratings.max())
         catalog = Catalog(items, None, Facts.none(len(items)), counts, like_from, top_rating=top)
         table, named = (None, {}) if facts is None else facts_and_titles(facts, Hints(rated=items.keys))
+        catalog = catalog.titled(named or None if titles is None else as_titles(titles, items.keys))
         if table is not None and len(table):
             if self.uses_facts:
                 check_shared_items(items.values, table["item"])
-            catalog = catalog.stating(self.select(table))
+            catalog = declarations.declared(catalog, table, self.settings)
+            catalog = catalog.stating(self.selected(table, catalog.facts, strict=True))
             if self.uses_facts and (bare := int((np.diff(catalog.facts.holds.indptr) == 0).sum())):
                 log.info(
                     f"{bare:,} of the {len(items):,} items have no facts. They can still be recommended."
                 )
-        return catalog.titled(named or None if titles is None else as_titles(titles, items.keys))
+        return self.named(catalog)
+
+    def selected(self, table: pd.DataFrame, facts: Facts, strict: bool) -> pd.DataFrame:
+        """The facts that the model uses, and those that were declared for its rules."""
+        chosen = self.select(table, strict=strict)
+        declared = table[table["predicate"].isin([facts.family, *facts.private])]
+        return pd.concat([chosen, declared]) if len(declared) else chosen
+
+    def named(self, catalog: Catalog) -> Catalog:
+        """With the lines that its titles show, and with its noun and verb."""
+        return declarations.worded(declarations.lined(catalog, self.select), self.settings)
 
     def extended(self, old: Catalog, facts: Any, titles: Any) -> Catalog:
         """With the items of `facts` that it lacks."""
         known = old.facts.objects_by_predicate()
+        if old.facts.found_lines:
+            known.pop(LINE, None)
         table, named = facts_and_titles(facts, Hints(predicates=known))
         new = old.items.numbers((table := self.kept(table))["item"]) < 0
         if not new.all():
             warn(f"Skipped {counted(table['item'][~new].nunique(), 'item')} that the model already has.")
         items = old.items.extended(Ids.of(table["item"][new])[0]) if new.any() else old.items
-        catalog = replace(old, items=items).stating(self.select(worded_like(table[new], known), strict=False))
+        catalog = replace(old, items=items).stating(
+            self.selected(worded_like(table[new], known), old.facts, strict=False)
+        )
         catalog = catalog.titled(named or None if titles is None else as_titles(titles))
+        catalog = declarations.in_known_lines(catalog, len(old))
         if len(strangers := catalog.strangers(len(old))):
             warn(
                 f"No fact links {counted(len(strangers), 'new item')} to a rated one, so nothing speaks for "

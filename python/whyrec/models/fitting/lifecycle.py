@@ -37,7 +37,7 @@ def refit(old: Fitted, ratings: Any, facts: Any, titles: Any) -> Fitted:
     # Their titles told that these are fees, and tonight's data may come without titles.
     fees = data.catalog.items.numbers(catalog.items.values[catalog.fees])
     renewed = replace(data.catalog.titled(names), fees=np.union1d(data.catalog.fees, fees[fees >= 0]))
-    data = method.prepare(replace(data, catalog=renewed))
+    data = method.prepare(replace(data, catalog=method.intake.named(renewed)))
     fitted = assemble(method, data, known, method.relearn(data, old.learned))
     if stated is None:
         return fitted

@@ -26,12 +26,20 @@ class Settings:
         min_rating: Only rows rated this or higher train and count in a history. All rows do by default.
         like_from: The lowest rating that is a like. By default it follows from the scale: 4 of 5, 7 of 10.
         leave_out: Items to fit without, such as postage.
+        family: The catalog's column that the sizes and colors of one product share, such as "handle".
+        private: Columns of the catalog that filters may use, and that no reason, heading or customer's answer shows.
+        noun: What reasons call an item: "game", or "person/people". By default it follows from the catalog.
+        verb: What people did, such as "played", where the rows are neither ratings nor events of a named kind.
         threads: Every core by default.
     """
 
     min_rating: float | None = setting(None)
     like_from: float | None = setting(None)
     leave_out: tuple[str, ...] = ()
+    family: str | None = None
+    private: tuple[str, ...] = ()
+    noun: str | None = None
+    verb: str | None = None
     threads: int | None = setting(None, least=1, most=1024)
 
     def __post_init__(self) -> None:
@@ -53,6 +61,10 @@ def _checked(setting: Field, value: Any) -> Any:
     if int in types or float in types:
         least, most = setting.metadata.get("least", -math.inf), setting.metadata.get("most", math.inf)
         return check_number(setting.name, value, least, most, whole=int in types)
+    if setting.type == str | None:
+        if not isinstance(value, str) or not value.strip():
+            raise InputError(f"{setting.name} is {value!r}. Give it as text, or leave it out.")
+        return value.strip()
     if setting.name == "leave_out" and not isinstance(value, Iterable):
         value = [value]
     if not isinstance(value, Iterable):

@@ -84,7 +84,7 @@ class WithFeaturesMethod(WithFactsMethod, of=WithFeatures):
         self, data: Training, most: int = MOST_FEATURES, concepts: bool = False, needed: bool = True
     ) -> Learned:
         catalog = data.catalog
-        if needed and not len(catalog.facts) and not concepts:
+        if needed and not catalog.facts.learnable.any() and not concepts:
             raise InputError(
                 f"{self.name} needs facts about the items, and has none. Give facts (--facts), or fit Auto."
             )

@@ -1,0 +1,116 @@
+"""What a catalog's items are called, and what people do with them, as far as the data shows it."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+import pandas as pd
+
+from whyrec.data.lines import are_product_names
+from whyrec.domain.names import WORDS, object_name, predicate_name
+
+# Words of a column's name, as in "movieId" or "hours_played".
+_NOUNS_BY_COLUMN = {
+    "film": "movie film",
+    "book": "book isbn",
+    "track": "track song",
+    "album": "album",
+    "artist": "artist",
+    "game": "game playtime",
+    "place": "place venue poi",
+    "restaurant": "restaurant",
+    "hotel": "hotel",
+    "recipe": "recipe",
+    "course": "course",
+    "video": "video",
+    "product": "product sku asin",
+}
+_VERBS_BY_COLUMN = {
+    "played": "playtime played",
+    "listened to": "listens listened scrobbles",
+    "watched": "watched watchtime",
+    "bought": "purchases purchased bought",
+    "viewed": "views pageviews",
+    "clicked": "clicks",
+    "visited": "visits checkins",
+}
+_NOUNS_BY_PREDICATE = {
+    "title": "episodes|seasons",  # which may be series or films
+    "film": "director|directors|directed by|starring",
+    "track": "artist|album|performer",
+    "book": "author|authors|isbn",
+    "game": "developer|developers",
+    "restaurant": "cuisine",
+    "place": "city|latitude|lat|address|neighborhood|neighbourhood",
+    "product": "brand|price|unitprice|vendor|manufacturer",
+}
+_NOUNS_BY_OBJECT = {
+    "film": "animation|documentary|film-noir|western",
+    "artist": "rock|pop|jazz|hip-hop|hip hop|metal|folk|punk|electronic|blues|soul|reggae|classical",
+    "game": "rpg|multiplayer|singleplayer|single-player|fps|platformer|shooter|co-op|simulation|strategy",
+}
+_SIGNS = {"film": 2, "artist": 5, "game": 3}  # of those objects, that a catalog must have
+_GAME_TITLE = re.compile(r"(?i)\b(dlc|simulator|multiplayer|season pass|tycoon|game of the year)\b")
+_VERBS = {
+    "game": "played",
+    "artist": "listened to",
+    "track": "listened to",
+    "album": "listened to",
+    "film": "watched",
+    "video": "watched",
+    "book": "read",
+    "place": "visited",
+    "restaurant": "visited",
+}
+
+
+def _named_by(columns: Iterable[str], table: dict[str, str]) -> str | None:
+    words = {word.lower() for name in columns for word in re.findall("[A-Z]?[a-z]+|[A-Z]+", str(name))}
+    return next((key for key, signs in table.items() if words.intersection(signs.split())), None)
+
+
+def guess_noun(
+    predicates: Collection[str], objects: Collection[str], titles: Sequence[str] = ()
+) -> str | None:
+    """From the short names of a catalog's predicates and objects, in lower case, and from its titles."""
+    titles = [title for title in titles[:5000] if title]
+    stated = [
+        noun for noun, signs in _NOUNS_BY_PREDICATE.items() if any(p in predicates for p in signs.split("|"))
+    ]
+    if stated and stated[0] != "product":
+        return stated[0]
+    if sum(bool(_GAME_TITLE.search(title)) for title in titles) > max(2, 0.005 * len(titles)):
+        return "game"
+    if stated:
+        return "product"
+    for noun, signs in _NOUNS_BY_OBJECT.items():
+        if sum(sign in objects for sign in signs.split("|")) >= _SIGNS[noun]:
+            are_songs = noun == "artist" and 2 * sum(" - " in title for title in titles) > len(titles)
+            return "track" if are_songs else noun
+    return "product" if are_product_names(titles) else None
+
+
+def guess_verb(noun: str | None, columns: Iterable[str] = ()) -> str | None:
+    """For rows that are neither ratings nor events of a named kind."""
+    return _named_by(columns, _VERBS_BY_COLUMN) or _VERBS.get(noun or "")
+
+
+def propose(
+    columns: Iterable[str], facts: pd.DataFrame | None = None, titles: Mapping[str, str] | None = None
+) -> tuple[str | None, str | None]:
+    """A noun and a verb, from the header of the ratings or events and from the catalog. None where nothing tells.
+
+    >>> propose(["userID", "artistID", "weight"])
+    ('artist', 'listened to')
+    """
+    columns = list(columns)
+    predicates: set[str] = set()
+    objects: set[str] = set()
+    if facts is not None:
+        predicates = {predicate_name(each).casefold() for each in facts["predicate"].unique()}
+        objects = {
+            object_name(each).casefold() for each in facts["object"][facts["predicate"] != WORDS].unique()
+        }
+    noun = _named_by(columns, _NOUNS_BY_COLUMN) or guess_noun(
+        predicates, objects, list((titles or {}).values())
+    )
+    return noun, guess_verb(noun, columns)
