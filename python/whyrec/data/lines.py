@@ -155,21 +155,28 @@ class _Finder:
         is_word = self._can_end_a_range(run[0]) and self._can_end_a_range(run[-1])
         return is_word and count >= max(_FEWEST, _NEARLY_ALWAYS * self._titles_with[run[0]])
 
+    def _can_end_a_series(self, run: Run) -> bool:
+        """A number can, where it is part of the name, as in "Babylon 5"."""
+        if run[-1].isdecimal() and len(run) > 1:
+            is_fixed = len(self._starting[run]) >= _MOSTLY * len(self._starting[run[:-1]])
+            return is_fixed and self._can_end_a_series(run[:-1])
+        return self._has_meaning(run[-1]) and not _MODIFIERS.issuperset(run)
+
     def _judged(self, run: Run) -> str:
         """Which of the titles that start with the run are a series: "all", the "marked" ones, or "none"."""
         names, length = self._starting[run], len(run)
-        if len(names) < 2 or not self._has_meaning(run[-1]) or _MODIFIERS.issuperset(run):
+        if len(names) < 2 or not self._can_end_a_series(run):
             return "none"
+        has_original = any(name.words == run for name in names)
+        following = Counter(name.words[length : length + 1] for name in names if length not in name.breaks)
+        if not has_original and max(following.values(), default=0) >= _MOSTLY * len(names):
+            return "none"  # It is a fragment of a longer run.
         marked = sum(name.is_marked(length) for name in names)
         has_sequels = marked > 1 and any(name.is_sequel(length) for name in names)
-        following = Counter(name.words[length] for name in names if not name.is_marked(length))
-        if not marked and max(following.values()) >= _MOSTLY * len(names):
-            return "none"  # it is a fragment of a longer run
         rarest = min(self._titles_with[run[0]], self._titles_with[run[-1]])
         if self._is_free:
             if self._leads(run) and (length > 1 or len(names) >= self._fewest_of_brand):
                 return "all"
-            has_original = any(name.words == run for name in names)
             return "marked" if has_sequels and has_original and marked >= _COHESION * rarest else "none"
         if sum(map(self._has_meaning, run)) > 1:
             holds_together = len(names) >= _SERIES_COHESION * rarest and (marked or len(names) >= _FEWEST)
