@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from whyrec.caching import cached_property
 from whyrec.domain.calendar import Calendar
 from whyrec.domain.facts import Facts
 from whyrec.domain.ids import Ids, id_key, listed
 from whyrec.domain.names import LINE
-from whyrec.domain.titles import Index
+from whyrec.domain.titles import Index, first_alike
 from whyrec.errors import InputError, counted, warn
 from whyrec.text import listing
 
@@ -54,6 +55,23 @@ class Catalog:
     def merchandise(self) -> np.ndarray | None:
         """Which items are no fees, unless all are."""
         return ~np.isin(np.arange(len(self)), self.fees) if len(self.fees) else None
+
+    @cached_property
+    def families(self) -> np.ndarray | None:
+        """For each item, the first item of its family, which may be itself. None where no family is declared."""
+        if self.facts.family is None:
+            return None
+        members, families = self.facts.holds[:, np.flatnonzero(self.facts.under(self.facts.family))].nonzero()
+        return _firsts(len(self), members, len(self) + families)
+
+    @cached_property
+    def editions(self) -> np.ndarray | None:
+        """For each item, the first item with its family or its title, unless no two items share either."""
+        items = np.arange(len(self))
+        namesakes = first_alike(self.titles) if self.titles else items
+        relatives = items if self.families is None else self.families
+        firsts = _firsts(len(self), np.r_[items, items], np.r_[namesakes, relatives])
+        return firsts if (firsts != items).any() else None
 
     def title(self, item: int) -> str:
         return (self.titles and self.titles[item]) or self.items.keys[item]
@@ -165,3 +183,13 @@ class Catalog:
         old = old + [""] * (len(self) - len(old))
         new = [title or (names or {}).get(key, "") for key, title in zip(self.items.keys, old, strict=True)]
         return replace(self, titles=new)
+
+
+def _firsts(items: int, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """For each item, the first that these links join it to. A link may run through a number beyond the items."""
+    from scipy.sparse.csgraph import connected_components
+
+    size = max(items, int(right.max(initial=0)) + 1)
+    links = sparse.csr_array((np.ones(len(left)), (left, right)), (size, size))
+    groups = connected_components(links, directed=False)[1]
+    return np.unique(groups, return_index=True)[1][groups[:items]].astype(np.int32)

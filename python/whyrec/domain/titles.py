@@ -77,6 +77,13 @@ def _has_article(title: str) -> bool:
     return bool(_ARTICLE.search(title.casefold().strip()))
 
 
+def first_alike(titles: list[str]) -> np.ndarray:
+    """For each title, the place of the first that differs only by case or spacing. An empty one is like no other."""
+    firsts: dict[str | int, int] = {}
+    keys = (" ".join(title.casefold().split()) or place for place, title in enumerate(titles))
+    return np.array([firsts.setdefault(key, place) for place, key in enumerate(keys)], np.int32)
+
+
 def readable(title: str) -> str:
     """'The Godfather' for 'Godfather, The (1972)', and 'Jumbo Bag' for 'JUMBO  BAG'."""
     title = " ".join(title.split())
