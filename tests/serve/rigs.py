@@ -7,23 +7,43 @@ import subprocess
 import tempfile
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx
 import psycopg
 import pytest
+import sqlalchemy as sa
 import uvicorn
 from fastapi.testclient import TestClient
 from tests.command import FORKS, WHYREC
 from tests.servers import free_port
 
+from whyrec.data.database.sql import address
 from whyrec.serve import create_app
 from whyrec.serve.running import run
 
 
 def lacking(program):
     (pytest.fail if os.environ.get("WHYREC_NO_SKIPS") else pytest.skip)(f"needs {program}")
+
+
+def program(name):
+    return shutil.which(name, path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin") or lacking(name)
+
+
+def sql(database, statement):
+    with sa.create_engine(address(database), poolclass=sa.NullPool).begin() as connection:
+        result = connection.exec_driver_sql(statement)
+        return result.all() if result.returns_rows else None
+
+
+def everything(store):
+    return store.events(0, store.position())
+
+
+def health(server):
+    return server.get("/health").json()
 
 
 def eventually(check, seconds=60):
@@ -140,3 +160,37 @@ class PostgreSQL:
         with psycopg.connect(url := f"postgresql://whyrec@127.0.0.1:{self.port}/postgres") as connection:
             connection.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
         return url
+
+    @contextmanager
+    def another(self, options=""):
+        """A database of its own, for what holds for a whole one."""
+        with psycopg.connect(url := self.database(), autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE another TEMPLATE template0 {options}")
+            try:
+                yield url.removesuffix("postgres") + "another"
+            finally:
+                connection.execute("DROP DATABASE another WITH (FORCE)")
+
+    @contextmanager
+    def pooled(self):
+        """The emptied database behind a PgBouncer, which lends its two sessions in turn, for a transaction each."""
+        self.database()
+        port, settings = free_port(), Path(self.folder, "pgbouncer.ini")
+        settings.write_text(
+            f"[databases]\npostgres = host=127.0.0.1 port={self.port} user=whyrec\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\nauth_type = any\n"
+            "pool_mode = transaction\ndefault_pool_size = 2\nserver_round_robin = 1\n"
+        )
+        url = f"postgresql://whyrec@127.0.0.1:{port}/postgres"
+
+        def answers():
+            with suppress(psycopg.OperationalError), psycopg.connect(url):
+                return True
+
+        line = [program("pgbouncer"), settings]
+        with subprocess.Popen(line, user=self.owner, stderr=subprocess.DEVNULL) as pooler:
+            try:
+                eventually(answers)
+                yield url
+            finally:
+                pooler.kill()

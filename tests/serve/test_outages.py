@@ -14,15 +14,11 @@ import httpx
 import psutil
 import psycopg
 import pytest
-from tests.serve.rigs import client, command, eventually, forked, ids, items, listening, send
+from tests.serve.rigs import client, command, eventually, forked, health, ids, items, listening, send
 
 import whyrec
 from whyrec.data.database.event_store import Store
 from whyrec.serve import create_app, limits, live
-
-
-def health(server):
-    return server.get("/health").json()
 
 
 @pytest.mark.parametrize("kills", [3, pytest.param(100, marks=pytest.mark.slow)])

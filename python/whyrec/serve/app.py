@@ -1,6 +1,6 @@
 """The ASGI app."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from functools import partial
 from importlib import resources
@@ -84,28 +84,44 @@ def create_app(
 
 
 def _add_page(app: FastAPI, path: str, content: bytes, kind: str) -> None:
-    @app.get(path, include_in_schema=False)
+    @app.api_route(path, methods=["GET", "HEAD"], include_in_schema=False)
     async def page() -> Response:
         return Response(content, headers=_PAGE_HEADERS, media_type=kind)
+
+
+def _database_health(store: Store, faults: Mapping[str, str]) -> schemas.DatabaseHealth:
+    if store.replaced:
+        return "replaced"
+    if "reading" in faults:
+        return "down"
+    return "refuses writes" if "writing" in faults else "ok"
+
+
+def _model_health(faults: Mapping[str, str]) -> str:
+    if "model" in faults:
+        return "the file can't be loaded, so the earlier model serves"
+    if "match" in faults:
+        return faults["match"]
+    return "its new items could not be added" if "items" in faults else "ok"
 
 
 def _add_status(app: FastAPI, service: Service, metrics: Metrics) -> None:
     live = service.live
 
+    @app.head("/health", include_in_schema=False)
     @app.get("/health", operation_id="health", responses=schemas.faults(403))
     async def health() -> schemas.Health:
         """200 as long as lists are served. It needs no key, so the causes are in the log."""
         await service.reach([])
-        faults = set(live.faults)
-        model = "its new items could not be added" if "items" in faults else "ok"
+        faults = dict(live.faults)
         return schemas.Health(
-            status="degraded" if faults else "ok",
-            database="down" if "reading" in faults else "refuses writes" if "writing" in faults else "ok",
-            model="the file can't be loaded, so the earlier model serves" if "model" in faults else model,
+            status="degraded" if faults or live.store.replaced else "ok",
+            database=_database_health(live.store, faults),
+            model=_model_health(faults),
             swaps=live.swaps,
         )
 
-    @app.get("/metrics", include_in_schema=False)
+    @app.api_route("/metrics", methods=["GET", "HEAD"], include_in_schema=False)
     def prometheus() -> Response:
         gauges = {
             "whyrec_database_up": (
@@ -113,6 +129,7 @@ def _add_status(app: FastAPI, service: Service, metrics: Metrics) -> None:
                 not {"reading", "writing"} & set(live.faults),
             ),
             "whyrec_model_current": ("Whether the file's model is served.", "model" not in live.faults),
+            "whyrec_model_matches": ("Whether the model belongs with the store.", "match" not in live.faults),
             "whyrec_model_swaps": ("Models taken up since the start.", live.swaps),
         }
         return Response(metrics.text(gauges), media_type=CONTENT_TYPE_LATEST)  # type: ignore[arg-type]
@@ -127,7 +144,9 @@ def _declare_keys(schema: dict[str, Any]) -> None:
 
 async def _refuse(_: Request, error: Exception) -> Response:
     if isinstance(error, StoreError):
-        return refusal(503, "The database is down or full, so this may not be stored. Send it again later.")
+        return refusal(
+            503, "The database is down, full or replaced, so this may not be stored. Send it again later."
+        )
     detail = _causes(error) if isinstance(error, RequestValidationError) else str(error)
     return refusal(422, detail.encode(errors="backslashreplace").decode())
 

@@ -10,6 +10,7 @@ MOST_ID = 200  # characters
 MOST_TEXT = 10_000  # characters of a fact
 MOST_STORED = 10_000  # of a person's events since the last fit, the latest count
 MOST_WAITING = 256  # requests in one worker, beyond which it answers 503
+IDLE_SECONDS = 620  # for a kept connection. A load balancer must close it first, and waits up to 600.
 BODY_SECONDS = 10
 READ_SECONDS = 2  # for the database, after which a list is made without it
 WRITE_SECONDS = 15

@@ -15,6 +15,7 @@ from whyrec.models.model import fitted_of
 from whyrec.ranking.audience import Audience
 from whyrec.serve.edition import Edition, with_items
 from whyrec.serve.limits import MOST_STORED
+from whyrec.serve.mismatch import mismatch
 from whyrec.text import plain
 
 log = logging.getLogger("whyrec.serve")
@@ -28,7 +29,7 @@ _MOST_CHANGES = 10_000  # beyond which it is quicker to let go of everyone
 class Live:
     def __init__(self, path: Path, open_store: Callable[[], Store], wording: Any):
         self.path, self.wording = path, wording
-        self.faults: dict[str, str] = {}  # of "reading", "writing", "model" and "items"
+        self.faults: dict[str, str] = {}  # of "reading", "writing", "model", "items" and "match"
         self.swaps = 0
         self._stamp, self._model = self._stat(), self._load()
         self.store = open_store()
@@ -39,6 +40,7 @@ class Live:
         self.edition = Edition(self._model, fitted_of(self._model).position_in(self.store.name), wording)
         self.catch_up()
         self.take_items()
+        self._compare()
         # Apart, so that a database that hangs doesn't keep a new model out.
         for task in (self._watch_file, self._watch_store):
             threading.Thread(target=self._repeat, args=[task], daemon=True).start()
@@ -161,18 +163,42 @@ class Live:
                 self.fail("model", error)
             else:
                 self._mend("model")
+                if "reading" not in self.faults:
+                    with suppress(StoreError):
+                        self._compare()
                 self.swaps += 1
                 log.info("Took up the new %s.", plain(self.path))
         self.take_items()
 
+    def _compare(self) -> None:
+        """The model with the store."""
+        model = self._model
+        cause = mismatch(model, self.store)
+        if model is not self._model:  # It was swapped meanwhile.
+            return
+        if cause:
+            self.fail("match", f"the model may be another shop's: {cause}")
+        else:
+            self._mend("match")
+
+    def _rescue(self) -> None:
+        try:
+            if copy := self.store.rescue():
+                log.error("What the store held before is saved in %s.", plain(copy))
+        except StoreError as error:
+            log.error("What the store held before could not be saved. %s", plain(error))
+
     def _watch_store(self) -> None:
+        self._rescue()
         with suppress(StoreError):
             with self.trying("reading"):
+                self.store.check()
                 self.catch_up()
             self._mend("reading")
             failing = "writing" in self.faults
             if time.monotonic() - self._probed > (1 if failing else _PROBE):
                 self._probed = time.monotonic()
+                self._compare()
                 with self.trying("writing"):
                     self.store.probe(_AMPLE if failing else 1)
                 if failing:

@@ -125,7 +125,8 @@ def add_writing(app: FastAPI, service: Service, metrics: Metrics) -> None:
     async def add_events(events: Annotated[list[schemas.NewEvent], Body(max_length=MOST_BATCH)]) -> Answer:
         now = time.time()
         rows = [each.stored(now) for each in events]
-        stored = await service.write(store.add_events, rows, [each.id for each in events])
+        undated = [at for at, each in enumerate(events) if each.timestamp is None]
+        stored = await service.write(store.add_events, rows, [each.id for each in events], undated)
         metrics.events.inc(stored)
         fate = "Their events are stored, and count once the items are added or the model is fitted again."
         answers.note_strangers(live.edition.catalog, [each.item for each in rows], fate)

@@ -21,6 +21,7 @@ from threadpoolctl import threadpool_limits
 from whyrec.errors import InputError
 from whyrec.serve.app import create_app
 from whyrec.serve.guard import Keys, is_loopback
+from whyrec.serve.limits import IDLE_SECONDS
 from whyrec.serve.live import log
 
 _SETTINGS = "WHYREC_WORKER"  # by which the parent hands `create_app`'s arguments to its workers
@@ -81,6 +82,7 @@ def run(settings: dict[str, Any], host: str, port: int, workers: int = 1, browse
         options: dict[str, Any] = {
             "log_level": "warning",
             "access_log": False,
+            "timeout_keep_alive": IDLE_SECONDS,
             "timeout_graceful_shutdown": 20,
         }
         if workers == 1:

@@ -1,10 +1,20 @@
 """The shapes of requests and answers."""
 
+import re
 import time
 from datetime import datetime, timezone
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StrictBool, StrictInt, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StrictBool,
+    StrictInt,
+    model_validator,
+)
 
 from whyrec.data.database.event_store import Event, Item
 from whyrec.data.tables.kinds import UNDOES, kind_of
@@ -15,6 +25,26 @@ T = TypeVar("T")
 
 _STORABLE = r"^[^\x00]*$"  # PostgreSQL has no text with NUL
 _UNDONE = {done: undoing for undoing, done in UNDOES.items()}
+_COMPACT_DATE = re.compile(
+    r"(19[7-9]\d|20\d\d)(\d\d)(\d\d)(?:T?(\d\d)(\d\d)(\d\d)?(Z|[+-][\d:]+)?)?", re.ASCII
+)
+
+
+def _compact_date(given: Any) -> Any:
+    """20240105 and 20240105T1230 are dates. As Unix time, such numbers would lie in the 1970s or centuries ahead."""
+    found = _COMPACT_DATE.fullmatch(str(given).removesuffix(".0"))
+    if found is None:
+        return given
+    year, month, day, hour, minute, second, zone = found.groups("")
+    written = f"{year}-{month}-{day}T{hour or '00'}:{minute or '00'}:{second or '00'}"
+    try:
+        datetime.fromisoformat(written)
+    except ValueError:
+        if len(found[0]) == 8 and isinstance(given, str):
+            raise ValueError(f"{given} is no date") from None
+        return given
+    return written + zone
+
 
 Name = Annotated[str, Field(min_length=1, max_length=MOST_ID, pattern=_STORABLE)]
 Text = Annotated[str, Field(max_length=MOST_TEXT, pattern=_STORABLE)]
@@ -28,6 +58,7 @@ Time = Annotated[
     Field(
         union_mode="left_to_right", description="Unix seconds or milliseconds, or ISO 8601; UTC by default."
     ),
+    BeforeValidator(_compact_date),
 ]
 Phrase = Annotated[str, Field(min_length=1, max_length=1000)]
 Fact = Phrase | StrictInt | tuple[Phrase, Phrase]
@@ -309,9 +340,12 @@ class Forgotten(Answer):
     removed: int = Field(description="Their stored events.")
 
 
+DatabaseHealth = Literal["ok", "down", "refuses writes", "replaced"]
+
+
 class Health(BaseModel):
     status: Literal["ok", "degraded"]
-    database: Literal["ok", "down", "refuses writes"]
+    database: DatabaseHealth
     model: str
     swaps: int
 

@@ -1,10 +1,12 @@
 """Tables from any SQL query, and lists into a table of any database that SQLAlchemy reaches."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from decimal import Decimal
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -21,22 +23,43 @@ _TYPES = {
     "score": sa.Double,
     "personal": sa.Boolean,
 }  # the other columns of lists are text
+_LOGIN = re.compile(r"(?P<user>[\w+]+://[^:/]*:)(?P<password>[^@]*(?:@(?:(?!\?\w+=)[^@])*)*)(?=@)")
+_MISTYPED = re.compile(r"^postgres(ql)?(\+\w+)?:|(^|[\s;])(host|dbname|password)\s*=", re.IGNORECASE)
+_NO_URL = "The database is no URL. Give an SQLite file, or postgresql://user:password@host/name."
+
+
+def _url(database: str) -> sa.URL:
+    """No message quotes `database`, which may hold a password."""
+    if "://" not in database:
+        if _MISTYPED.search(database):
+            raise InputError(_NO_URL)
+        return sa.URL.create("sqlite", database=database)
+    # A password runs to the last @ before the options. SQLAlchemy would take its end for the host, and print it.
+    if login := _LOGIN.match(database):
+        database = login["user"] + login["password"].replace("@", "%40") + database[login.end() :]
+    try:
+        return sa.make_url(database)
+    except (sa.exc.ArgumentError, ValueError):
+        raise InputError(_NO_URL) from None
 
 
 def address(database: str, existing: bool = False) -> sa.URL:
     """Of a URL, or of an SQLite file's path."""
-    try:
-        url = sa.make_url(database) if "://" in database else sa.URL.create("sqlite", database=database)
-    except (sa.exc.ArgumentError, ValueError):
-        raise InputError(
-            "The database is no URL. Give an SQLite file, or postgresql://user:password@host/name."
-        ) from None
-    if url.drivername in ("postgres", "postgresql"):
+    url = _url(database)
+    # The URL may be an app's own, and name its driver. Only pg8000 takes options that psycopg doesn't.
+    if url.get_backend_name() in ("postgres", "postgresql") and not url.drivername.endswith("+pg8000"):
         require("psycopg", "serve")
         return url.set(drivername="postgresql+psycopg")
     if existing and url.get_backend_name() == "sqlite" and not Path(url.database or "").is_file():
         raise InputError(f"There is no database file {url.database}. Check the path.")
     return url
+
+
+def driver_options(url: sa.URL) -> dict[str, Any]:
+    if url.drivername != "postgresql+psycopg":
+        return {}
+    # Behind PgBouncer, a prepared statement may be in another session. An SQL_ASCII database would give bytes.
+    return {"prepare_threshold": None, "client_encoding": "utf8"}
 
 
 def name_of(url: sa.URL) -> str:
@@ -54,7 +77,9 @@ def cause(error: Exception) -> str:
 @contextmanager
 def _connected(url: sa.URL) -> Iterator[sa.Connection]:
     try:
-        with sa.create_engine(url, poolclass=sa.NullPool).connect() as connection:
+        with sa.create_engine(
+            url, poolclass=sa.NullPool, connect_args=driver_options(url)
+        ).connect() as connection:
             yield connection
     except ImportError as error:
         raise InputError(f"{name_of(url)} needs the driver {error.name}. Install it.") from error
@@ -98,26 +123,49 @@ def _text(cell: Any) -> str | None:
 
 def write_lists(chunks: Iterable[pd.DataFrame], database: str, name: str) -> None:
     """Replace a table's rows in one transaction, so that its readers see the old lists or the new."""
-    schema, _, own = name.rpartition(".")
-    with _connected(address(database)) as connection, connection.begin():
-        table = None
-        for chunk in chunks:
-            if table is None:
-                table = _emptied(connection, schema or None, own, list(chunk.columns))
-            columns = (c.tolist() if key in _TYPES else map(_text, c.tolist()) for key, c in chunk.items())
-            if rows := [dict(zip(chunk.columns, row, strict=True)) for row in zip(*columns, strict=True)]:
-                connection.execute(table.insert(), rows)
+    chunks = iter(chunks)
+    with _connected(address(database)) as connection:
+        if (first := next(chunks, None)) is None:
+            return
+        table = _table_of_lists(connection, name, list(first.columns))
+        if connection.dialect.name == "sqlite":
+            # It has one write lock for all tables, which events need too. A temporary table takes no part in that.
+            columns = (sa.Column[Any](each.name, each.type) for each in table.columns)
+            staged = sa.Table("whyrec_new_lists", sa.MetaData(), *columns, prefixes=["TEMPORARY"])
+            staged.create(connection)
+            _fill(connection, staged, chain([first], chunks))
+            connection.commit()
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            _empty(connection, table)
+            connection.execute(table.insert().from_select(table.columns.keys(), staged.select()))
+        else:
+            _empty(connection, table)
+            _fill(connection, table, chain([first], chunks))
+        connection.commit()
 
 
-def _emptied(connection: sa.Connection, schema: str | None, name: str, columns: list[str]) -> sa.Table:
+def _table_of_lists(connection: sa.Connection, name: str, columns: list[str]) -> sa.Table:
+    """Raises InputError if a table of that name holds something else."""
+    schema, _, name = name.rpartition(".")
+    inspector = sa.inspect(connection)
+    if inspector.has_table(name, schema or None):
+        found = [each["name"] for each in inspector.get_columns(name, schema or None)]
+        if set(found) != set(columns):
+            raise InputError(
+                f"The table {name} has the columns {listed(found)}, and these lists have {listed(columns)}. "
+                "Name another table, or drop this one."
+            )
     own = (sa.Column[Any](each, _TYPES.get(each, sa.Text), index=each == "user") for each in columns)
-    table, inspector = sa.Table(name, sa.MetaData(), *own, schema=schema), sa.inspect(connection)
-    if not inspector.has_table(name, schema):
-        table.create(connection)
-    elif set(found := [each["name"] for each in inspector.get_columns(name, schema)]) != set(columns):
-        raise InputError(
-            f"The table {name} has the columns {listed(found)}, and these lists have {listed(columns)}. "
-            "Name another table, or drop this one."
-        )
+    return sa.Table(name, sa.MetaData(), *own, schema=schema or None)
+
+
+def _empty(connection: sa.Connection, table: sa.Table) -> None:
+    table.create(connection, checkfirst=True)
     connection.execute(table.delete())
-    return table
+
+
+def _fill(connection: sa.Connection, table: sa.Table, chunks: Iterable[pd.DataFrame]) -> None:
+    for chunk in chunks:
+        columns = (c.tolist() if key in _TYPES else map(_text, c.tolist()) for key, c in chunk.items())
+        if rows := [dict(zip(chunk.columns, row, strict=True)) for row in zip(*columns, strict=True)]:
+            connection.execute(table.insert(), rows)
