@@ -111,7 +111,7 @@ def test_a_fit_from_the_store_alone(shop, database, orders, sample, tmp_path):
     assert model.find("Film 3") == "3"
 
 
-def test_a_fit_from_queries_and_lists_into_a_table(database, orders, sample, shop_model, tmp_path):
+def test_a_fit_from_queries_and_lists_into_a_table(database, orders, sample, tmp_path):
     own = orders.rename(columns={"user": "customer_id", "item": "product_id", "basket": "order_id"})
     own = own.astype({"customer_id": int}).assign(timestamp=pd.to_datetime(own["timestamp"], unit="s"))
     own.to_sql("orders", engine(database), index=False, dtype={"customer_id": sa.Numeric(9, 2)})
@@ -119,7 +119,7 @@ def test_a_fit_from_queries_and_lists_into_a_table(database, orders, sample, sho
     path, query = tmp_path / "new.whyrec", "SELECT * FROM orders WHERE event NOT LIKE '%:x%'"
     source = ["--database", database, "-m", "ease", "-o", path]
     run("fit", *source, "--query", query, "--facts-query", "SELECT * FROM facts")
-    same_lists(model := whyrec.load(path), shop_model)
+    same_lists(model := whyrec.load(path), whyrec.EASE().fit(orders, sample.facts))
     for query, cause in (("SELECT * FROM absent", "absent"), ("DROP TABLE orders", "")):
         with pytest.raises(whyrec.InputError, match=cause or None):
             run("fit", *source, "--query", query)
