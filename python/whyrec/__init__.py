@@ -38,6 +38,7 @@ if TYPE_CHECKING:
         load,
         read_wording,
     )
+    from whyrec.project import read_project
     from whyrec.report.user_page import user_page
     from whyrec.segments import find_segments
 
@@ -71,6 +72,7 @@ __all__ = [
     "load",
     "read_events",
     "read_facts",
+    "read_project",
     "read_ratings",
     "read_titles",
     "read_wording",
@@ -93,6 +95,7 @@ _HOMES = {  # of the names that are not in models
     "find_segments": "segments",
     "read_events": "data",
     "read_facts": "data",
+    "read_project": "project",
     "read_ratings": "data",
     "read_titles": "data",
     "suggest_facts": "experiments.suggest",

@@ -7,7 +7,8 @@ import math
 import numbers
 import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 from types import FrameType, ModuleType
@@ -20,6 +21,31 @@ log = logging.getLogger("whyrec")
 
 # Where it is set, warnings go into this list. A server needs them by request, which `warnings` can't do.
 warned: ContextVar[list[str] | None] = ContextVar("warned", default=None)
+
+
+Speller = Callable[[Mapping[str, Any]], str]
+
+
+def _as_keywords(settings: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name}={'' if value is ... else repr(value)}" for name, value in settings.items())
+
+
+_speller: ContextVar[Speller] = ContextVar("speller", default=_as_keywords)
+
+
+def spelled(**settings: Any) -> str:
+    """Settings for a message, as this user would give them: keywords, flags or keys. `...` is for any value."""
+    return _speller.get()(settings)
+
+
+@contextmanager
+def spelling(speller: Speller) -> Iterator[None]:
+    """Let a front end spell the settings that messages name."""
+    token = _speller.set(speller)
+    try:
+        yield
+    finally:
+        _speller.reset(token)
 
 
 class InputError(ValueError):

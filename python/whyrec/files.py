@@ -1,17 +1,30 @@
 """Writing a file so that it is whole or absent."""
 
+import importlib.resources
 import os
 import secrets
 import signal
+import sys
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from whyrec.errors import InputError
 
+if sys.version_info >= (3, 11):
+    import tomllib as tomllib
+else:
+    import tomli as tomllib
+
 PathLike = str | os.PathLike[str]
+PROJECT_FILE = "whyrec.toml"
+
+
+def packaged_toml(package: str | None, name: str) -> dict[str, Any]:
+    """A table of data that ships with whyrec."""
+    return tomllib.loads(importlib.resources.files(str(package)).joinpath(name).read_text(encoding="utf-8"))
 
 
 def store_beside(model: PathLike) -> Path:
