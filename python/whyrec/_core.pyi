@@ -65,6 +65,13 @@ def neighbor_means(
     similarities: np.ndarray, raters: _Csr, rows: np.ndarray, items: np.ndarray, k: int, threads: int
 ) -> np.ndarray: ...
 
+# Settling events
+
+class Kinds:
+    def __init__(self, rows: list[tuple[list[int], bool, bool, bool]]) -> None: ...
+
+def settle(table: Any, rules: Kinds, marked: np.ndarray | None, single: bool) -> tuple[np.ndarray, ...]: ...
+
 # The linear scorer and the blend
 
 _Histories = tuple[Any, ...]  # rows; and ratings, times, weights, counts and boosted, each or None

@@ -17,7 +17,6 @@ from whyrec.data import (
 from whyrec.data.catalog import Hints
 from whyrec.data.facts import facts_and_titles
 from whyrec.data.matching import worded_like
-from whyrec.data.returns import netted
 
 ORDERS = """Invoice,SKU,Description,Qty,Order Date,Unit Price,Customer ID
 1,100,RED JUMBO BAG,5,2024-01-01,2,ann
@@ -65,7 +64,13 @@ def test_netting_is_that_of_a_stack():
                 taken = min(left[earlier], -left[row])
                 left[earlier] -= taken
                 left[row] += taken
-    assert netted(pairs, amounts, None).tolist() == left.tolist()
+    log = pd.DataFrame({"user": pairs, "item": 1, "basket": np.arange(400), "quantity": amounts})[
+        amounts != 0
+    ]
+    kept = as_events(log, unmatched=True)
+    assert dict(zip(kept["basket"], kept["quantity"], strict=True)) == {
+        at: abs(left[at]) for at in left.nonzero()[0]
+    }
 
 
 def test_kinds_are_named_alike_and_weighed():

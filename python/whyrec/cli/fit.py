@@ -1,5 +1,6 @@
 """The commands that make a model: fit, refit and update; and inspect, which tells what a fit would get."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,6 +13,8 @@ from whyrec.errors import InputError, counted
 from whyrec.files import check_writable
 
 if TYPE_CHECKING:
+    from whyrec.data import Dataset
+    from whyrec.data.database.stored import Joined
     from whyrec.models import Model
 
 Histories = Annotated[bool, typer.Option(help="Keep who rated what in the file.")]
@@ -22,13 +25,14 @@ Renewed = Annotated[
 ]
 
 
-def _marked(model: "Model", stored: tuple[str, int] | None, clicks: Any) -> "Model":
-    """With how far it has read the event store, and without the ratings that stood for clicks."""
-    from whyrec.models.fitting.method import method_of
+def _fitted(fit: "Callable[..., Model]", data: "Dataset | Joined") -> "Model":
+    """The model remembers how far it has read the event store."""
+    from whyrec.data import Dataset
     from whyrec.models.model import varied
 
-    model = model if clicks is None else model.update(method_of(model).intake.kept(clicks))
-    return model if stored is None else varied(model, stored=stored)
+    if isinstance(data, Dataset):
+        return fit(data.ratings, data.facts, titles=data.titles)
+    return varied(fit(data.activity, data.facts, titles=data.titles), stored=data.position)
 
 
 def _save(model: "Model", facts: Any, titles: Any, unrated: bool, histories: bool, output: Path) -> None:
@@ -91,8 +95,8 @@ def fit(
         model, seed=seed, threads=threads, min_rating=min_rating, like_from=like_from, leave_out=left
     )
     if scheduler is None:
-        (ratings, facts, titles), *stored = inputs.beside(output).load_joined(chosen)
-        fitted = _marked(chosen.fit(ratings, facts, titles=titles), *stored)
+        data = inputs.beside(output).load_to_fit()
+        fitted, facts, titles = _fitted(chosen.fit, data), data.facts, data.titles
     else:
         from whyrec import cluster
 
@@ -122,10 +126,8 @@ def refit(
     check_writable(output := output or model)
     inputs.protect(output)
     old = load(model, threads=threads)
-    (ratings, facts, titles), *stored = inputs.beside(model).load_joined(old, fitted_of(old))
-    _save(
-        _marked(old.refit(ratings, facts, titles=titles), *stored), facts, titles, unrated, histories, output
-    )
+    data = inputs.beside(model).load_to_fit(fitted_of(old))
+    _save(_fitted(old.refit, data), data.facts, data.titles, unrated, histories, output)
 
 
 @with_inputs

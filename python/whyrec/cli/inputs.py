@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     from whyrec.data import Dataset
     from whyrec.data.database.event_store import Store
-    from whyrec.models import Model
+    from whyrec.data.database.stored import Joined
     from whyrec.models.fitting.fitted import Fitted
 
 _DATA, _SQL, _TABLES, _GRAPHS = "Data", "Databases", "Reading tables", "Reading graphs"
@@ -186,17 +186,17 @@ class Inputs:
         return store if (store := Store(str(self.database), create=False)).name else None
 
     def load(self) -> "Dataset":
-        return self.load_joined()[0]
+        """The data with the store's, as tables."""
+        if (store := self._checked_store()) is None:
+            return self._read()
+        return self._joined(store, None).dataset()
 
-    def load_joined(
-        self, model: "Model | None" = None, old: "Fitted | None" = None
-    ) -> "tuple[Dataset, Any, Any]":
-        """A `Joined`: the data with the store's. A refit of `old` that is given no other goes on from its own."""
-        import pandas as pd
+    def load_to_fit(self, old: "Fitted | None" = None) -> "Dataset | Joined":
+        """The same, with the returns left for the model to cancel. `old` is the model of a refit."""
+        store = self._checked_store()
+        return self._read(cancel=False) if store is None else self._joined(store, old)
 
-        from whyrec import datasets
-        from whyrec.data import Dataset, read_dataset
-
+    def _checked_store(self) -> "Store | None":
         given = [each for each in (self.ratings, self.dataset, self.query) if each is not None]
         if len(given) > 1 or not ((store := self.store()) or given):
             raise InputError(
@@ -204,26 +204,28 @@ class Inputs:
                 if given or self.database in (None, "none")
                 else "The database has no event store. Give a --query, as in 'SELECT * FROM orders'."
             )
-        rows: Any = datasets.load(self.dataset) if self.dataset is not None else self._rows()
-        if store is None:
-            return read_dataset(rows, **self._options()), None, None
-        from whyrec.data.database import stored
+        return store
 
-        options, after, events = self._options(), 0, self.events
-        weights = options["weights"]
+    def _read(self, cancel: bool = True) -> "Dataset":
+        """Without any rows, only the facts and titles are read."""
+        import pandas as pd
+
+        from whyrec import datasets
+        from whyrec.data import Dataset, read_dataset
+
+        rows: Any = datasets.load(self.dataset) if self.dataset is not None else self._rows()
         if rows is None:
-            rows, options = Dataset(pd.DataFrame({"item": []})), options | {"weights": None, "events": None}
-            if old and old.known:
-                rows, after = stored.held(old.catalog, old.known), old.position_in(store.name)
-            elif old:
-                events = old.catalog.calendar is not None
-        base = read_dataset(rows, **options)
-        if old and base.facts is None:
-            base = replace(base, facts=old.catalog.stated())
-        likes = (
-            [model.like_from or (old.catalog.like_from if old else None), model.min_rating] if model else []
-        )
-        return stored.joined(base, store, after, events, weights, max(filter(None, likes), default=None))
+            options: dict[str, Any] = self._options() | {"weights": None, "events": None}
+            return read_dataset(Dataset(pd.DataFrame({"item": []})), **options)
+        return read_dataset(rows, cancel=cancel, **self._options())
+
+    def _joined(self, store: "Store", old: "Fitted | None") -> "Joined":
+        from whyrec.models.fitting.sources import with_store
+
+        return with_store(self._read(cancel=False), store, old, self.events, self._weights())
+
+    def _weights(self) -> dict[str, float] | None:
+        return dict(map(_weight, self.weights or ())) or None
 
     def _queried(self, query: str, name: str) -> Any:
         if (database := self.query_database or self.database) in (None, "none"):
@@ -237,15 +239,14 @@ class Inputs:
         return self.ratings if self.query is None else self._queried(self.query, "The query")
 
     def load_rows(self, events: bool, path: Path | None = None) -> "pd.DataFrame":
-        """The ratings alone, or another file like them. Returns that match nothing in the file are kept."""
+        """The ratings alone, or another file like them. The returns of the ratings are left to the model."""
         from whyrec.data import read_events, read_ratings
 
         if (rows := path or self._rows()) is None:
             raise InputError("Give a file of ratings or orders.")
         if events:
-            weights = self._options()["weights"]
             return read_events(
-                rows, weights=weights, unmatched=path in (None, self.ratings), **self.reading()
+                rows, weights=self._weights(), cancel=path not in (None, self.ratings), **self.reading()
             )
         return read_ratings(rows, **self.reading())
 
@@ -260,7 +261,7 @@ class Inputs:
         return options | {
             "separator": "\t" if self.separator in ("tab", "\\t") else self.separator,
             "facts": [*(self.facts or ()), *queried] or None,
-            "weights": dict(map(_weight, self.weights or ())) or None,
+            "weights": self._weights(),
             "text": [] if self.text == ["none"] else self.text or None,
         }
 

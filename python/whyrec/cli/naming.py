@@ -8,7 +8,7 @@ from whyrec.errors import InputError, warn
 
 if TYPE_CHECKING:
     from whyrec.domain.catalog import Catalog
-    from whyrec.domain.histories import People
+    from whyrec.domain.people import People
 
 _MOST_COMMAS = 4  # in a title
 

@@ -13,14 +13,15 @@ from scipy import sparse
 from whyrec import kernels
 from whyrec.cluster.partitions import Files, Paths, stacked, user_hashes
 from whyrec.cluster.workers import Shared, Workers, connected, reduced, task
-from whyrec.data import is_events
+from whyrec.data.event_table import activity_of, first_activity
 from whyrec.domain.calendar import DAY, Calendar
 from whyrec.domain.histories import Histories
 from whyrec.domain.ids import Ids
+from whyrec.domain.interactions import Semantics
+from whyrec.domain.population import Population
 from whyrec.errors import InputError, check_number, counted, log
 from whyrec.explain.evidence import PAIRS, pair_counts
 from whyrec.models import EASE, VSM, AttributeKNN, Auto, ItemKNN, Popular, RP3Beta
-from whyrec.models.fitting.intake import numbered
 from whyrec.models.fitting.lifecycle import assemble
 from whyrec.models.fitting.method import method_of
 from whyrec.models.fitting.training import Groups, Sides, Training
@@ -71,22 +72,26 @@ def fit(
         censuses = [task(take, table) for table in tables]
         census = workers.result(reduced(partial(_Census.joined, sample=sample), censuses), "Counting")
         if not model.leave_out:
-            files.count_merged(int(census.items["rows"].sum()))
-        items, counts = census.catalog()
+            files.count_merged(int(census.items["people"].sum()))
+        items, people, counts = census.catalog()
         catalog = intake.catalog(items, counts, census.ratings, facts, titles)
 
-        number = partial(_numbered, items=items, min_rating=model.min_rating)
         chosen = reduced(stacked, [task(_up_to, table, census.hashes[-1]) for table in tables])
-        sampled = number(rows := workers.result(chosen, "Sampling users"))[0]
+        rows = workers.result(chosen, "Sampling users")
+        semantics = replace(first_activity(rows).semantics, is_log=files.log)
+        number = partial(_numbered, items=items, semantics=semantics, min_rating=model.min_rating)
+        sampled = number(rows)[0]
         with workers.sharing(number) as shared:  # to the end, as a lost partition is numbered again
             partitions = workers.keep([task(_call, shared, table) for table in tables], "Numbering items")
             for table in tables:
                 table.release()
             data: Training = _Partitioned(
-                replace(catalog, ordered=sampled.times is not None), sampled, workers, partitions
+                replace(catalog, ordered=semantics.timed, kinds=semantics.kinds), sampled, workers, partitions
             )
             if files.log:
-                data = replace(data, catalog=intake.of_log(catalog, _calendar(data, census.latest), rows))
+                data = replace(
+                    data, catalog=intake.of_log(data.catalog, _calendar(data, census.latest), people, sampled)
+                )
             data = method.prepare(data)
             learned = method.learn(data)
             fitted = assemble(method, data, None, learned)
@@ -172,14 +177,13 @@ def _product(sides: Sides, histories: Histories) -> sparse.csr_array:
 
 
 def _numbered(
-    table: pd.DataFrame, items: Ids, min_rating: float | None
+    table: pd.DataFrame, items: Ids, semantics: Semantics, min_rating: float | None
 ) -> tuple[Histories, Histories | None]:
     """Its users, and its guests' baskets."""
     if table.empty:
         return Histories.empty(0, len(items)), None
-    codes, distinct = pd.factorize(table["item"])
-    known, guests = numbered(table, items.numbers(distinct)[codes], len(items))
-    return known.histories.liked(min_rating), guests
+    population = Population.among(activity_of(table, semantics), items)
+    return replace(population.known.histories, ledger=None).liked(min_rating), population.guests
 
 
 def _up_to(table: pd.DataFrame, last_hash: np.uint64) -> pd.DataFrame:
@@ -188,22 +192,25 @@ def _up_to(table: pd.DataFrame, last_hash: np.uint64) -> pd.DataFrame:
 
 class _Census(NamedTuple):
     users: int
-    items: pd.DataFrame  # by id: how many rows each has, and how many of them count
+    items: pd.DataFrame  # By id, it has each item's people, and how many of them count for training.
     ratings: np.ndarray | None  # the lowest, the highest, and evenly spaced ones between
     latest: float  # of the times
     hashes: np.ndarray  # the lowest of the users' hashes, which pick a sample whatever the files' order
 
     @classmethod
     def of(cls, table: pd.DataFrame, min_rating: float | None, step: int, sample: int) -> "_Census":
-        ratings, counting = None, np.ones(len(table), np.int64)
-        if is_events(table):
-            counting[table["user"].isna() | table.duplicated(["user", "item"], keep="last")] = 0
+        ratings, items = None, pd.DataFrame({"people": [], "counting": []})
+        if len(table):
+            population = Population.of(first_activity(table))
+            histories = population.known.histories
+            counts = {
+                "people": population.people_by_item(),
+                "counting": histories.liked(min_rating).item_sums(),
+            }
+            items = pd.DataFrame(counts, population.items.values)
         if "rating" in table and table["rating"].notna().any():
             ordered = np.sort(table["rating"].dropna().to_numpy(np.float64))
             ratings = np.append(ordered[:-1:step], ordered[-1])
-            if min_rating is not None:
-                counting[table["rating"] < min_rating] = 0
-        items = pd.DataFrame({"rows": 1, "counting": counting}).groupby(table["item"].array).sum()
         hashes = np.unique(user_hashes(table[table["user"].notna()]))
         latest = float(table["timestamp"].max()) if "timestamp" in table and len(table) else -np.inf
         return cls(len(hashes), items, ratings, latest, hashes[:sample].copy())
@@ -221,8 +228,8 @@ class _Census(NamedTuple):
             np.sort(np.concatenate([part.hashes for part in parts]))[:sample],
         )
 
-    def catalog(self) -> tuple[Ids, np.ndarray]:
-        """The items and their counts, in the order that one machine gives them: the most rated first."""
+    def catalog(self) -> tuple[Ids, np.ndarray, np.ndarray]:
+        """The items in the order that one machine gives them, their people, and their counts for training."""
         by_id = Ids.of(self.items.index.to_series())[1]
-        items = self.items.iloc[np.lexsort((by_id, -self.items["rows"].to_numpy()))]
-        return Ids(items.index.tolist()), items["counting"].to_numpy(np.int64)
+        items = self.items.iloc[np.lexsort((by_id, -self.items["people"].to_numpy()))]
+        return Ids(items.index.tolist()), items["people"].to_numpy(), items["counting"].to_numpy(np.int64)

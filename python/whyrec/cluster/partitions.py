@@ -16,6 +16,7 @@ import pyarrow.parquet as pq
 
 from whyrec.cluster.workers import task
 from whyrec.data import as_events, as_interactions, as_ratings, id_keys, is_events
+from whyrec.data.returns import superseded
 from whyrec.data.tables.columns import RATING, TIME
 from whyrec.data.tables.table import as_table, listed
 from whyrec.errors import InputError, InputWarning, counted, warn
@@ -171,7 +172,7 @@ def _read_file(path: str, groups: list[RowGroup], log: bool) -> pd.DataFrame:
     table = as_table(rows.to_pandas(integer_object_nulls=True), path)
     table.frame.index = pd.RangeIndex(len(rows)) + groups[0].start + 1
     # A return may be in another file than its purchase.
-    tidy = as_events(table, unmatched=True, allow_empty=True) if log else as_ratings(table)
+    tidy = as_events(table, cancel=False, allow_empty=True) if log else as_ratings(table)
     ids = {
         n: pd.Series(id_keys(tidy[n]), tidy.index, "string[pyarrow]").mask(tidy[n].isna())
         for n in tidy.filter(_IDS)
@@ -191,6 +192,9 @@ def stacked(*tables: pd.DataFrame) -> pd.DataFrame:
 
 def _merged(table: pd.DataFrame, log: bool) -> pd.DataFrame:
     if log:
-        return as_events(table, allow_empty=True)
-    in_order = table.sort_values("timestamp", kind="stable") if "timestamp" in table else table
-    return in_order.drop_duplicates(["user", "item"], keep="last", ignore_index=True)
+        return as_events(table, cancel=False, allow_empty=True)
+    pairs = table.groupby(["user", "item"], sort=False).ngroup().to_numpy()
+    times, ratings = (
+        table[name].to_numpy(float) if name in table else None for name in ("timestamp", "rating")
+    )
+    return table.drop(index=superseded(pairs, times, ratings)).reset_index(drop=True)

@@ -1,7 +1,8 @@
 """Files, graphs and endpoints in, tidy tables out."""
 
 from whyrec.data.dataset import Dataset, check_shared_items, read_dataset
-from whyrec.data.events import as_events, as_interactions, is_events, read_events
+from whyrec.data.event_table import is_events
+from whyrec.data.events import as_events, as_interactions, read_events
 from whyrec.data.facts import as_facts, read_facts
 from whyrec.data.likes import like_threshold
 from whyrec.data.links import read_links

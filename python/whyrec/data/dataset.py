@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from whyrec.data.catalog import Hints, catalog_facts
-from whyrec.data.events import ROLES, is_log, tidy_events
+from whyrec.data.events import ROLES, EventOptions, is_log, tidy_events
 from whyrec.data.facts import Reader, combine, titles_of
 from whyrec.data.products import products_in
 from whyrec.data.ratings import tidy_ratings
@@ -22,7 +22,7 @@ from whyrec.domain.ids import id_keys
 from whyrec.errors import InputError, warn
 from whyrec.files import PathLike
 
-_UNSET = {"item_lists": False}  # the other options for ratings are None
+_UNSET = {"item_lists": False}  # The other options for ratings are None.
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +58,7 @@ def read_dataset(
     id_column: Column | None = None,
     title_column: Column | None = None,
     catalog_sheet: str | int | None = None,
+    cancel: bool = True,
     **columns: Any,
 ) -> Dataset:
     """Read ratings, facts and titles, and check that they are about the same items.
@@ -73,6 +74,7 @@ def read_dataset(
             encoding,
             Hints(text=text) if facts is None else None,
             skip_bad_lines=skip_bad_lines,
+            cancel=cancel,
             **columns,
         )
     elif given := [name for name, value in columns.items() if value != _UNSET.get(name)]:
@@ -120,12 +122,16 @@ def _read(
     hints: Hints | None,
     events: bool | None = None,
     weights: Any = None,
+    kinds: Any = None,
+    cancel: bool = True,
     **options: Any,
 ) -> Dataset:
     """Ratings or events. With `hints`, also what a log says of its items."""
     table, choices = open_rows(path, encoding, **options)
-    asked = weights or any(
-        choices.picks.get(role.option, "none") != "none" for role in (BASKET, QUANTITY, EVENT)
+    asked = (
+        weights
+        or kinds
+        or any(choices.picks.get(role.option, "none") != "none" for role in (BASKET, QUANTITY, EVENT))
     )
     if not (events if events is not None else asked or is_log(table, choices)):
         found = tidy_ratings(table, choices)
@@ -140,7 +146,7 @@ def _read(
                 "numbers the rows, pick the users with user_column= (--user-column)."
             )
         return Dataset(found)
-    found = tidy_events(table, choices, weights, False)
+    found = tidy_events(table, choices, EventOptions(weights, kinds, cancel=cancel))
     item = find_roles(table, ROLES, choices)[ITEM]
     if len((products := products_in(table, item)).names) < 2:
         return Dataset(found)

@@ -1,16 +1,17 @@
 """Order and event logs: who did what with which item, repeats included."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from whyrec.data.ratings import MARK, as_ratings
-from whyrec.data.returns import netted
+from whyrec.data.event_table import EventTable, as_event_table, kind_changes_of
+from whyrec.data.ratings import as_ratings
+from whyrec.data.returns import as_pairs, pairs_with, quantities_left
 from whyrec.data.tables import values
 from whyrec.data.tables.columns import (
     BASKET,
@@ -25,18 +26,45 @@ from whyrec.data.tables.columns import (
     Column,
     Role,
 )
-from whyrec.data.tables.kinds import UNDOES, WEIGHTS, checked_weights, kind_of
 from whyrec.data.tables.roles import Choices, find_roles, leave_out, open_rows, report, without_marker
 from whyrec.data.tables.shapes import continued
 from whyrec.data.tables.table import Table, as_table, shown
 from whyrec.domain.ids import id_keys
-from whyrec.errors import InputError, counted, log, warn
+from whyrec.domain.interactions import NO_BASKET, Semantics
+from whyrec.domain.kinds import DEFAULT_KINDS, KindChanges, Kinds
+from whyrec.errors import InputError, counted, did_you_mean, log, warn
 from whyrec.files import PathLike
 from whyrec.resources import thread_count
 
 ROLES = (USER, ITEM, TIME, BASKET, QUANTITY, EVENT, STARS, STATUS)
 _LARGE = 100_000  # rows
 _VOID = r"(?i)(?:wc-)?(?:cancell?ed|refunded|failed|voided)"  # of an order's status
+
+
+@dataclass(frozen=True)
+class EventOptions:
+    """The keywords of `read_events` that say what its rows mean, and which of them are kept."""
+
+    weights: Mapping[str, float] | None = None
+    kinds: KindChanges | None = None
+    unmatched: bool = False
+    cancel: bool = True
+    allow_empty: bool = False
+
+    @property
+    def changes(self) -> KindChanges:
+        """To the table of kinds: those of `kinds`, and then the weights."""
+        for name, given in (("kinds", self.kinds), ("weights", self.weights)):
+            if not isinstance(given or {}, Mapping):
+                raise InputError(f"{name} is {given!r}. Give a value for each kind, as in {{'view': 0.1}}.")
+        changes = dict(self.kinds or {})
+        table = DEFAULT_KINDS.changed(changes)
+        for word, weight in (self.weights or {}).items():
+            name = table.name_of(str(word))
+            fields = changes.pop(name) if isinstance(changes.get(name), Mapping) else {}
+            changes.pop(name, None)
+            changes[name] = {**fields, "weight": weight}  # type: ignore[dict-item]
+        return changes
 
 
 def read_events(
@@ -50,7 +78,9 @@ def read_events(
     event_column: Column | None = None,
     rating_column: Column | None = None,
     weights: Mapping[str, float] | None = None,
+    kinds: KindChanges | None = None,
     unmatched: bool = False,
+    cancel: bool = True,
     day_first: bool | None = None,
     encoding: str = "utf-8",
     **options: Any,
@@ -59,7 +89,7 @@ def read_events(
 
     The columns are user and item, and then those that the file has of timestamp (Unix seconds), basket,
     quantity, event and rating. With event comes weight. A guest's user is missing. A return cancels the
-    latest earlier purchases of that person and item, and a removal from a cart its addition.
+    latest earlier purchases of that person and item, a removal its cart or wishlist, and an unlike its like.
 
     Args:
         path: The file, which may be compressed.
@@ -67,6 +97,9 @@ def read_events(
             A name, or a number from 1, where the usual names don't tell. "none" leaves a column out.
         weights: By kind of event, such as {"view": 0.1}; 0 drops the kind. By default a purchase has 1, an
             addition to a cart 0.5, and a view 0.2.
+        kinds: What the log's own words mean, such as {"sold": "purchase", "quote": {"weight": 0.6}}. A kind
+            has a weight, owns, undoes, hides and a verb.
+        cancel: False keeps every row as it is, and leaves the cancelling to the model. Use it for `update`.
         unmatched: Keep the returns and removals that cancel nothing in this file, as events of those kinds.
         day_first: Whether 01/02/2024 is in February. Needed only if no date in the file settles it.
         encoding: That of a text file.
@@ -83,35 +116,47 @@ def read_events(
         "quantity_column": quantity_column,
         "event_column": event_column,
     }
-    return tidy_events(
-        *open_rows(path, encoding, day_first=day_first, **picks, **options), weights, unmatched
-    )
+    table, choices = open_rows(path, encoding, day_first=day_first, **picks, **options)
+    return tidy_events(table, choices, EventOptions(weights, kinds, unmatched, cancel))
 
 
 def as_events(
     table: Any,
     *,
     weights: Mapping[str, float] | None = None,
+    kinds: KindChanges | None = None,
     unmatched: bool = False,
+    cancel: bool = True,
     allow_empty: bool = False,
 ) -> pd.DataFrame:
     """Check and tidy a pandas, Polars or Arrow table as `read_events` does a file. Ids keep their type."""
-    return tidy_events(as_table(table, "The events"), Choices(), weights, unmatched, allow_empty)
-
-
-def is_events(table: pd.DataFrame) -> bool:
-    """Whether a tidy table holds events, and not ratings."""
-    return MARK in table.attrs or any(name in table.columns for name in ("basket", "quantity", "event"))
+    table = as_table(table, "The events")
+    if earlier := kind_changes_of(table.frame):
+        kinds = {**earlier, **(kinds or {})}
+    return tidy_events(table, Choices(), EventOptions(weights, kinds, unmatched, cancel, allow_empty))
 
 
 def as_interactions(table: Any, allow_empty: bool = False, merge: bool = True) -> pd.DataFrame:
     """`as_events` for an order or event log, and `as_ratings` for any other table."""
-    if not hasattr(table, "tocoo"):
-        marked = MARK in getattr(table, "attrs", ())
-        table = as_table(table, "The ratings")
-        if marked or is_log(table, Choices()):
-            return as_events(replace(table, name="The events"), allow_empty=allow_empty)
+    table = table if hasattr(table, "tocoo") else as_table(table, "The ratings")
+    if isinstance(table, Table) and _holds_events(table):
+        return as_events(replace(table, name="The events"), allow_empty=allow_empty)
     return as_ratings(table, allow_empty=allow_empty, merge=merge)
+
+
+def as_reported(table: Any, kinds: Kinds, as_log: bool = False, allow_empty: bool = False) -> pd.DataFrame:
+    """Ratings or events for a model that has these kinds. Nothing is cancelled, since its histories do that."""
+    table = table if hasattr(table, "tocoo") else as_table(table, "The ratings")
+    if isinstance(table, Table) and (as_log or _holds_events(table)):
+        changes = {**kinds.changes(), **(kind_changes_of(table.frame) or {})}
+        return as_events(
+            replace(table, name="The events"), kinds=changes, cancel=False, allow_empty=allow_empty
+        )
+    return as_ratings(table, allow_empty=allow_empty)
+
+
+def _holds_events(table: Table) -> bool:
+    return isinstance(table.frame, EventTable) or is_log(table, Choices())
 
 
 def is_log(table: Table, choices: Choices) -> bool:
@@ -136,14 +181,8 @@ def is_log(table: Table, choices: Choices) -> bool:
     return repeats >= max(10, 0.1 * len(users))
 
 
-def tidy_events(
-    table: Table,
-    choices: Choices,
-    weights: Mapping[str, float] | None,
-    unmatched: bool,
-    allow_empty: bool = False,
-) -> pd.DataFrame:
-    if table.frame.empty and not allow_empty:
+def tidy_events(table: Table, choices: Choices, options: EventOptions) -> pd.DataFrame:
+    if table.frame.empty and not options.allow_empty:
         raise InputError(f"{table.name}: there are no events. Give rows that hold a user and an item.")
     if table.frame.shape == (0, 0):
         table = replace(table, frame=pd.DataFrame(columns=["user", "item"]))
@@ -156,7 +195,8 @@ def tidy_events(
         table = continued(
             table, found[BASKET], [found[role] for role in (USER, TIME, STATUS) if role in found]
         )
-    kinds = _kinds(table, found.get(EVENT))
+    known = DEFAULT_KINDS.changed(changes := options.changes)
+    kinds = _kinds(table, found.get(EVENT), known)
     works: dict[Role, Callable[[str], Any]] = {
         USER: partial(table.ids, role="user", as_text=table.from_file, gaps=True),
         ITEM: partial(table.ids, role="item", as_text=table.from_file),
@@ -171,8 +211,8 @@ def tidy_events(
             if TIME in found
             else None
         )
-        amounts = _amounts(table, found.get(QUANTITY), kinds)
-        events, owners, items = _who_and_what(table, found, dict(zip(roles, ids, strict=True)))
+        amounts = _amounts(table, found.get(QUANTITY), kinds, known)
+        events, owners, items = _who_and_what(table, found, dict(zip(roles, ids, strict=True)), options)
     if times is not None:
         events.insert(2, "timestamp", times)
     strangers = owners < 0
@@ -193,37 +233,48 @@ def tidy_events(
                 f"{table.name}: skipped {counted(int(void.sum()), table.unit)} of cancelled or failed orders. "
                 f"To keep them, {leave_out(table, STATUS)}."
             )
-    _cancel(table, owners * (items.max(initial=0) + 1) + items, kinds, amounts, times, unmatched)
-    kept = (amounts > 0) | (unmatched & (amounts < 0))
+    codes = np.array([known.code(name) for name in kinds.categories], np.int8)[kinds.codes]
+    undoing = known.undoing[codes]
+    kept = amounts > 0
+    if options.cancel or table.from_file:
+        pairs = np.where(kept, owners * (items.max(initial=0) + 1) + items, -1)
+        left = _left_after_cancelling(
+            table, events, pairs_with(pairs, undoing & kept), pairs, codes, amounts, known
+        )
+    if options.cancel:
+        # A dislike stays, as it goes on hiding its item.
+        amounts = np.where(known.hides[codes], amounts, left)
+        kept = (amounts > 0) & (options.unmatched | ~undoing | known.hides[codes])
     if QUANTITY in found:
-        events["quantity"] = np.abs(amounts)
-    if EVENT in found or (amounts[kept] < 0).any():
+        events["quantity"] = amounts
+    if EVENT in found or (undoing & kept).any():
         events["event"] = pd.Series(kinds.categories).array.take(kinds.codes)
     if STARS in found:
         events["rating"] = values.numbers(table, found[STARS], "rating", leave_out(table, STARS), gaps=True)
     if "event" in events:
-        events["weight"] = _weights(table, kinds, weights, kept)
-        kept &= (events["weight"].to_numpy() > 0) | (amounts < 0)
-    elif weights and table.from_file:
+        _check_weighed_kinds(options.weights, kinds, DEFAULT_KINDS.changed(options.kinds))
+        events["weight"] = weights = _weights(table, kinds, known, changes, kept)
+        if options.cancel:
+            kept &= (weights > 0) | undoing | known.hides[codes]
+    elif options.weights and table.from_file:
         raise InputError(
             f"{table.name} has no kinds of event to weigh. Pick them with event_column= (--event-column)."
         )
-    if not kept.any() and not allow_empty:
+    if not kept.any() and not options.allow_empty:
         raise InputError(
             f"{table.name}: no event is left. Give some purchases, or a kind with a weight above 0."
         )
     if not kept.all():  # by columns, as Arrow filters much faster than it takes
         with ThreadPoolExecutor(thread_count(None)) as pool:
-            left = pool.map(
+            columns = pool.map(
                 lambda each: pd.Series(each.array[kept], dtype=each.dtype), dict(events.items()).values()
             )
-            events = pd.DataFrame(dict(zip(events, left, strict=True)), copy=False)
-    events.attrs[MARK] = True
-    return events
+            events = pd.DataFrame(dict(zip(events, columns, strict=True)), copy=False)
+    return as_event_table(events, changes)
 
 
 def _who_and_what(
-    table: Table, found: dict[Role, str], ids: dict[Role, Any]
+    table: Table, found: dict[Role, str], ids: dict[Role, Any], options: EventOptions
 ) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
     """The ids, and numbers for each row's owner and item. A guest's owner is the basket, or else -1."""
     users, owners = ids.get(USER) or (
@@ -237,7 +288,8 @@ def _who_and_what(
         both = (owners >= 0) & (codes >= 0)
         owner_of = np.zeros(codes.max(initial=0) + 2, owners.dtype)
         owner_of[codes] = owners
-        if (both & (owner_of[codes] != owners)).sum() > 0.3 * both.sum():
+        # A model tells baskets apart by their person anyway, and needs the ids as the server gets them.
+        if options.cancel and (both & (owner_of[codes] != owners)).sum() > 0.3 * both.sum():
             log.info(
                 f"{table.name}: people share the ids in {shown(found[BASKET])}, so each has their own basket."
             )
@@ -253,74 +305,95 @@ def _who_and_what(
     return frame, owners, item_codes
 
 
-def _kinds(table: Table, name: str | None) -> pd.Categorical:
+def _kinds(table: Table, name: str | None, known: Kinds) -> pd.Categorical:
     codes, cells = np.zeros(len(table.frame), np.int8), pd.Series(["purchase"])
     if name is not None:
         codes, cells = values.texts(table.frame[name])
     if table.from_file and (cells == "").any():
         row = int((cells == "").to_numpy()[codes].argmax())
         raise table.error(row, f"the kind of event is missing. Fill it in, or {leave_out(table, EVENT)}.")
-    named = [
-        kind_of(cell or "purchase") for cell in cells
-    ]  # as where tables with and without kinds were joined
-    return pd.Categorical(named, sorted({*named, *UNDOES, *UNDOES.values()}))[codes]
+    # A cell is empty where tables with and without kinds were joined.
+    named = [known.name_of(cell) if cell else "purchase" for cell in cells]
+    negated = [known.signed(each, -1)[0] for each in named]
+    return pd.Categorical(named, sorted({*named, *negated}))[codes]
 
 
-def _among(kinds: pd.Categorical, names: Iterable[str]) -> np.ndarray:
-    """As `isin`, which is ten times as slow."""
-    found = np.zeros(len(kinds), bool)
-    for code in np.flatnonzero(kinds.categories.isin(list(names))).tolist():
-        found |= kinds.codes == code
-    return found
-
-
-def _amounts(table: Table, name: str | None, kinds: pd.Categorical) -> np.ndarray:
-    """Signed quantities. A negative purchase becomes a return among the `kinds`."""
+def _amounts(table: Table, name: str | None, kinds: pd.Categorical, known: Kinds) -> np.ndarray:
+    """The quantities, without their signs. A negative purchase becomes a return among the `kinds`."""
     if name is None:
-        amounts = np.ones(len(kinds))
-    else:
-        amounts = values.numbers(table, name, "quantity", leave_out(table, QUANTITY), gaps=True)
-        unmeasured = np.isnan(amounts) | (~_among(kinds, [*UNDOES, *UNDOES.values()]) & (amounts <= 0))
-        amounts = np.where(unmeasured, 1.0, amounts)
-    for undoing, undone in UNDOES.items():
-        kinds[(kinds == undone) & (amounts < 0)] = undoing
-    return np.negative(amounts, out=amounts, where=_among(kinds, UNDOES) & (amounts > 0))
+        return np.ones(len(kinds))
+    amounts = values.numbers(table, name, "quantity", leave_out(table, QUANTITY), gaps=True)
+    amounts = np.where(np.isnan(amounts), 1.0, amounts)
+    odd = np.flatnonzero(amounts <= 0)
+    for (kind, amount), at in (
+        pd.Series(odd).groupby([kinds[odd], amounts[odd]], observed=True).indices.items()
+    ):
+        kinds[odd[at]], amounts[odd[at]] = known.signed(kind, amount)
+    return amounts
 
 
-def _cancel(
-    table: Table, pairs: np.ndarray, kinds: pd.Categorical, amounts: np.ndarray, times: Any, unmatched: bool
-) -> None:
-    for undoing, undone in UNDOES.items():
-        if not len(undone_pairs := pairs[(kinds == undoing) & (amounts < 0)]):
-            continue
-        rows = np.flatnonzero(
-            _among(kinds, [undoing, undone]) & pd.Series(pairs, copy=False).isin(undone_pairs)
-        )
-        before = amounts[rows]
-        amounts[rows] = after = netted(pairs[rows], before, None if times is None else times[rows])
-        whole, part = int(((before > 0) & (after == 0)).sum()), int(((after > 0) & (after < before)).sum())
-        noun = "purchase" if undone == "purchase" else "cart event"
-        said = f"{counted(int((before < 0).sum()), undoing)} cancelled {counted(whole, noun)}"
-        said += f" wholly and {part:,} in part" if part else ""
-        if idle := int((after < 0).sum()):
-            said += f"; {idle:,} found too little to cancel" + ("" if unmatched else ", and were dropped")
+def _left_after_cancelling(
+    table: Table,
+    events: pd.DataFrame,
+    rows: np.ndarray,
+    pairs: np.ndarray,
+    codes: np.ndarray,
+    amounts: np.ndarray,
+    known: Kinds,
+) -> np.ndarray:
+    """What is left of each amount, once the pairs of these rows are settled."""
+    if not len(rows):
+        return amounts
+    own = events.iloc[rows]
+    columns = {"times": own["timestamp"].to_numpy(float)} if "timestamp" in own else {"places": rows + 1.0}
+    if "basket" in own:
+        columns["baskets"] = pd.factorize(own["basket"])[0].astype(np.int64) + NO_BASKET + 1
+    before, kinds = amounts[rows], codes[rows]
+    settled = as_pairs(pairs[rows], kinds=kinds, quantities=before, **columns)
+    left = amounts.copy()
+    left[rows] = after = quantities_left(settled, Semantics(known, is_log=True, timed=True, dated=True))
+    for code in np.unique(kinds[known.undoing[kinds]]).tolist():
+        undoing = known[code]
+        undone = np.isin(kinds, [known.code(name) for name in undoing.undoes])
+        noun = "purchase" if "purchase" in undoing.undoes else "event"
+        said = f"{counted(int((kinds == code).sum()), undoing.name)} cancelled "
+        said += counted(int((undone & (after == 0)).sum()), noun)
+        if part := int((undone & (after > 0) & (after < before)).sum()):
+            said += f" wholly and {part:,} in part"
+        if idle := int(((kinds == code) & (after > 0)).sum()):
+            said += f"; {idle:,} found too little to cancel"
         log.info(f"{table.name}: {said}.")
+    return left
 
 
-def _weights(table: Table, kinds: pd.Categorical, given: Any, kept: np.ndarray) -> np.ndarray:
+def _check_weighed_kinds(weights: Mapping[str, float] | None, kinds: pd.Categorical, known: Kinds) -> None:
+    """A weight for a kind that neither the log nor the table has is a slip of the pen."""
     names = list(kinds.categories)
-    chosen = checked_weights(given, names)
-    usual = np.array([chosen.get(kind, WEIGHTS.get(kind, 1.0)) for kind in names])
-    weights = usual[kinds.codes]
-    if {"event", "weight"} <= set(table.names):  # from an earlier reading
+    for word in weights or ():
+        if (name := known.name_of(str(word))) not in names and name not in known:
+            raise InputError(
+                f"No event is of the kind {word!r}.{did_you_mean(name, names)} There are: {', '.join(names[:20])}."
+            )
+
+
+def _weights(
+    table: Table, kinds: pd.Categorical, known: Kinds, changes: KindChanges, kept: np.ndarray
+) -> np.ndarray:
+    names = list(kinds.categories)
+    meanings = [known[known.code(name)] for name in names]
+    weights = np.array([kind.weight for kind in meanings])[kinds.codes]
+    if {"event", "weight"} <= set(table.names):  # The table is from an earlier reading.
+        earlier = kind_changes_of(table.frame) or {}
+        changed = {
+            known.name_of(str(word)) for word, change in changes.items() if earlier.get(word) != change
+        }
         own = values.numbers(table, "weight", "weight", "drop the column", gaps=True)
-        weights = np.where(np.isnan(own) | _among(kinds, chosen), weights, own)
-    elif table.from_file or not usual[kinds.codes[kept & ~_among(kinds, UNDOES)]].all():
-        counts = np.bincount(kinds.codes[kept], minlength=len(names))
-        said = [
-            f"{counts[k]:,} {names[k]} (weight {usual[k]:g})" for k in np.argsort(-counts)[:12] if counts[k]
-        ]
-        log.info(
-            f"{table.name}: events: {', '.join(said)}. weights= (--weight view=0.1) changes one; 0 drops it."
+        return np.where(np.isnan(own) | np.isin(names, list(changed))[kinds.codes], weights, own)
+    counts = np.bincount(kinds.codes[kept], minlength=len(names))
+    present = [at for at in np.argsort(-counts).tolist() if counts[at] and not meanings[at].undoes]
+    if table.from_file or not all(meanings[at].weight for at in present):
+        said = ", ".join(
+            f"{counts[at]:,} {names[at]} (weight {meanings[at].weight:g})" for at in present[:12]
         )
+        log.info(f"{table.name}: events: {said}. weights= (--weight view=0.1) changes one; 0 drops it.")
     return weights

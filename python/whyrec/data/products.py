@@ -65,7 +65,11 @@ def likely_fees(events: pd.DataFrame, titles: Mapping[str, str] | None = None) -
 
     Such an item's name says so and nothing else. Where its id is unlike the others, part of the name will do.
     """
-    counts = events["item"].value_counts()
+    return fees_among(events["item"].value_counts(), titles)
+
+
+def fees_among(counts: pd.Series, titles: Mapping[str, str] | None) -> list:
+    """The same, from how common each item is."""
     keys = pd.Series(id_keys(counts.index), dtype=object)
     numbered = keys.str.contains(r"\d\d\d").to_numpy(bool)
     odd = ~numbered if len(keys) and numbered.mean() >= 0.9 else numbered & False

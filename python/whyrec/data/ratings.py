@@ -8,17 +8,19 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from whyrec.data.event_table import EventTable, is_events
 from whyrec.data.likes import like_threshold, marker_among
-from whyrec.data.returns import netted
+from whyrec.data.returns import as_pairs, pairs_with, quantities_left, superseded
 from whyrec.data.tables import values
 from whyrec.data.tables.columns import BASKET, ITEM, QUANTITY, RATING, TIME, USER, Column
 from whyrec.data.tables.roles import Choices, Found, find_roles, leave_out, open_rows, report, without_marker
 from whyrec.data.tables.table import Table, as_table, shown
+from whyrec.domain.interactions import Semantics
+from whyrec.domain.kinds import DEFAULT_KINDS, PURCHASE
 from whyrec.errors import InputError, counted, warn
 from whyrec.files import PathLike
 
-MARK = "whyrec.events"  # in the attrs of a table of events, which may have only the columns of ratings
-
+_OF_EVENTS = {"user", "item", "timestamp", "basket", "quantity", "event", "rating", "weight"}
 _COUNTS = re.compile("count|plays|clicks|views|quantity|qty", re.IGNORECASE)
 
 
@@ -65,9 +67,17 @@ def as_ratings(table: Any, *, allow_empty: bool = False, merge: bool = True) -> 
     """
     if hasattr(table, "tocoo"):
         table = _cells(table)
-    elif MARK in getattr(table, "attrs", ()) and "user" in table:
+    elif _is_tidy_log(table):
         table = _merged(table)
     return tidy_ratings(as_table(table, "The ratings"), Choices(), allow_empty, merge)
+
+
+def _is_tidy_log(table: Any) -> bool:
+    """Whether it has only columns that `read_events` gives. A lone quantity is a count, as it is in a file."""
+    if isinstance(table, EventTable):
+        return "user" in table
+    names = set(table.columns) if isinstance(table, pd.DataFrame) else set()
+    return {"user", "item"} <= names <= _OF_EVENTS and is_events(table) and bool(names & {"basket", "event"})
 
 
 def _merged(events: pd.DataFrame) -> pd.DataFrame:
@@ -118,14 +128,14 @@ def tidy_ratings(
     columns = {"user": users.reset_index(drop=True), "item": items.reset_index(drop=True)} | columns
     keep = np.ones(len(pairs), bool)
     if QUANTITY.matches([found.get(RATING, "")]) and (returns := int((columns["rating"] < 0).sum())):
-        columns["rating"] = netted(pairs, columns["rating"], columns.get("timestamp"))
+        columns["rating"] = _without_returns(pairs, columns["rating"], columns.get("timestamp"))
         keep = columns["rating"] > 0
         pairs[~keep] = -1 - np.flatnonzero(~keep)
         warn(
             f"{table.name}: took {counted(returns, 'negative quantity', 'negative quantities')} "
             "as returns, which cancel purchases."
         )
-    if merge and len(earlier := _superseded(pairs, columns.get("timestamp"))):
+    if merge and len(earlier := superseded(pairs, columns.get("timestamp"), columns.get("rating"))):
         first = earlier.min()
         warn(
             f"{table.name}: merged {counted(len(earlier), 'repeated pair')} of user and item, such as "
@@ -139,16 +149,16 @@ def tidy_ratings(
     return pd.DataFrame(columns, copy=False)
 
 
-def _superseded(pairs: np.ndarray, times: np.ndarray | None) -> np.ndarray:
-    """The rows whose pair comes again later."""
-    ordered = np.sort(pairs)
-    repeated = ordered[1:][ordered[1:] == ordered[:-1]]
-    del ordered
-    if not len(repeated):
-        return repeated
-    rows = np.flatnonzero(pd.Series(pairs, copy=False).isin(repeated))
-    rows = rows[np.lexsort((pairs[rows],) if times is None else (times[rows], pairs[rows]))]
-    return rows[:-1][pairs[rows[:-1]] == pairs[rows[1:]]]
+def _without_returns(pairs: np.ndarray, quantities: np.ndarray, times: np.ndarray | None) -> np.ndarray:
+    """What is left of each quantity. A return's own row keeps nothing."""
+    rows = pairs_with(pairs, quantities < 0)
+    own = quantities[rows].astype(float)
+    kinds = np.where(own < 0, DEFAULT_KINDS.code("return"), PURCHASE).astype(np.int8)
+    order = {"places": rows + 1.0} if times is None else {"times": times[rows].astype(float)}
+    events = as_pairs(pairs[rows], kinds=kinds, quantities=np.abs(own), **order)
+    left = quantities.astype(float)
+    left[rows] = quantities_left(events, Semantics(is_log=True, timed=True, dated=True)) * (own > 0)
+    return left
 
 
 def _without_gaps(table: Table, found: Found, choices: Choices) -> Table:

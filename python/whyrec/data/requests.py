@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whyrec.data.events import tidy_events
+from whyrec.data.events import EventOptions, tidy_events
 from whyrec.data.ratings import tidy_ratings
 from whyrec.data.sources import open_text, read_text, suffix
 from whyrec.data.tables.columns import ITEM, KEY, TITLE, USER, folded, is_known
@@ -30,7 +30,7 @@ def read_history(path: PathLike, events: bool, find: Find, **options: Any) -> pd
         item = table.pick(choices.picks[ITEM.option]) if ITEM.option in choices.picks else None
         table = _one_persons(table, item, find)
         choices = replace(choices, picks={**choices.picks, ITEM.option: "item"})
-    rows = tidy_events(table, choices, None, True) if events else tidy_ratings(table, choices)
+    rows = tidy_events(table, choices, EventOptions(cancel=False)) if events else tidy_ratings(table, choices)
     return rows.drop(columns="user") if alone else rows
 
 

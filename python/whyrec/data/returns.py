@@ -1,27 +1,42 @@
-"""Returns cancel purchases, and removals cancel additions to a cart."""
+"""What a reader's table looks like once its own returns, removals and unlikes have taken effect."""
 
 import numpy as np
 import pandas as pd
 
+from whyrec.domain import settling
+from whyrec.domain.interactions import Interactions, Semantics
 
-def netted(pairs: np.ndarray, amounts: np.ndarray, times: np.ndarray | None) -> np.ndarray:
-    """What is left of each amount, once each negative one has cancelled the latest earlier ones of its pair.
 
-    A pair's amounts are a stack, whose height is their running sum, kept from falling below zero. Of a
-    purchase there remains what lies under the lowest height that follows it.
-    """
-    left = amounts.copy()
-    rows = np.flatnonzero(pd.Series(pairs, copy=False).isin(pairs[amounts < 0]))
-    if not len(rows):
-        return left
-    # At one moment, as where times are only days, a return comes after the purchase.
-    keys = () if times is None else (amounts[rows] < 0, times[rows])
-    rows = rows[np.lexsort((*keys, pairs[rows]))]
-    pair, amount = pairs[rows], pd.Series(amounts[rows])
-    total = amount.groupby(pair).cumsum()
-    height = total - total.groupby(pair).cummin().clip(upper=0)
-    before = height.groupby(pair).shift(fill_value=0)
-    lowest = height[::-1].groupby(pair[::-1]).cummin()[::-1]
-    rest = np.where(amount > 0, (lowest - before).clip(lower=0), amount + before - height)
-    left[rows] = np.where(np.isclose(rest, amount, rtol=1e-9, atol=0), amount, rest.round(9))
+def pairs_with(pairs: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """The rows of every pair that has a chosen row. Most have none, and need no settling."""
+    if not chosen.any():
+        return np.zeros(0, np.int64)
+    return np.flatnonzero(pd.Series(pairs, copy=False).isin(pairs[chosen]))
+
+
+def quantities_left(interactions: Interactions, semantics: Semantics) -> np.ndarray:
+    """For each row, what a model would keep of it. Of an undoing, that is what found nothing to cancel."""
+    people = int(interactions.rows.max(initial=0)) + 1
+    times = settling.clock(interactions, semantics, people)
+    settled = settling.settle(interactions, times, semantics, marked=np.ones(len(interactions), bool))
+    left = np.zeros(len(interactions))
+    left[settled.disputed] = settled.left
     return left
+
+
+def superseded(pairs: np.ndarray, times: np.ndarray | None, ratings: np.ndarray | None) -> np.ndarray:
+    """The rows of ratings whose pair has a later one. Without times, the order of the rows tells."""
+    ordered = np.sort(pairs)
+    repeated = ordered[1:][ordered[1:] == ordered[:-1]]
+    del ordered
+    if not len(repeated):
+        return repeated
+    rows = np.flatnonzero(pd.Series(pairs, copy=False).isin(repeated))
+    own = as_pairs(pairs[rows], ratings=None if ratings is None else ratings[rows].astype(float))
+    order = rows.astype(float) if times is None else times[rows].astype(float)
+    return np.delete(rows, settling.settle(own, order, Semantics()).deciding)
+
+
+def as_pairs(pairs: np.ndarray, **columns: np.ndarray | None) -> Interactions:
+    """Each pair is settled alone, so one number for it can stand for both its person and its item."""
+    return Interactions(pd.factorize(pairs)[0].astype(np.int32), np.zeros(len(pairs), np.int32), **columns)

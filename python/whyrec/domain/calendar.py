@@ -1,18 +1,19 @@
-"""How time runs in a log of events, and what sells now."""
+"""How time runs in a log of events, and what sells now. Each person counts once, so no account can set it."""
 
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
-from whyrec.domain.events import LISTED
-from whyrec.domain.histories import Histories
+from whyrec.domain.events import LISTED, changes
+from whyrec.domain.histories import Baskets, Histories
+from whyrec.domain.interactions import are_dated, main_kind
 
 DAY = 86_400.0
 RECENT_DAYS = 30
 
-FIRST_DATE = 3e8  # a lower time is a place in an order, and no date
 _HALF_LIFE = 10 * DAY
-_QUIET = 0.1  # of the usual number of baskets in a half-life
+_QUIET = 0.1  # Trade has ended where under this share of the usual number of people are active.
 
 
 def sales(histories: Histories, now: float, half_life: float) -> np.ndarray:
@@ -22,22 +23,42 @@ def sales(histories: Histories, now: float, half_life: float) -> np.ndarray:
     return histories.item_sums(histories.events.strongest * np.exp2(-ages / half_life))
 
 
-def _end_of_trade(times: np.ndarray) -> float:
-    """The latest of these sorted times, but for a few strays. One mistyped year would make all else ancient."""
-    busy = np.arange(1, len(times) + 1) - times.searchsorted(times - _HALF_LIFE)
-    last = slice(-max(5, len(times) // 50), None)
-    trading = times[last][busy[last] >= _QUIET * np.median(busy)]
-    return float(trading[-1] if len(trading) else times[-1])
+def _usual_gap(baskets: Baskets, dated: bool) -> float:
+    """The median, over people, of each one's median time between baskets."""
+    gaps, owners = np.diff(baskets.times), baskets.owners[1:]
+    # An order that was sent in two parts within an hour is no new visit.
+    visits = (owners == baskets.owners[:-1]) & (gaps > (DAY / 24 if dated else 0))
+    if not visits.any():
+        return RECENT_DAYS * DAY if dated else 1.0
+    return float(pd.Series(gaps[visits]).groupby(owners[visits]).median().median())
+
+
+def _end_of_trade(baskets: Baskets) -> float:
+    """The latest time of all but a few strays. One mistyped year would make everything else ancient."""
+    real = baskets.times < LISTED
+    owners, times = baskets.owners[real], baskets.times[real]
+    # A person is active from a basket until a half-life passes without another.
+    first_of_owner = changes(owners)
+    starts = first_of_owner | (np.diff(times, prepend=-np.inf) > _HALF_LIFE)
+    ends = np.roll(starts, -1)
+    farewells = np.sort(times[np.roll(first_of_owner, -1)])
+    active = np.sort(times[starts]).searchsorted(farewells, "right")
+    active -= np.sort(times[ends] + _HALF_LIFE).searchsorted(farewells)
+    last = slice(-max(5, len(farewells) // 50), None)
+    trading = farewells[last][active[last] > _QUIET * np.median(active)]
+    return float(trading[-1] if len(trading) else farewells[-1])
 
 
 @dataclass(frozen=True, eq=False)
 class Calendar:
-    gap: float  # the usual time from one person's basket to their next
-    kind: int  # of the events that weigh most, such as purchases
-    # None where times give only each person's own order.
+    gap: float  # The usual time from one person's basket to their next.
+    kind: int  # The main kind of event, such as purchases.
+    # These are None where times give only each person's own order.
     now: float | None = None
     selling: np.ndarray | None = None
-    recent: np.ndarray | None = None  # for each item, the people who had such an event in the last 30 days
+    recent: np.ndarray | None = (
+        None  # For each item, the people with an event of the main kind in the last 30 days.
+    )
 
     @property
     def step(self) -> float:
@@ -46,17 +67,14 @@ class Calendar:
 
     @classmethod
     def of(cls, histories: Histories) -> "Calendar":
-        events = histories.events
+        events, baskets = histories.events, histories.baskets
         assert events is not None
-        baskets = histories.baskets
-        dated = FIRST_DATE < np.median(baskets.times) < LISTED
-        gaps = np.diff(baskets.times)[np.diff(baskets.owners) == 0]
-        gaps = gaps[gaps > (DAY / 24 if dated else 0)]  # an order that was sent in two parts is no new visit
-        gap = float(np.median(gaps)) if len(gaps) else RECENT_DAYS * DAY if dated else 1.0
-        kind = int(np.bincount(events.kinds[events.weights == events.weights.max()]).argmax())
+        dated = are_dated(baskets.owners, np.where(baskets.times < LISTED, baskets.times, np.nan))
+        gap = _usual_gap(baskets, dated)
+        kind = main_kind(histories.rows[events.entries], events.kinds, events.weights)
         if not dated:
             return cls(gap, kind)
-        now = _end_of_trade(np.sort(baskets.times[baskets.times < LISTED]))
+        now = _end_of_trade(baskets)
         return cls(gap, kind, now, *cls.tally(histories, now, kind))
 
     @staticmethod

@@ -11,6 +11,8 @@ from whyrec.caching import cached_property
 from whyrec.domain.calendar import Calendar
 from whyrec.domain.facts import Facts
 from whyrec.domain.ids import Ids, id_key, listed
+from whyrec.domain.interactions import Semantics
+from whyrec.domain.kinds import DEFAULT_KINDS, Kinds
 from whyrec.domain.names import LINE
 from whyrec.domain.titles import Index, first_alike
 from whyrec.errors import InputError, counted, warn
@@ -31,6 +33,8 @@ class Catalog:
     top_rating: float | None = None  # the highest that training saw
     noun: str | None = None  # what an item is called, such as "game" or "person/people"
     verb: str | None = None  # what a row without a kind or a rating stands for, such as "played"
+    kinds: Kinds = DEFAULT_KINDS
+    timed: bool = False  # A file of format 1 has times, though a plain list has no order for it.
 
     def __len__(self) -> int:
         return len(self.items)
@@ -38,6 +42,14 @@ class Catalog:
     @property
     def rated(self) -> int:
         return len(self.counts)
+
+    @cached_property
+    def semantics(self) -> Semantics:
+        if self.calendar is None:
+            timed = self.ordered or self.timed
+            return Semantics(self.kinds, timed=timed, dated=timed)
+        dated = self.calendar.now is not None
+        return Semantics(self.kinds, is_log=True, timed=True, dated=dated, usual=self.calendar.kind)
 
     @cached_property
     def popularity(self) -> np.ndarray:

@@ -4,21 +4,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 from whyrec.caching import cached_property
-from whyrec.domain.events import LISTED, Columns, Events, changes, event_columns, gathered, tidied
-from whyrec.domain.ids import Ids
+from whyrec.domain import settling
+from whyrec.domain.events import LISTED, Events, changes, gathered
+from whyrec.domain.interactions import NO_BASKET, NO_INTERACTIONS, Interactions, Semantics
 from whyrec.kernels import Pattern, csr
-
-
-def columns_of(table: pd.DataFrame, rows: np.ndarray, log: bool) -> Columns:
-    """What `Histories.of` takes of a tidy table of ratings or, with `log`, of events."""
-    if log:
-        return event_columns(table, rows)
-    names = {"ratings": "rating", "times": "timestamp"}
-    return {name: table[column].to_numpy(np.float64) for name, column in names.items() if column in table}
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,33 +18,16 @@ class Histories:
     """One row for each user, and in it one entry for each of their items."""
 
     offsets: np.ndarray
-    items: np.ndarray  # rising within a row
-    width: int  # the number of items that there are
-    ratings: np.ndarray | None = None  # NaN for an item that was not rated, which is a like
-    times: np.ndarray | None = None  # the latest
-    events: Events | None = None  # of a log, in which an item may recur
+    items: np.ndarray  # They rise within a row.
+    width: int  # The number of items that there are.
+    ratings: np.ndarray | None = None  # An item that was not rated has NaN, and is a like.
+    times: np.ndarray | None = None  # Each is the latest with that item.
+    events: Events | None = None  # Only a log has them, in which an item may recur.
     boosted: np.ndarray | None = None
-    owners: np.ndarray | None = None  # for each row, which known user it is, or -1
-
-    @classmethod
-    def of(cls, rows: np.ndarray, items: np.ndarray, shape: tuple[int, int], columns: Columns) -> "Histories":
-        """Events are all kept. Of ratings of one pair, the last counts."""
-        pairs, events = rows.astype(np.int64) * shape[1] + items, None
-        if "kinds" in columns:
-            pairs, columns = tidied(pairs, columns)
-            ends = np.append(np.flatnonzero(changes(pairs)), len(pairs))
-            events = Events(ends, **{name: each for name, each in columns.items() if name != "ratings"})
-            (rows, items), order = np.divmod(pairs, shape[1]), ends[1:] - 1
-            if "ratings" in columns:  # a later view doesn't take a rating away
-                columns["ratings"] = pd.Series(columns["ratings"]).groupby(pairs).ffill().to_numpy()
-        else:
-            # A counting sort by row and short sorts within rows are quicker than one long sort.
-            order = sparse.coo_array((np.arange(len(rows)), (rows, items)), shape).tocsr().data
-            if len(order) < len(pairs):
-                order = len(pairs) - 1 - np.unique(pairs[::-1], return_index=True)[1]
-        offsets = np.concatenate([[0], np.bincount(rows[order], minlength=shape[0]).cumsum()])
-        ratings, times = (columns[name][order] if name in columns else None for name in ("ratings", "times"))
-        return cls(offsets, items[order].astype(np.int32), shape[1], ratings, times, events)
+    owners: np.ndarray | None = None  # For each row, which known user it is, or -1.
+    # All that was reported of each pair that the fields above don't tell in full, such as one with a return.
+    # It is in the order of the rows. With it, a late or repeated event has the effect that it would have had at first.
+    ledger: Interactions | None = None
 
     @classmethod
     def empty(cls, rows: int, width: int) -> "Histories":
@@ -68,7 +43,7 @@ class Histories:
     @cached_property
     def rows(self) -> np.ndarray:
         """The row of each entry."""
-        return np.repeat(np.arange(len(self), dtype=np.int32), self.lengths)
+        return _rows_of(self.offsets)
 
     @property
     def pattern(self) -> Pattern:
@@ -79,11 +54,81 @@ class Histories:
         repeats = (None, None) if self.events is None else (self.events.strongest, self.events.counts)
         return (self.offsets, self.items), self.ratings, self.times, *repeats, self.boosted
 
-    def flat(self) -> tuple[np.ndarray, np.ndarray, Columns]:
-        """The arguments of `of`, with a place for each event or, without events, for each entry."""
-        at = slice(None) if self.events is None else self.events.entries
-        own = {name: each[at] for name in ("ratings", "times") if (each := getattr(self, name)) is not None}
-        return self.rows[at], self.items[at], own | (self.events.columns() if self.events else {})
+    def apply(self, new: Interactions, semantics: Semantics) -> "Histories":
+        """With these interactions too. The result depends on the set of all events, and not on how they came."""
+        held = self.interactions(semantics)
+        reports = held.followed_by(
+            settling.queued(new.where(new.acting(semantics)), held, semantics, len(self))
+        )
+        times = settling.clock(reports, semantics, len(self))
+        settled = settling.settle(reports, times, semantics, _unkept(reports, times, semantics))
+        deciding, events = settled.deciding, None
+        if semantics.is_log:
+            events = _events(reports.take(settled.standing), times[settled.standing], settled, semantics)
+            times = events.times[settled.ends[1:] - 1]
+        else:
+            times = times[deciding]
+        ratings = None if reports.ratings is None else reports.ratings[deciding]
+        if ratings is not None and self.ratings is None and np.isnan(ratings).all():
+            ratings = None
+        return Histories(
+            reports.rows[deciding].searchsorted(np.arange(len(self) + 1, dtype=np.int32)),
+            reports.items[deciding],
+            self.width,
+            ratings,
+            times if semantics.timed else None,
+            events,
+            owners=self.owners,
+            ledger=_ledger(reports.take(settled.disputed), semantics),
+        )
+
+    def interactions(self, semantics: Semantics) -> Interactions:
+        """The reports from which `apply` would make these histories."""
+        own = self.standing(semantics) if len(self.items) else NO_INTERACTIONS
+        if self.ledger is None:
+            return own
+        return own.where(~np.isin(self._pairs(own), self._pairs(self.ledger))).followed_by(self.ledger)
+
+    def standing(self, semantics: Semantics) -> Interactions:
+        """The events that count, without those that were cancelled or came twice."""
+        if (events := self.events) is None:
+            return Interactions(self.rows, self.items, ratings=self.ratings, **_times_and_places(self.times))
+        at = events.entries
+        own_weights = events.weights != semantics.kinds.weights[events.kinds]
+        return Interactions(
+            self.rows[at],
+            self.items[at],
+            events.kinds,
+            baskets=np.where(events.baskets == events.times.view(np.int64), NO_BASKET, events.baskets),
+            quantities=events.quantities,
+            ratings=None if self.ratings is None else self.ratings[at],
+            weights=np.where(own_weights, events.weights, np.nan) if own_weights.any() else None,
+            **_times_and_places(events.times),
+        )
+
+    def _pairs(self, table: "Interactions | Histories") -> np.ndarray:
+        return table.rows.astype(np.int64) * self.width + table.items
+
+    def _settled_ledger(self, ledger: Interactions, semantics: Semantics) -> settling.Settled:
+        return settling.settle(ledger, settling.clock(ledger, semantics, len(self)), semantics)
+
+    def hidden(self, semantics: Semantics) -> Interactions | None:
+        """One row for each item that a person asked not to see, if there is any."""
+        ledger = self.ledger
+        if ledger is None or not semantics.kinds.hides[ledger.column("kinds")].any():
+            return None
+        return ledger.take(self._settled_ledger(ledger, semantics).hidden)
+
+    def owned(self, semantics: Semantics) -> np.ndarray:
+        """Which entries the person has, by a purchase or the like, and did not only look at."""
+        owns = semantics.kinds.owns
+        if self.events is not None:
+            return np.bincount(self.events.entries, owns[self.events.kinds], len(self.items)) > 0
+        if self.ledger is None:
+            return np.ones(len(self.items), bool)
+        standing = self.ledger.take(self._settled_ledger(self.ledger, semantics).standing)
+        owning, pairs = standing.where(owns[standing.column("kinds")]), self._pairs(self)
+        return ~np.isin(pairs, self._pairs(standing)) | np.isin(pairs, self._pairs(owning))
 
     def _entries(
         self, offsets: np.ndarray, which: np.ndarray | slice, rows: np.ndarray | slice
@@ -104,55 +149,68 @@ class Histories:
             return self
         offsets = self.offsets[start : stop + 1]
         first, last = offsets.item(0), offsets.item(-1)
-        return self._entries(offsets - first, slice(first, last), slice(start, stop))
+        taken = self._entries(offsets - first, slice(first, last), slice(start, stop))
+        if self.ledger is None:
+            return taken
+        first, last = self._ledger_offsets.item(start), self._ledger_offsets.item(start + len(taken))
+        if first == last:
+            return taken
+        ledger = self.ledger.take(slice(first, last))
+        return replace(taken, ledger=replace(ledger, rows=ledger.rows - np.int32(start)))
 
     def take(self, rows: np.ndarray) -> "Histories":
         """Row -1 is an empty history, and has no owner."""
         taken = replace(self, owners=None)._entries(*gathered(self.offsets, rows), rows)
-        return taken if self.owners is None else replace(taken, owners=np.append(self.owners, -1)[rows])
+        if self.owners is not None:
+            taken = replace(taken, owners=np.append(self.owners, -1)[rows])
+        if self.ledger is None:
+            return taken
+        offsets, which = gathered(self._ledger_offsets, rows)
+        ledger = replace(self.ledger.take(which), rows=_rows_of(offsets))
+        return replace(taken, ledger=ledger or None)
+
+    @cached_property
+    def _ledger_offsets(self) -> np.ndarray:
+        assert self.ledger is not None
+        return self.ledger.rows.searchsorted(np.arange(len(self) + 1))
+
+    def resized(self, rows: int, width: int) -> "Histories":
+        """With empty rows after these, and room for more items."""
+        offsets = np.pad(self.offsets, (0, rows - len(self)), "edge")
+        return replace(self, offsets=offsets, width=width, owners=None)
+
+    def renumbered(self, numbers: np.ndarray, width: int) -> "Histories":
+        """With these new numbers for the items. An item that is in no history may have -1, and leaves the ledger."""
+        places = np.arange(len(self.items))
+        order = sparse.csr_array(
+            (places, numbers[self.items], self.offsets), (len(self), width)
+        ).sorted_indices()
+        ledger = self.ledger and self.ledger.renumbered(items=numbers)
+        return replace(
+            self._entries(self.offsets, order.data, slice(None)),
+            items=order.indices.astype(np.int32, copy=False),
+            width=width,
+            ledger=(ledger and ledger.where(ledger.items >= 0)) or None,
+        )
 
     def where(self, kept: np.ndarray) -> "Histories":
+        """Some of the entries, for a scorer or a statistic. Events can't be applied to the result."""
         if kept.all():
             return self
         offsets = np.concatenate([[0], kept.cumsum()])[self.offsets]
         return self._entries(offsets, np.flatnonzero(kept), slice(None))
 
     def where_events(self, kept: np.ndarray) -> "Histories":
-        """`kept` is over the places of `flat`."""
+        """`kept` is over the events or, without any, over the entries."""
         if self.events is None:
             return self.where(kept)
-        rows, items, columns = self.flat()
-        columns = {name: column[kept] for name, column in columns.items()}
-        return Histories.of(rows[kept], items[kept], (len(self), self.width), columns)
+        events, entries = self.events.where(kept)
+        rest = replace(self, events=None, ledger=None).where(entries)
+        return replace(rest, times=events.times[events.offsets[1:] - 1], events=events)
 
     def within(self, width: int) -> "Histories":
         """Without the items from `width` up."""
         return self if width == self.width else replace(self.where(self.items < width), width=width)
-
-    def joined(self, rows: np.ndarray, items: np.ndarray, later: Columns) -> "Histories":
-        """With more ratings or events, which come after these unless their times say otherwise."""
-        own_rows, own_items, own = self.flat()
-        if "times" in own or "times" in later:
-            own.setdefault("times", np.full(len(own_rows), -np.inf))
-            latest = np.full(len(self), LISTED)
-            np.maximum.at(latest, own_rows, own["times"])
-            times = later.get("times", np.full(len(rows), LISTED))
-            # After a history that has only an order, a real time can only be a place in it too.
-            untimed = (latest > LISTED) & (np.bincount(own_rows, own["times"] < LISTED, len(self)) == 0)
-            if untimed[rows].any():
-                places = pd.Series(times).groupby(rows).rank(method="dense").to_numpy()
-                times = np.where(untimed[rows] & (times < LISTED), LISTED + places, times)
-            later = later | {"times": np.where(times < LISTED, times, times - LISTED + latest[rows])}
-            if "baskets" in later:  # one that is known only by its moment moves with it
-                unnamed = later["baskets"] == times.view(np.int64)
-                later["baskets"] = np.where(unnamed, later["times"].view(np.int64), later["baskets"])
-        both = {}
-        for name in own | later:
-            blank = {"ratings": np.nan, "kinds": np.int8(0), "baskets": np.int64(0)}.get(name, 1.0)
-            sides = ((own, len(own_rows)), (later, len(rows)))
-            both[name] = np.concatenate([side.get(name, np.full(size, blank)) for side, size in sides])
-        joined = Histories.of(np.r_[own_rows, rows], np.r_[own_items, items], (len(self), self.width), both)
-        return replace(joined, owners=self.owners)
 
     def cut(self, longest: int) -> "Histories":
         """With each longer row dealt into several, since the pairs of one row grow as its square."""
@@ -186,11 +244,12 @@ class Histories:
 
     @cached_property
     def baskets(self) -> "Baskets":
-        """Of a log."""
-        rows, _, columns = self.flat()
-        order = np.lexsort((columns["times"], columns["baskets"], rows))
-        new = changes(rows[order], columns["baskets"][order])
-        owners, times = rows[order[new]], columns["times"][order[new]]
+        """Only a log has baskets."""
+        assert self.events is not None
+        rows, codes = self.rows[self.events.entries], self.events.baskets
+        order = np.lexsort((self.events.times, codes, rows))
+        new = changes(rows[order], codes[order])
+        owners, times = rows[order[new]], self.events.times[order[new]]
         by_time = np.lexsort((times, owners))
         numbers = np.empty(len(order), np.int64)
         numbers[order] = by_time.argsort()[new.cumsum() - 1]
@@ -221,11 +280,40 @@ class Baskets:
         return self.owners.searchsorted(self.owners, "right") - 1 - np.arange(len(self.owners))
 
 
-@dataclass(frozen=True, eq=False)
-class People:
-    users: Ids
-    histories: Histories
+def _rows_of(offsets: np.ndarray) -> np.ndarray:
+    return np.arange(len(offsets) - 1, dtype=np.int32).repeat(offsets[1:] - offsets[:-1])
 
-    @classmethod
-    def of(cls, users: Ids, histories: Histories) -> "People":
-        return cls(users, replace(histories, owners=np.arange(len(users))))
+
+def _times_and_places(times: np.ndarray | None) -> dict[str, Any]:
+    """Undoes what `settling.clock` does to a place."""
+    if times is None or not (placed := times >= LISTED).any():
+        return {"times": times}
+    return {"times": np.where(placed, np.nan, times), "places": np.where(placed, times - LISTED, 1.0)}
+
+
+def _unkept(reports: Interactions, times: np.ndarray, semantics: Semantics) -> np.ndarray | None:
+    """The rows that say more than a history keeps, so that the ledger must have them."""
+    unkept = []
+    if reports.times is not None and not semantics.dated:
+        # A date among order numbers is kept as a number, and ratings without times keep none.
+        lost = times != reports.times if semantics.timed else True
+        unkept.append(lost & ~np.isnan(reports.times))
+    if not semantics.is_log:
+        implied = replace(reports, kinds=None).kinds_in(semantics)
+        unkept += [] if reports.kinds is None else [reports.kinds_in(semantics) != implied]
+        unkept += [] if reports.baskets is None else [reports.baskets != NO_BASKET]
+        unkept += [] if reports.quantities is None else [reports.quantities != 1]
+    return np.logical_or.reduce(unkept) if unkept else None
+
+
+def _events(
+    standing: Interactions, times: np.ndarray, settled: settling.Settled, semantics: Semantics
+) -> Events:
+    kinds, baskets = standing.kinds_in(semantics), standing.column("baskets")
+    baskets = np.where(baskets == NO_BASKET, times.view(np.int64), baskets)
+    weights = standing.weights_in(semantics.kinds, kinds)
+    return Events(settled.ends, times, weights, baskets, settled.quantities, kinds)
+
+
+def _ledger(disputed: Interactions, semantics: Semantics) -> Interactions | None:
+    return replace(disputed, kinds=disputed.kinds_in(semantics)) if len(disputed) else None

@@ -53,7 +53,7 @@ class Ids:
         )
 
     @classmethod
-    def of(cls, column: pd.Series, commonest_first: bool = False) -> tuple["Ids", np.ndarray]:
+    def of(cls, column: pd.Series) -> tuple["Ids", np.ndarray]:
         """The distinct ids, in an order that owes nothing to that of the rows; and each row's number.
 
         Shorter text comes first, so that numbers are in their natural order whether or not they are text.
@@ -62,8 +62,6 @@ class Ids:
         keys = pd.Series(id_keys(distinct), dtype="string[pyarrow]")
         order = keys.argsort().to_numpy()
         order = order[np.argsort(keys.str.len().to_numpy(np.int64)[order], kind="stable")]
-        if commonest_first:
-            order = order[np.argsort(-np.bincount(codes)[order], kind="stable")]
         numbers = np.empty(len(order), np.int32)
         numbers[order] = np.arange(len(order))
         return cls(distinct.take(order)), numbers[codes]
@@ -91,6 +89,13 @@ class Ids:
     def numbers(self, values: Any) -> np.ndarray:
         get = self._numbers.get
         return np.fromiter((get(key, -1) for key in id_keys(values)), np.int64, len(values))
+
+    def including(self, others: "Ids") -> "Ids":
+        """These, and after them those of the others that are not among them."""
+        if not len(self):
+            return others
+        new = self.numbers(others.values) < 0
+        return self.extended(Ids(others.values[new])) if new.any() else self
 
     def extended(self, new: "Ids") -> "Ids":
         """New ids take the type of the old ones, where that leaves their text as it is."""

@@ -9,7 +9,7 @@ import pandas as pd
 
 from whyrec import evaluation
 from whyrec.data import as_facts, as_interactions, check_shared_items, id_keys, is_events
-from whyrec.domain.calendar import FIRST_DATE
+from whyrec.domain.interactions import FIRST_DATE
 from whyrec.errors import InputError, check_choice, check_count, warn
 from whyrec.evaluation import Split
 from whyrec.evaluation.metrics import ACCURACY, CONVENTIONS

@@ -7,10 +7,10 @@ import numpy as np
 
 from whyrec.caching import cached_property
 from whyrec.domain.catalog import Catalog
-from whyrec.domain.events import KINDS
+from whyrec.domain.kinds import Kinds
 from whyrec.domain.names import IRI, WORDS
 from whyrec.domain.titles import readable
-from whyrec.explain.wording import Wording
+from whyrec.explain.wording import Wording, english
 
 # Such as Q42, m.0d0vj4, tt0111161, a hash, or a number that stands for something.
 _ID = re.compile(
@@ -44,6 +44,16 @@ def completed(pair: str, titles: list[str]) -> str:
     return pair
 
 
+def _verbs(kinds: Kinds, wording: Wording) -> dict[str, str]:
+    """A wording's own verb comes first, then that of the model's table of kinds."""
+    stated = {kind.name: kind.verb for kind in kinds}
+    return stated | {
+        name: verb
+        for name, verb in wording.verbs.items()
+        if verb != english().verbs.get(name) or name not in stated
+    }
+
+
 class Phrases:
     def __init__(self, catalog: Catalog, wording: Wording):
         self._catalog, self._wording, self._barred = (
@@ -54,8 +64,15 @@ class Phrases:
         self._facts: dict[int, tuple[str, str] | None] = {}
         self._titles: dict[int, str] = {}
         calendar, nouns = catalog.calendar, wording.nouns
+        self.verbs = _verbs(catalog.kinds, wording)
         # What most of the data's rows are.
-        self.deed = KINDS[calendar.kind] if calendar else "other" if catalog.like_from is None else "like"
+        self.deed = (
+            catalog.kinds[calendar.kind].name
+            if calendar
+            else "other"
+            if catalog.like_from is None
+            else "like"
+        )
         predicates = catalog.facts.predicate_names
         fitting = [thing for thing, signs in _THINGS.items() if signs & predicates]
         fitting += ["film"] * (len(_FILM_GENRES.intersection(catalog.facts.objects)) > 1)
@@ -65,7 +82,7 @@ class Phrases:
             "thing": thing,
             "things": nouns["things"] or f"{thing}s",
             "fans": nouns["fans"] or _FANS.get(self.deed, "users"),
-            "they_did": wording.verbs[self.deed],
+            "they_did": self.verbs[self.deed],
         }
 
     @cached_property

@@ -9,7 +9,7 @@ import numpy as np
 from whyrec.caching import cached_property
 from whyrec.domain.calendar import DAY, RECENT_DAYS
 from whyrec.domain.catalog import Catalog
-from whyrec.domain.events import KINDS, LISTED
+from whyrec.domain.events import LISTED
 from whyrec.domain.histories import Histories
 from whyrec.explain.evidence import Evidence
 from whyrec.explain.phrases import Phrases
@@ -22,7 +22,6 @@ from whyrec.text import listing
 _APPEAL = {"fact": 1.5, "people": 1.0, "concept": 1.0, "popular": 0.25}
 _TOPS = (5, 10, 100)  # of the usual scales
 _MANY = 0.33  # of an item's fans, from which their whole number is worth saying
-_DEEDS = np.array([*KINDS, "rating"], object)
 _REPEAT, _REPEAT_AGAIN = 10.0, 0.7  # the claim of having had the item itself, which wears less
 _AGAIN = 0.3  # for each time that the list has given it before
 
@@ -43,6 +42,7 @@ class Narrator:
         self.catalog, self.evidence, self.wording = catalog, evidence, wording
         self.phrases = Phrases(catalog, wording)
         self.themer = Themer(catalog, evidence, self.phrases)
+        self.deeds = np.array([*(kind.name for kind in catalog.kinds), "rating"], object)
         self.fans: list[int] = evidence.fans.astype(np.int64).tolist()
 
     def say(self, template: str, names: dict[str, Any] | None = None) -> str:
@@ -80,17 +80,17 @@ class Account:
             weightiest = np.lexsort((events.weights, events.entries))[events.offsets[1:] - 1]
             deeds = events.kinds[weightiest]
         elif like_from is not None:
-            deeds[:] = KINDS.index("like")
+            deeds[:] = self.narrator.catalog.kinds.code("like")
         if history.ratings is not None and like_from is not None:
             deeds = np.where(history.ratings < like_from, -1, deeds)
-        return _DEEDS[deeds].tolist()
+        return self.narrator.deeds[deeds].tolist()
 
     @cached_property
     def _places(self) -> dict[int, int]:
         return dict(zip(self.sources, range(len(self.sources)), strict=True))
 
     def _did(self, places: list[int]) -> str:
-        deeds, verbs = {self.deeds[place] for place in places}, self.narrator.wording.verbs
+        deeds, verbs = {self.deeds[place] for place in places}, self._phrases.verbs
         if len(deeds) == 1:
             return verbs[deeds.pop()]
         return verbs["rating" if deeds <= {"like", "rating"} and self._all_rated(places) else "other"]
@@ -111,7 +111,7 @@ class Account:
             key = "neighbors" if kind == "people" else name or "popular"
             told = {"count": phrases.number(counts[0]), "days": RECENT_DAYS}
             if key == "neighbors" and self.narrator.catalog.calendar:  # any kind of event is a vote
-                told["they_did"] = self.narrator.wording.verbs["other"]
+                told["they_did"] = self._phrases.verbs["other"]
             return key, told
         if kind == "repeat":
             return self._repeat(places[0])
@@ -128,7 +128,7 @@ class Account:
             names["items"] = listing([phrases.title(self.sources[place]) for place in places], last)
             names["counts"] = listing([phrases.number(count) for count in counts], last)
             if kind == "concept":  # the others are counted whatever they thought of the items
-                names["did"] = self.narrator.wording.verbs["other"]
+                names["did"] = self._phrases.verbs["other"]
             return "concept" if kind == "concept" else f"{key}_many", names
         names["total"] = phrases.number(fans)
         if key == "people" and counts[0] < _MANY * fans:
@@ -149,7 +149,7 @@ class Account:
         if events is None or calendar is None or self.deeds[place] == "rating":
             return "repeat_one", names
         own = slice(*events.offsets[place : place + 2])
-        times = events.times[own][events.kinds[own] == KINDS.index(self.deeds[place])]
+        times = events.times[own][events.kinds[own] == self.narrator.catalog.kinds.code(self.deeds[place])]
         key, names["count"] = (
             "repeat_many" if len(times) > 1 else "repeat_one",
             self._phrases.spelled(len(times)),

@@ -9,7 +9,8 @@ from scipy import sparse
 from whyrec import kernels
 from whyrec.caching import cached_property
 from whyrec.domain.catalog import Catalog
-from whyrec.domain.histories import Histories, People
+from whyrec.domain.histories import Histories
+from whyrec.domain.people import People
 from whyrec.kernels import Lists
 from whyrec.progress import track
 from whyrec.ranking.audience import Audience

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from whyrec.domain.interactions import FIRST_DATE
 from whyrec.errors import InputError
 
-_FIRST_DATE = 3e8  # a lower time is a place in an order, and no date
 # The part of a time that counts, the names in order, and the place of each value of that part among them.
 _OCCASIONS = {
     "weekday": ("day_of_week", "Mon Tue Wed Thu Fri Sat Sun", np.arange(7)),
@@ -24,7 +24,7 @@ def occasions(rows: pd.DataFrame, when: str) -> pd.Series:
             f"when is {when!r}. Choose one of: {', '.join(_OCCASIONS)}; or event, for a log with kinds of event. "
             "For a column of your own, such as tags, factorize triples (--format triples)."
         )
-    if "timestamp" not in rows or rows["timestamp"].median() < _FIRST_DATE:
+    if "timestamp" not in rows or rows["timestamp"].median() < FIRST_DATE:
         raise InputError(
             f"when={when!r} (--when) needs dates, and the rows have none. Give a column of them."
         )

@@ -10,7 +10,8 @@ from whyrec.domain.catalog import Catalog
 from whyrec.errors import InputError, warn
 from whyrec.models import Query
 from whyrec.models.model import fitted_of
-from whyrec.ranking.audience import Audience, Given
+from whyrec.ranking.audience import Audience
+from whyrec.ranking.history import GivenHistory
 from whyrec.serve.edition import Edition
 from whyrec.serve.limits import MOST_FILTERED, MOST_HISTORY, MOST_N
 from whyrec.serve.schemas import Deed, ItemsQuery, seconds
@@ -67,7 +68,7 @@ def _queries(edition: Edition, people: list[Audience], options: Options) -> list
     if not people:
         return [Query(history=history or [], **options)]
     if history:
-        given, first = Given.read(edition.catalog, history), np.zeros(1, np.int64)
+        given, first = GivenHistory.read(edition.catalog, history), np.zeros(1, np.int64)
         people = [each._replace(histories=given.after(each.histories, first)) for each in people]
     return [Query(history=each, **options) for each in people]
 

@@ -13,7 +13,7 @@ from pydantic_core import to_json
 
 from whyrec.data.database.event_store import StoreError
 from whyrec.data.database.stored import facts_of
-from whyrec.data.tables.kinds import VERBS
+from whyrec.domain.kinds import UNKNOWN
 from whyrec.errors import warn, warned
 from whyrec.models.model import fitted_of
 from whyrec.serve import answers, schemas
@@ -123,16 +123,17 @@ def add_writing(app: FastAPI, service: Service, metrics: Metrics) -> None:
 
     @_route(app, "POST", "events", schemas.Taken, "Store events. They count in the next list")
     async def add_events(events: Annotated[list[schemas.NewEvent], Body(max_length=MOST_BATCH)]) -> Answer:
-        now = time.time()
-        rows = [each.stored(now) for each in events]
+        now, kinds = time.time(), live.edition.catalog.kinds
+        rows = [each.stored(now, kinds) for each in events]
         undated = [at for at, each in enumerate(events) if each.timestamp is None]
         stored = await service.write(store.add_events, rows, [each.id for each in events], undated)
         metrics.events.inc(stored)
         fate = "Their events are stored, and count once the items are added or the model is fitted again."
         answers.note_strangers(live.edition.catalog, [each.item for each in rows], fate)
-        if odd := {each.event for each in rows if each.event and each.event not in VERBS}:
+        if odd := {each.event for each in rows if each.event and each.event not in kinds}:
             warn(
-                f"{min(odd)!r} is no kind of event that whyrec knows. Unless the fit had it, it counts in full."
+                f"{min(odd)!r} is no kind of event that the model knows, so it weighs {kinds[UNKNOWN].weight:g}, "
+                "where a purchase weighs 1. To say otherwise, give it a weight and refit."
             )
         return {"stored": stored, "duplicates": len(rows) - stored}
 

@@ -17,14 +17,13 @@ from pydantic import (
 )
 
 from whyrec.data.database.event_store import Event, Item
-from whyrec.data.tables.kinds import UNDOES, kind_of
+from whyrec.domain.kinds import Kinds
 from whyrec.ranking.query import MIN_PEOPLE
 from whyrec.serve.limits import MOST_FACTS, MOST_FILTERED, MOST_HISTORY, MOST_ID, MOST_N, MOST_TEXT
 
 T = TypeVar("T")
 
 _STORABLE = r"^[^\x00]*$"  # PostgreSQL has no text with NUL
-_UNDONE = {done: undoing for undoing, done in UNDOES.items()}
 _COMPACT_DATE = re.compile(
     r"(19[7-9]\d|20\d\d)(\d\d)(\d\d)(?:T?(\d\d)(\d\d)(\d\d)?(Z|[+-][\d:]+)?)?", re.ASCII
 )
@@ -96,13 +95,8 @@ class NewEvent(Deed):
             raise ValueError("its timestamp lies before 1970")
         return self
 
-    def stored(self, now: float) -> Event:
-        kind = kind_of(self.event.strip()) or None if self.event else None
-        quantity: float | None = self.quantity
-        if quantity is not None and quantity < 0:
-            kind, quantity = _UNDONE.get(kind or "purchase", kind), -quantity
-        elif quantity == 0 and kind not in (None, *UNDOES, *_UNDONE):  # as exports write it for a view
-            quantity = None
+    def stored(self, now: float, kinds: Kinds) -> Event:
+        kind, quantity = kinds.spelled(self.event, self.quantity)
         when = now if self.timestamp is None else seconds(self.timestamp)
         return Event(self.user, self.item, when, self.basket, quantity, kind, self.rating)  # type: ignore[arg-type]
 

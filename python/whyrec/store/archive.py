@@ -14,7 +14,7 @@ import numpy as np
 from whyrec.errors import InputError
 from whyrec.files import PathLike, replacing
 
-VERSION = 2
+VERSION = 3
 
 _MAGIC = b"\x89WHYREC\n"
 _PREFIX = struct.Struct("<8sIIQQ")  # magic, version, CRC-32 of all that follows, header's bytes, file's bytes

@@ -12,9 +12,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from whyrec.domain.ids import Ids
 from whyrec.kernels import csr
 
 Sizes = dict[str, int]
+Tree = dict[str, Any]
 
 
 def ensure(holds: object, fault: str) -> None:
@@ -24,6 +26,13 @@ def ensure(holds: object, fault: str) -> None:
 
 def encode(values: Mapping[str, Any], forms: Mapping[str, str]) -> dict[str, Any]:
     return {name: _encode(values.get(name)) for name in forms}
+
+
+def fields_of(source: object, forms: Mapping[str, str], **instead: Any) -> Tree:
+    """The attributes that these forms name, encoded."""
+    return encode(
+        {name: instead[name] if name in instead else getattr(source, name) for name in forms}, forms
+    )
 
 
 def _encode(value: Any) -> Any:
@@ -89,3 +98,27 @@ def _decode(name: str, value: Any, form: str, sizes: Sizes) -> Any:
     for dimension, size in zip(dimensions, shape, strict=True):
         ensure(sizes.setdefault(dimension, size) == size, f"{name} has the wrong size")
     return value
+
+
+def ids_tree(ids: Ids) -> dict[str, Any]:
+    """Numbers and text keep their type. Any other id is saved as its text."""
+    dtype = getattr(ids.values.dtype, "numpy_dtype", ids.values.dtype)
+    plain = [v.item() if isinstance(v, np.number) else v for v in ids.plain]
+    kept = [
+        v if type(v) is int or (type(v) is float and np.isfinite(v)) else key
+        for v, key in zip(plain, ids.keys, strict=True)
+    ]
+    return {"values": kept, "dtype": dtype.name if dtype.kind in "iuf" else None}
+
+
+def ids_from(tree: dict[str, Any]) -> Ids:
+    values, dtype = tree["values"], tree["dtype"]
+    ensure(
+        type(values) is list and set(map(type, values)) <= {str, int, float}, "ids are not text or numbers"
+    )
+    ensure(
+        dtype is None or (type(dtype) is str and dtype.isalnum() and np.dtype(dtype).kind in "iuf"),
+        "ids have no type",
+    )
+    check_text(map(str, values))
+    return Ids(values if dtype is None else np.array(values, dtype))

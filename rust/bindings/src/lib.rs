@@ -8,6 +8,7 @@ mod bpr;
 mod fca;
 mod kernels;
 mod run;
+mod settling;
 mod simd;
 mod themes;
 
@@ -20,6 +21,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     bpr::register(module)?;
     blend::register(module)?;
     kernels::register(module)?;
+    settling::register(module)?;
     themes::register(module)?;
     fca::register(module)
 }

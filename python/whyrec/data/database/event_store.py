@@ -69,6 +69,11 @@ _OF_USER = """SELECT "user", item, "timestamp", basket, quantity, event, rating 
     WHERE "user" = :user AND position > :after ORDER BY position DESC LIMIT :most"""
 
 
+def digest(store_name: str, user: str) -> str:
+    """What is kept of a forgotten person: enough to know their id when it comes again."""
+    return hashlib.sha256(f"{store_name} {user}".encode()).hexdigest()
+
+
 class Store:
     def __init__(self, database: str, create: bool = True):
         """Without `create` it is opened to be read: a database that has no store is left alone, and `name` is empty."""
@@ -220,8 +225,7 @@ class Store:
                 connection.execute(insert.on_conflict_do_update(index_elements=["item"], set_=given), rows)
 
     def digest(self, user: str) -> str:
-        """What is kept of a forgotten person: enough to know their id when it comes again."""
-        return hashlib.sha256(f"{self.name} {user}".encode()).hexdigest()
+        return digest(self.name, user)
 
     def forget(self, user: str) -> int:
         """Returns the number of events that were removed."""

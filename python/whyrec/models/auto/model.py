@@ -7,8 +7,11 @@ import numpy as np
 
 from whyrec import kernels
 from whyrec.data import as_interactions
+from whyrec.data.event_table import activity_of
 from whyrec.domain.catalog import Catalog
-from whyrec.domain.histories import Histories, People, columns_of
+from whyrec.domain.histories import Histories
+from whyrec.domain.interactions import Semantics
+from whyrec.domain.people import People
 from whyrec.errors import InputError, counted
 from whyrec.models.auto import again, blend, plan
 from whyrec.models.auto.budget import Budget, tuning_work
@@ -164,7 +167,8 @@ def _held_out(table: Any, known: People, catalog: Catalog) -> Histories:
         raise InputError(
             "No row of validation has a user and an item of the ratings, in a pair that they lack. Leave it out."
         )
-    shape = len(known.users), catalog.rated
-    return Histories.of(
-        rows[usable], items[usable], shape, columns_of(table[usable], rows[usable], log=False)
-    )
+    timed = "timestamp" in table
+    activity = activity_of(table[usable], Semantics(catalog.kinds, timed=timed, dated=timed))
+    numbers = known.users.numbers(activity.users.values), catalog.items.numbers(activity.items.values)
+    empty = Histories.empty(len(known.users), catalog.rated)
+    return empty.apply(activity.interactions.renumbered(*numbers), activity.semantics)

@@ -11,8 +11,9 @@ from scipy import sparse
 from whyrec import kernels
 from whyrec.caching import Lazy, cached_property
 from whyrec.domain.catalog import Catalog
-from whyrec.domain.histories import Histories, People
+from whyrec.domain.histories import Histories
 from whyrec.domain.ids import is_single
+from whyrec.domain.people import People
 from whyrec.errors import InputError
 from whyrec.explain.evidence import Evidence
 from whyrec.explain.explanation import Explanation, contrasted, edges, explained

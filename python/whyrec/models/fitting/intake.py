@@ -8,17 +8,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whyrec.data import as_interactions, as_titles, check_shared_items, is_events, likely_fees
+from whyrec.data import as_titles, check_shared_items
 from whyrec.data.catalog import Hints
+from whyrec.data.event_table import first_activity, warn_of_unknown_kinds
+from whyrec.data.events import as_reported
 from whyrec.data.facts import facts_and_titles
 from whyrec.data.likes import chosen_like
 from whyrec.data.matching import worded_like
+from whyrec.data.products import fees_among
 from whyrec.domain.calendar import DAY, Calendar
 from whyrec.domain.catalog import Catalog
+from whyrec.domain.events import LISTED
 from whyrec.domain.facts import Facts
-from whyrec.domain.histories import Histories, People, columns_of
+from whyrec.domain.histories import Histories
 from whyrec.domain.ids import Ids
+from whyrec.domain.interactions import Activity
+from whyrec.domain.kinds import DEFAULT_KINDS, Kinds
 from whyrec.domain.names import LINE
+from whyrec.domain.people import People
+from whyrec.domain.population import Population
 from whyrec.errors import InputError, counted, log, warn
 from whyrec.models.fitting import declarations
 from whyrec.models.fitting.settings import Settings
@@ -27,16 +35,14 @@ from whyrec.models.fitting.training import Training
 _LARGEST_RATING = 1e12  # squares and their sums must fit in single precision
 
 
-def numbered(table: pd.DataFrame, items: np.ndarray, width: int) -> tuple[People, Histories | None]:
-    """The users of a tidy table whose rows have these item numbers, and its guests' baskets."""
-    log, guests = is_events(table), table["user"].isna().to_numpy(bool)
-
-    def histories(own: np.ndarray, owner: str) -> tuple[Ids, Histories]:
-        rows = table if own.all() else table[own]
-        ids, numbers = Ids.of(rows[owner])
-        return ids, Histories.of(numbers, items[own], (len(ids), width), columns_of(rows, numbers, log))
-
-    return People.of(*histories(~guests, "user")), histories(guests, "basket")[1] if guests.any() else None
+def activity_to_fit(ratings: Any, kinds: Kinds = DEFAULT_KINDS) -> Activity:
+    """The caller's table. `kinds` are those of the model that is being refitted."""
+    if isinstance(ratings, Activity):
+        return ratings
+    table = as_reported(ratings, kinds)
+    activity = first_activity(table, kinds)
+    warn_of_unknown_kinds(table, activity.semantics.kinds)
+    return activity
 
 
 @dataclass(frozen=True)
@@ -47,46 +53,66 @@ class Intake:
     select: Callable[..., pd.DataFrame]  # It keeps the facts that the model uses.
     uses_facts: bool
 
+    def _left_out(self, items: Any) -> np.ndarray:
+        return Ids(list(dict.fromkeys(self.settings.leave_out))).numbers(items) >= 0
+
     def kept(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Without the rows of the items that the settings leave out."""
         if not self.settings.leave_out:
             return table
         codes, items = pd.factorize(table["item"])
-        return table[(Ids(list(dict.fromkeys(self.settings.leave_out))).numbers(items) < 0)[codes]]
+        return table[~self._left_out(items)[codes]]
+
+    def kept_activity(self, activity: Activity) -> Activity:
+        if not self.settings.leave_out:
+            return activity
+        return activity.without_items(self._left_out(activity.items.values))
+
+    def _population(self, whole: Activity) -> Population:
+        if not len(activity := self.kept_activity(whole)) and self.settings.leave_out:
+            raise InputError("leave_out names every item. Leave some in.")
+        if absent := set(self.settings.leave_out or ()) - set(whole.items.keys):
+            warn(f"leave_out names {counted(len(absent), 'item')} that no row has, such as {min(absent)!r}.")
+        population = Population.of(activity)
+        if not len(population.items):
+            raise InputError("No event is left. Give some purchases, or a kind with a weight above 0.")
+        if len(population.known.histories.items) or not (guests := population.guests):
+            return population
+        log.info(
+            "No row has a user, so each basket stands for one. Ask with history= (--liked), or together."
+        )
+        return Population(population.items, People.of(Ids(np.arange(len(guests))), guests), None)
 
     def read(self, ratings: Any, facts: Any, titles: Any) -> tuple[Training, People]:
-        whole = as_interactions(ratings)
-        if (table := self.kept(whole)).empty:
-            raise InputError("leave_out names every item. Leave some in.")
-        if self.settings.leave_out and (
-            absent := set(self.settings.leave_out) - set(Ids(whole["item"].unique()).keys)
-        ):
-            warn(f"leave_out names {counted(len(absent), 'item')} that no row has, such as {min(absent)!r}.")
-        items, numbers = Ids.of(table["item"], commonest_first=True)
-        known, guests = numbered(table, numbers, len(items))
-        if not len(known.users) and guests:
-            log.info(
-                "No row has a user, so each basket stands for one. Ask with history= (--liked), or together."
-            )
-            known, guests = People.of(Ids(np.arange(len(guests))), guests), None
-        histories = known.histories.liked(self.settings.min_rating)
-        catalog = self.catalog(items, histories.item_sums(), known.histories.ratings, facts, titles)
-        catalog = replace(catalog, ordered=histories.times is not None)
-        if is_events(table):
-            catalog = self.of_log(catalog, Calendar.of(histories), table)
-        return Training(catalog, histories, guests=guests), known
+        activity = activity_to_fit(ratings)
+        population = self._population(activity)
+        known, semantics = population.known, activity.semantics
+        histories = replace(known.histories, ledger=None).liked(self.settings.min_rating)
+        catalog = self.catalog(
+            population.items, histories.item_sums(), known.histories.ratings, facts, titles
+        )
+        catalog = replace(catalog, ordered=semantics.timed, kinds=semantics.kinds)
+        if semantics.is_log:
+            catalog = self.of_log(catalog, Calendar.of(histories), population.people_by_item(), histories)
+        return Training(catalog, histories, guests=population.guests), known
 
-    def of_log(self, catalog: Catalog, calendar: Calendar, events: pd.DataFrame) -> Catalog:
+    def of_log(
+        self, catalog: Catalog, calendar: Calendar, people: np.ndarray, histories: Histories
+    ) -> Catalog:
+        """With its calendar and its fees. `people` is how many have each item, guests included."""
         titles = dict(zip(catalog.items.keys, catalog.titles or (), strict=False))
-        if len(fees := catalog.items.numbers(likely_fees(events, titles))):
+        if len(fees := catalog.items.numbers(fees_among(pd.Series(people, catalog.items.values), titles))):
             log.info(
                 f"Took {catalog.list_titles(fees, 8)} for fees. They are never cited, and listed only by allow=."
             )
-        if calendar.now and (late := int((events["timestamp"] > calendar.now + 7 * DAY).sum())):
+        assert histories.events is not None
+        times = histories.events.times
+        if calendar.now and (late := int(((times > calendar.now + 7 * DAY) & (times < LISTED)).sum())):
             day = time.strftime("%Y-%m-%d", time.gmtime(min(calendar.now, 2e11)))
             warn(
                 f"The log all but ends on {day}, so that day is taken as now. Later: {counted(late, 'row')}."
             )
-        return replace(catalog, calendar=calendar, fees=np.sort(fees[fees >= 0]), ordered=True)
+        return replace(catalog, calendar=calendar, fees=np.sort(fees), ordered=True)
 
     def catalog(
         self, items: Ids, counts: np.ndarray, ratings: np.ndarray | None, facts: Any, titles: Any

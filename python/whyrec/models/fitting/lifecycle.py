@@ -5,16 +5,23 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from whyrec.caching import Lazy
-from whyrec.domain.histories import People
-from whyrec.errors import InputError
+from whyrec.data.catalog import Hints
+from whyrec.data.facts import facts_and_titles
+from whyrec.domain.catalog import Catalog
+from whyrec.domain.ids import id_key, id_keys
+from whyrec.domain.interactions import Activity
+from whyrec.domain.people import People
+from whyrec.errors import InputError, counted, warn
 from whyrec.models.fitting import new_items
 from whyrec.models.fitting.evidence import count_evidence
 from whyrec.models.fitting.fitted import Fitted
+from whyrec.models.fitting.intake import activity_to_fit
 from whyrec.models.fitting.method import Learned, Method
 from whyrec.models.fitting.training import Training
-from whyrec.ranking.audience import updated
+from whyrec.ranking.history import read_activity
 
 
 def assemble(method: Method, data: Training, known: People | None, learned: Learned) -> Fitted:
@@ -31,25 +38,45 @@ def fit(method: Method, ratings: Any, facts: Any, titles: Any) -> Fitted:
 
 def refit(old: Fitted, ratings: Any, facts: Any, titles: Any) -> Fitted:
     method, catalog = old.method, old.catalog
-    stated = catalog.stated() if facts is None else None
-    data, known = method.intake.read(ratings, stated if facts is None else facts, titles)
+    stated = catalog.stated()
+    activity = activity_to_fit(ratings, catalog.kinds)
+    data, known = method.intake.read(activity, stated if facts is None else facts, titles)
     names = dict(zip(catalog.items.keys, catalog.titles, strict=True)) if catalog.titles else None
     # Their titles told that these are fees, and tonight's data may come without titles.
     fees = data.catalog.items.numbers(catalog.items.values[catalog.fees])
     renewed = replace(data.catalog.titled(names), fees=np.union1d(data.catalog.fees, fees[fees >= 0]))
     data = method.prepare(replace(data, catalog=method.intake.named(renewed)))
     fitted = assemble(method, data, known, method.relearn(data, old.learned))
-    if stated is None:
+    if stated is None or not fitted.can_add_items:
         return fitted
-    added = stated[catalog.items.numbers(stated["item"]) >= catalog.rated]
-    added = added[data.catalog.items.numbers(added["item"]) < 0]
+    added = _still_unrated(stated[catalog.items.numbers(stated["item"]) >= catalog.rated], fitted.catalog)
+    if len(added) and facts is not None:
+        added = _restated(added, facts_and_titles(facts, Hints(rated=catalog.items.keys))[0])
     return add_items(fitted, added, names) if len(added) else fitted
+
+
+def _still_unrated(facts: pd.DataFrame, catalog: Catalog) -> pd.DataFrame:
+    return facts[catalog.items.numbers(facts["item"]) < 0]
+
+
+def _restated(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
+    """The items of `old`, with the facts of `new` where that describes them."""
+    old_keys, new_keys = (pd.Series(id_keys(each["item"]), each.index) for each in (old, new))
+    return pd.concat([old[~old_keys.isin(new_keys)], new[new_keys.isin(old_keys)]], ignore_index=True)
 
 
 def update(old: Fitted, events: Any) -> Fitted:
     if old.known is None:
         raise InputError("This model holds no users' histories to update. Give them as history= (--history).")
-    return replace(old, known=updated(old.known, old.catalog, events))
+    catalog = old.catalog
+    activity = events if isinstance(events, Activity) else read_activity(catalog, events)
+    activity = old.method.intake.kept_activity(activity)
+    if len(unknown := activity.items.values[catalog.items.numbers(activity.items.values) < 0]):
+        warn(
+            f"The model lacks {counted(len(unknown), 'item')} of the events, such as {id_key(unknown[0])!r}. "
+            "Those events are kept, and count once their items are added."
+        )
+    return replace(old, known=old.known.apply(activity, catalog.items))
 
 
 def add_items(old: Fitted, facts: Any, titles: Any) -> Fitted:
@@ -60,7 +87,7 @@ def add_items(old: Fitted, facts: Any, titles: Any) -> Fitted:
             "Fit Auto, EASE, KaHFM, AttributeKNN or VSM with facts."
         )
     catalog = method.intake.extended(old.catalog, facts, titles)
-    known = old.known and replace(old.known, histories=replace(old.known.histories, width=len(catalog)))
+    known = old.known and old.known.over(catalog.items, catalog.semantics)
     learned, added = method.grow(old.learned, catalog), None
     if method.build(learned, catalog).width < len(catalog):
         histories = old.ranker.counted(old.known.histories) if old.known else None

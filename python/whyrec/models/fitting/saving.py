@@ -16,7 +16,7 @@ from whyrec.models.fitting.fitted import Fitted
 from whyrec.models.fitting.method import Learned, method_of
 from whyrec.models.fitting.settings import settings_of
 from whyrec.models.fitting.training import Training
-from whyrec.store import archive, sections
+from whyrec.store import archive, people, sections
 from whyrec.store.schema import decode, encode, ensure
 
 MODELS: dict[str, Any] = {}
@@ -90,7 +90,7 @@ def load(path: PathLike, threads: int | None, mapped: bool | None) -> Fitted:
 
 def _whole_model(tree: dict[str, Any], threads: int | None) -> Fitted:
     catalog = sections.read_catalog(tree)
-    (model, learned), known = _from_tree(tree, catalog, threads), sections.read_people(tree, catalog)
+    (model, learned), known = _from_tree(tree, catalog, threads), people.read_people(tree, catalog)
     ensure(known or not method_of(model).needs_histories, "it lacks the users' histories")
     evidence: Any = sections.read_evidence(tree, catalog)
     if evidence is None and known:  # format 1
