@@ -22,6 +22,10 @@ class Project(Section):
     catalog: Catalog = Catalog()
     users: Users = Users()
     fit: Fit = Fit()
+    # The server checks these, against the model that it serves.
+    placements: dict[str, Any] = Field(default_factory=dict)
+    experiments: dict[str, Any] = Field(default_factory=dict)
+    results: dict[str, Any] = Field(default_factory=dict)
 
     @property
     def kind_changes(self) -> dict[str, Any]:
