@@ -32,6 +32,15 @@ def store_beside(model: PathLike) -> Path:
     return Path(f"{model}.db")
 
 
+def stamp_of(path: Path) -> tuple[int, ...] | None:
+    """It changes whenever the file does."""
+    try:
+        found = path.stat()
+    except OSError:
+        return None
+    return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
+
+
 def check_writable(path: PathLike) -> None:
     """Refuse a bad output path, before the long work that would fill it."""
     target = Path(path)

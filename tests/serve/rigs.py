@@ -75,6 +75,35 @@ def send(server, *rows, route="events"):
     return response.json()
 
 
+def page(server, *placements, **query):
+    response = server.get("/v1/page", params={"placements": ",".join(placements), **query})
+    assert response.status_code == 200, response.text
+    return response.json()["lists"]
+
+
+def listed(server, placement="home", **query):
+    return [row["item"] for row in page(server, placement, **query)[0]["items"]]
+
+
+def results(server, **query):
+    response = server.get("/v1/results", params=query)
+    assert response.status_code == 200, response.text
+    return response.json()
+
+
+def earned(server):
+    """Lists, clicks, purchases and revenue of all placements."""
+    rows = results(server)["placements"]
+    return tuple(sum(row[name] for row in rows) for name in ("lists", "clicks", "purchases", "revenue"))
+
+
+def project(model, text):
+    (path := Path(model).with_name("whyrec.toml")).write_text(
+        f"model = '{Path(model).name}'\n{text}", "utf-8"
+    )
+    return path
+
+
 @contextmanager
 def listening(app):
     """The URL of the app, in a thread."""
@@ -109,10 +138,10 @@ def command(*arguments, **options):
 
 
 @contextmanager
-def forked(model, database):
+def forked(model, database, **settings):
     """As `command`, but from a process that has done the imports, for tests that start many."""
     port = free_port()
-    settings = {"model": str(model), "database": database, "request_log": False}
+    settings |= {"model": str(model), "database": database, "request_log": False}
     (process := FORKS.Process(target=run, args=[settings, "127.0.0.1", port])).start()
     try:
         with httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=60, trust_env=False) as server:

@@ -66,4 +66,4 @@ def test_a_first_model_raises_no_false_alarm(shop, batches):
         for batch in batches:
             send(server, *events(batch))
     with client(shop) as server:
-        assert health(server) == {"status": "ok", "database": "ok", "model": "ok", "swaps": 0}
+        assert health(server).items() >= {"status": "ok", "database": "ok", "model": "ok", "swaps": 0}.items()

@@ -161,3 +161,22 @@ def test_it_can_be_mounted(films, film_model):
     assert "explorer" in server.get("/recs/").text
     assert 'whyrec_requests_total{route="/v1/recommend",status="200"} 1.0' in server.get("/recs/metrics").text
     app.state.live.close()
+
+
+def test_a_long_history_comes_in_pages_with_its_kinds_and_times(shop, shop_model):
+    everything = shop_model.recommend(history=[], n=500)["item"].tolist()
+    views = [
+        {"user": "ann", "item": item, "event": "view", "timestamp": 1.7e9 + at}
+        for at, item in enumerate(everything)
+    ]
+    with client(shop) as server:
+        send(server, *views, {"user": "ann", "item": everything[0], "quantity": 2, "timestamp": 1.71e9})
+        rows, offset = [], 0
+        while offset is not None:
+            answer = server.get("/v1/users", params={"user": "ann", "n": 60, "offset": offset}).json()
+            rows, offset = rows + answer["items"], answer.get("next")
+    assert [row["item"] for row in rows] == [everything[0], *everything[:0:-1]] and len(rows) > 120
+    assert rows[0]["timestamp"] == 1.71e9 and rows[0]["events"] == [
+        {"event": "purchase", "timestamp": 1.71e9, "quantity": 2},
+        {"event": "view", "timestamp": 1.7e9, "quantity": 1},
+    ]

@@ -151,7 +151,7 @@ def test_a_migration_runs_once_and_whole(database, monkeypatch):
     monkeypatch.undo()
     with closing(Store(database)) as store:  # The step only added, so today's code goes on.
         assert store.add_events([Event("u", "1", 1)]) == 1
-    assert sql(database, "SELECT revision FROM whyrec_state") == [(len(steps) + 2,)]
+    assert sql(database, "SELECT revision FROM whyrec_state") == [(3,)]
 
 
 def test_a_store_that_needs_newer_code_is_refused_also_by_a_running_worker(database):

@@ -12,7 +12,7 @@ from typing import Annotated
 import typer
 
 import whyrec
-from whyrec.cli import concepts, demo, evaluate, fetch, fit, recommend, reproduce, serve, suggest
+from whyrec.cli import concepts, demo, evaluate, fetch, fit, placements, recommend, reproduce, serve, suggest
 from whyrec.cli.output import say
 from whyrec.errors import InputError, MissingExtraError, log
 
@@ -39,6 +39,7 @@ _register(
     recommend.together,
 )
 _register("Keeping fresh", serve.serve, fit.update, fit.refit)
+_register("Placements", placements.page, placements.results)
 _register("Data", fit.inspect, fetch.fetch_facts, suggest.suggest_facts)
 _register("Judging", evaluate.evaluate)
 _register("Formal concepts", concepts.concepts, concepts.rules, concepts.factorize)

@@ -3,6 +3,7 @@
 import shutil
 import sys
 import textwrap
+from collections.abc import Collection
 from typing import TYPE_CHECKING, Annotated, TextIO
 
 import typer
@@ -42,8 +43,8 @@ def _wrapped(text: object, stream: TextIO) -> str:
     return "\n".join(lines)
 
 
-def show_table(table: "pd.DataFrame", as_json: bool = False) -> None:
-    """Print a readable table, or a JSON list with one object per row."""
+def show_table(table: "pd.DataFrame", as_json: bool = False, right: Collection[str] = ()) -> None:
+    """Print a readable table, or a JSON list with one object per row. Columns of text in `right` align as numbers."""
     if as_json:
         print(table.to_json(orient="records", double_precision=15, date_format="iso"))
         return
@@ -66,7 +67,7 @@ def show_table(table: "pd.DataFrame", as_json: bool = False) -> None:
         return
     layout = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for name, column in table.items():
-        numeric = column.dtype.kind in "iuf"
+        numeric = column.dtype.kind in "iuf" or name in right
         layout.add_column(Text(plain(name)), justify="right" if numeric else "left", overflow="fold")
     for row in table.itertuples(index=False):
         layout.add_row(*(Text(cell(value)) for value in row))

@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from whyrec.cli.options import Database, MinPeople, ModelFile, Port, Wording
+from whyrec.cli.options import Database, MinPeople, Port, Wording
+from whyrec.cli.sites import Config, SiteModel, find_site
 from whyrec.errors import require
 
 
@@ -14,7 +15,7 @@ def check_extra() -> None:
 
 
 def serve(
-    model: ModelFile,
+    model: SiteModel = None,
     host: Annotated[
         str, typer.Option(help="Any but loopback needs WHYREC_READ_KEY and WHYREC_WRITE_KEY.")
     ] = "127.0.0.1",
@@ -24,10 +25,17 @@ def serve(
     wording: Wording = None,
     min_people: MinPeople = 5,
     request_log: Annotated[bool, typer.Option(help="Log a line for each request.")] = True,
+    config: Config = None,
 ) -> None:
     """Serve lists with reasons over HTTP, and learn from events at once. They are stored beside the model."""
     check_extra()
     from whyrec.serve.running import run
 
-    settings = {"model": str(model), "database": database, "wording": wording and str(wording)}
+    site = find_site(model, config, database)
+    settings = {
+        "model": str(site.model),
+        "database": site.database,
+        "project": site.config and str(site.config),
+        "wording": wording and str(wording),
+    }
     run(settings | {"min_people": min_people, "request_log": request_log}, host, port, workers)

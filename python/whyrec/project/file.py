@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 from whyrec.data.sources import read_text
 from whyrec.errors import InputError, did_you_mean
 from whyrec.files import PROJECT_FILE, PathLike, tomllib
+from whyrec.project.placements import misplaced
 from whyrec.project.project import Project
 
 Keys = Sequence[str | int]  # the way to a value, such as ("placements", "home", "pin", 0)
@@ -37,12 +38,15 @@ def parse_project(text: str, path: PathLike = PROJECT_FILE) -> Project:
             f"{path} is not TOML: {error}. Put text in quotes, and a path with backslashes in single ones."
         ) from None
     try:
-        return Project.model_validate(document, context={"folder": Path(path).expanduser().parent})
+        project = Project.model_validate(document, context={"folder": Path(path).expanduser().parent})
     except ValidationError as error:
         # A value that may have several forms has a fault for each. The deepest is about the form that was meant.
         faults = [(_keys_in(document, fault["loc"]), fault) for fault in error.errors()]
         keys, fault = max(faults, key=lambda each: (each[1]["type"] == "extra_forbidden", len(each[0])))
         raise error_at(text, path, keys, _cause(keys, fault)) from None
+    for place, message in misplaced(project.placements, project.experiments):
+        raise error_at(text, path, place, message)
+    return project
 
 
 def error_at(text: str, path: PathLike, keys: Keys, message: str) -> InputError:

@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic import Field
 
+from whyrec.project.placements import Experiment, Name, Placement, Results
 from whyrec.project.section import Database, File, Section
 from whyrec.project.sources import Catalog, Events, Fit, Kind, Users
 
@@ -12,7 +13,7 @@ from whyrec.project.sources import Catalog, Events, Fit, Kind, Users
 class Project(Section):
     """Where the data is, what it means, and what is shown where. `read_project` gives one."""
 
-    model: File = Field(Path("model.whyrec"), validate_default=True)
+    model: File = Field(default=Path("model.whyrec"), validate_default=True)
     """The model file."""
     database: Database | None = None
     """The server's event store: an SQLite file or a URL. By default it lies beside the model."""
@@ -22,10 +23,11 @@ class Project(Section):
     catalog: Catalog = Catalog()
     users: Users = Users()
     fit: Fit = Fit()
-    # The server checks these, against the model that it serves.
-    placements: dict[str, Any] = Field(default_factory=dict)
-    experiments: dict[str, Any] = Field(default_factory=dict)
-    results: dict[str, Any] = Field(default_factory=dict)
+    placements: dict[Name, Placement] = Field(default_factory=dict)
+    """The places on a site or in a mail where a list is shown."""
+    experiments: dict[Name, Experiment] = Field(default_factory=dict)
+    """Trials of changes to a placement."""
+    results: Results = Results()
 
     @property
     def kind_changes(self) -> dict[str, Any]:

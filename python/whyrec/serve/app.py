@@ -1,42 +1,33 @@
 """The ASGI app."""
 
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
-from importlib import resources
 from pathlib import Path
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from prometheus_client import CONTENT_TYPE_LATEST
 
 from whyrec.data.database.event_store import Store, StoreError
 from whyrec.errors import InputError, check_number
 from whyrec.files import PathLike, store_beside
 from whyrec.models import read_wording
 from whyrec.ranking.query import MIN_PEOPLE
-from whyrec.serve import routes, schemas
+from whyrec.serve import browser, routes, shop_routes, status
 from whyrec.serve.guard import Guard, Keys, refusal
 from whyrec.serve.live import Live
 from whyrec.serve.metrics import Metrics, Observer
+from whyrec.serve.pictures import Pictures
 from whyrec.serve.service import Service
-
-_PAGES = {
-    "/": ("explorer.html", "text/html"),
-    "/explorer.js": ("explorer.js", "text/javascript"),
-    "/explorer.css": ("explorer.css", "text/css"),
-}
-_PAGE_HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'",
-    "X-Content-Type-Options": "nosniff",
-}
+from whyrec.serve.storefront import ProjectFile, Storefront
 
 
 def create_app(
     model: PathLike,
     database: str | None = None,
     *,
+    project: PathLike | ProjectFile | None = None,
     wording: PathLike | None = None,
     min_people: int = MIN_PEOPLE,
     request_log: bool = True,
@@ -47,6 +38,7 @@ def create_app(
     Args:
         model: A model file. When it is replaced, the new one is taken up.
         database: An SQLite file or a PostgreSQL URL, for events. By default the model's name and ".db".
+        project: A project file, for its placements and experiments. When it changes, the new ones are taken up.
         wording: A file of templates for the reasons.
         min_people: No request gets a reason that counts fewer people.
         request_log: Log each request at level INFO, to the logger "whyrec.serve.requests".
@@ -58,21 +50,34 @@ def create_app(
     live = Live(
         Path(model).absolute(), partial(Store, str(database or store_beside(model).absolute())), words
     )
-    service, metrics = Service(live, min_people), Metrics()
+    file = (
+        project
+        if project is None or isinstance(project, ProjectFile)
+        else ProjectFile(Path(project).absolute())
+    )
+    try:
+        shop = Storefront(live, file, min_people)
+    except BaseException:
+        live.close()
+        raise
+    shop.start()
+    service, metrics, pictures = Service(live, min_people), Metrics(), Pictures(shop)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         yield
+        shop.close()
         live.close()
 
     # FastAPI's own pages would load scripts from the network.
     app = FastAPI(title="whyrec", version="1", docs_url=None, redoc_url=None, lifespan=lifespan)
-    app.state.live = live
-    routes.add_reading(app, service)
-    routes.add_writing(app, service, metrics)
-    _add_status(app, service, metrics)
-    for path, (name, kind) in _PAGES.items():
-        _add_page(app, path, resources.files(__package__).joinpath(f"page/{name}").read_bytes(), kind)
+    app.state.live, app.state.shop = live, shop
+    routes.add_reading(app, service, shop)
+    shop_routes.add_pages(app, service, shop)
+    routes.add_writing(app, service, shop, metrics)
+    shop_routes.add_reports(app, service, shop, pictures)
+    status.add_status(app, service, shop, metrics)
+    browser.add_pages(app, pictures)
     for error in (InputError, StoreError, RequestValidationError):
         app.add_exception_handler(error, _refuse)
     if keys and guarded:
@@ -81,58 +86,6 @@ def create_app(
     paths = {getattr(route, "path", "") for route in app.routes}
     app.add_middleware(Observer, metrics=metrics, routes=paths, logged=request_log)
     return app
-
-
-def _add_page(app: FastAPI, path: str, content: bytes, kind: str) -> None:
-    @app.api_route(path, methods=["GET", "HEAD"], include_in_schema=False)
-    async def page() -> Response:
-        return Response(content, headers=_PAGE_HEADERS, media_type=kind)
-
-
-def _database_health(store: Store, faults: Mapping[str, str]) -> schemas.DatabaseHealth:
-    if store.replaced:
-        return "replaced"
-    if "reading" in faults:
-        return "down"
-    return "refuses writes" if "writing" in faults else "ok"
-
-
-def _model_health(faults: Mapping[str, str]) -> str:
-    if "model" in faults:
-        return "the file can't be loaded, so the earlier model serves"
-    if "match" in faults:
-        return faults["match"]
-    return "its new items could not be added" if "items" in faults else "ok"
-
-
-def _add_status(app: FastAPI, service: Service, metrics: Metrics) -> None:
-    live = service.live
-
-    @app.head("/health", include_in_schema=False)
-    @app.get("/health", operation_id="health", responses=schemas.faults(403))
-    async def health() -> schemas.Health:
-        """200 as long as lists are served. It needs no key, so the causes are in the log."""
-        await service.reach([])
-        faults = dict(live.faults)
-        return schemas.Health(
-            status="degraded" if faults or live.store.replaced else "ok",
-            database=_database_health(live.store, faults),
-            model=_model_health(faults),
-            swaps=live.swaps,
-        )
-
-    @app.api_route("/metrics", methods=["GET", "HEAD"], include_in_schema=False)
-    def prometheus() -> Response:
-        gauges = {
-            "whyrec_database_up": (
-                "Whether events can be stored.",
-                not {"reading", "writing"} & set(live.faults),
-            ),
-            "whyrec_model_current": ("Whether the file's model is served.", "model" not in live.faults),
-            "whyrec_model_matches": ("Whether the model belongs with the store.", "match" not in live.faults),
-            "whyrec_model_swaps": ("Models taken up since the start.", live.swaps),
-        }
-        return Response(metrics.text(gauges), media_type=CONTENT_TYPE_LATEST)  # type: ignore[arg-type]
 
 
 def _declare_keys(schema: dict[str, Any]) -> None:

@@ -13,9 +13,18 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from whyrec.errors import InputError
 from whyrec.serve import limits
 
+KEYLESS = "whyrec.keyless"
+
 _VARIABLES = ("WHYREC_READ_KEY", "WHYREC_WRITE_KEY")
-_OPEN = ("", "/", "/explorer.js", "/explorer.css", "/health", "/openapi.json")
-_WRITING = (("POST", "/v1/events"), ("POST", "/v1/items"), ("DELETE", "/v1/users"))
+FILES = ("/explorer.js", "/explorer.css", "/dashboard.js", "/dashboard.css", "/charts.js")
+_OPEN = ("", "/", *FILES, "/health", "/openapi.json")
+_LINKED = ("", "/", "/dashboard")  # pages to which another site may link
+_WRITING = (
+    ("POST", "/v1/events"),
+    ("POST", "/v1/items"),
+    ("POST", "/v1/users/merge"),
+    ("DELETE", "/v1/users"),
+)
 _CHALLENGE = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
 
 
@@ -85,6 +94,9 @@ class Guard:
         )
         if writes or path in _OPEN:
             return None
+        if not reads and path == "/dashboard":
+            scope[KEYLESS] = True  # It is answered with a page that asks for the key, and holds nothing else.
+            return None
         if not reads:
             return refusal(401, "Give a key, as the header 'Authorization: Bearer KEY'.")
         return refusal(403, "This needs the key to write.") if (scope["method"], path) in _WRITING else None
@@ -96,7 +108,7 @@ class Guard:
         if not is_loopback(name) or not is_loopback((scope.get("client") or ["localhost"])[0]):
             cure = f"For any other Host or client, set {' and '.join(_VARIABLES)}."
             return refusal(403, f"Without keys, this server answers only on localhost. {cure}")
-        foreign = headers.get(b"sec-fetch-site") in (b"cross-site", b"same-site") and path not in ("", "/")
+        foreign = headers.get(b"sec-fetch-site") in (b"cross-site", b"same-site") and path not in _LINKED
         if foreign or (origin and origin.partition("://")[2] != host):
             return refusal(403, "The request has another site's page as its Origin.")
         return None

@@ -1,15 +1,17 @@
 """A worker's view of the model file and of the store, both of which change under it."""
 
 import logging
+import math
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from whyrec.data.database.event_store import Item, Store, StoreError
 from whyrec.errors import InputError, warned
+from whyrec.files import stamp_of
 from whyrec.models import Model, load
 from whyrec.models.model import fitted_of
 from whyrec.ranking.audience import Audience
@@ -26,13 +28,24 @@ _AMPLE = 2**20  # bytes that must fit before the store counts as writable again
 _MOST_CHANGES = 10_000  # beyond which it is quicker to let go of everyone
 
 
+def _written(path: Path) -> float:
+    try:
+        return path.stat().st_mtime
+    except OSError:  # It was removed just after it was read.
+        return time.time()
+
+
 class Live:
     def __init__(self, path: Path, open_store: Callable[[], Store], wording: Any):
         self.path, self.wording = path, wording
-        self.faults: dict[str, str] = {}  # of "reading", "writing", "model", "items" and "match"
-        self.swaps = 0
-        self._stamp, self._model = self._stat(), self._load()
-        self.store = open_store()
+        self.faults: dict[
+            str, str
+        ] = {}  # of "reading", "writing", "model", "items", "match", "project" and "rules"
+        self.swaps, self._open_store = 0, open_store
+        # Each is told the people of whom the store has news, or None for everyone.
+        self.listeners: list[Callable[[Collection[str | None] | None], None]] = []
+        self._stamp, self._model = stamp_of(self.path), self._load()
+        self.written, self.store = _written(self.path), open_store()
         self._position, self._items, self._forgotten = -1, dict[str, Item](), dict[str, int]()
         self._lock = threading.Lock()  # over those three, and the edition's people and stock
         self._building, self._stale = threading.Lock(), False
@@ -49,12 +62,20 @@ class Live:
         self._closed.set()
         self.store.close()
 
+    def beside(self, path: Path) -> "Live":
+        """Another model file, with the same store."""
+        return Live(path, self._open_store, self.wording)
+
+    def items(self) -> list[Item]:
+        """Those that were sent to the store."""
+        return list(self._items.values())
+
     def fail(self, part: str, error: object) -> None:
         if part not in self.faults:
             log.error("Fault in %s: %s", part, plain(error))
         self.faults[part] = str(error)
 
-    def _mend(self, part: str) -> None:
+    def mend(self, part: str) -> None:
         if self.faults.pop(part, None) is not None:
             log.info("No more fault in %s.", part)
 
@@ -77,7 +98,11 @@ class Live:
             items, forgotten = self.store.items(after), self.store.forgotten(after)
             users = self.store.users(after, _MOST_CHANGES) if after else []
             everyone = forgotten or not after or len(users) == _MOST_CHANGES
+            if not everyone:
+                users += [each for merged in self.store.merges(after).items() for each in merged]
             edition.drop(list(edition.people) if everyone else users)
+            for listener in self.listeners:
+                listener(None if everyone else users)
             if items:
                 edition.mark(items)
             for each in items:
@@ -114,17 +139,28 @@ class Live:
 
     def _fetch(self, edition: Edition, user: str) -> Audience:
         with self._lock:  # or a change could come between reading them and keeping them
-            events = self.store.events_of(user, edition.position, MOST_STORED)
-            person = edition.person(user, events, self.is_forgotten(edition, user))
-            edition.keep(user, person)
+            account, person = self._read(edition, user)
+            if account == user:  # News of an account doesn't name its visitors.
+                edition.keep(user, person)
         return person
 
-    def _stat(self) -> object:
-        try:
-            found = self.path.stat()
-        except OSError:
-            return None
-        return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
+    def person_before(self, user: str, moment: float) -> tuple[Edition, Audience]:
+        """Without their stored events from that moment on."""
+        edition = self.edition
+        return edition, self._read(edition, user, moment)[1]
+
+    def _read(self, edition: Edition, user: str, before: float = math.inf) -> tuple[str, Audience]:
+        """The account that an id stands for, with what the model holds of the visitors who were merged into it."""
+        account, visitors = self.store.identity(user)
+        events = self.store.events_of(account, edition.position, MOST_STORED)
+        events = [each for each in events if each.timestamp < before]
+        person = edition.person(account, events, self.is_forgotten(edition, account))
+        semantics = edition.catalog.semantics
+        for visitor in visitors:
+            held = edition.person(visitor, [], self.is_forgotten(edition, visitor)).histories
+            if len(theirs := held.interactions(semantics)):
+                person = person._replace(histories=person.histories.apply(theirs, semantics))
+        return account, person
 
     def _load(self) -> Model:
         # Unmapped, or copying over the file would end the process. Workers, not threads, use the cores.
@@ -135,7 +171,7 @@ class Live:
         token = warned.set(said := list[str]())
         try:
             edition = Edition(with_items(model, list(self._items.values())), position, self.wording)
-            self._mend("items")
+            self.mend("items")
         except Exception as error:  # no item may keep a model from serving
             self.fail("items", error)
             edition = Edition(model, position, self.wording)
@@ -153,7 +189,7 @@ class Live:
                 self._publish(self._model)
 
     def _watch_file(self) -> None:
-        if (stamp := self._stat()) != self._stamp:
+        if (stamp := stamp_of(self.path)) != self._stamp:
             self._stamp = stamp
             try:
                 model = self._load()
@@ -162,11 +198,11 @@ class Live:
             except (InputError, MemoryError) as error:
                 self.fail("model", error)
             else:
-                self._mend("model")
+                self.mend("model")
                 if "reading" not in self.faults:
                     with suppress(StoreError):
                         self._compare()
-                self.swaps += 1
+                self.written, self.swaps = _written(self.path), self.swaps + 1
                 log.info("Took up the new %s.", plain(self.path))
         self.take_items()
 
@@ -179,7 +215,7 @@ class Live:
         if cause:
             self.fail("match", f"the model may be another shop's: {cause}")
         else:
-            self._mend("match")
+            self.mend("match")
 
     def _rescue(self) -> None:
         try:
@@ -194,7 +230,7 @@ class Live:
             with self.trying("reading"):
                 self.store.check()
                 self.catch_up()
-            self._mend("reading")
+            self.mend("reading")
             failing = "writing" in self.faults
             if time.monotonic() - self._probed > (1 if failing else _PROBE):
                 self._probed = time.monotonic()
@@ -202,7 +238,7 @@ class Live:
                 with self.trying("writing"):
                     self.store.probe(_AMPLE if failing else 1)
                 if failing:
-                    self._mend("writing")
+                    self.mend("writing")
 
     def _repeat(self, task: Callable[[], None]) -> None:
         while not self._closed.wait(_PULSE):

@@ -23,6 +23,7 @@ from whyrec.serve.app import create_app
 from whyrec.serve.guard import Keys, is_loopback
 from whyrec.serve.limits import IDLE_SECONDS
 from whyrec.serve.live import log
+from whyrec.serve.storefront import ProjectFile
 
 _SETTINGS = "WHYREC_WORKER"  # by which the parent hands `create_app`'s arguments to its workers
 
@@ -46,7 +47,12 @@ def worker() -> FastAPI:
         os._exit(1)
 
     threading.Thread(target=follow, daemon=True).start()
-    return _app(json.loads(os.environ[_SETTINGS]))
+    settings = json.loads(os.environ[_SETTINGS])
+    if checked := settings.pop("checked", None):
+        settings["project"] = ProjectFile(
+            Path(settings["project"]).absolute(), Path(checked).read_text("utf-8")
+        )
+    return _app(settings)
 
 
 def run(settings: dict[str, Any], host: str, port: int, workers: int = 1, browse: bool = False) -> None:
@@ -72,13 +78,16 @@ def run(settings: dict[str, Any], host: str, port: int, workers: int = 1, browse
         if browse:
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
         if workers > 1:
-            app.state.live.close()
-            app, os.environ[_SETTINGS] = f"{__name__}:worker", json.dumps(settings)
             # In memory where that can be, since a full disk ends a process that writes to a mapped file.
             place = "/dev/shm" if os.access("/dev/shm", os.W_OK) and Path("/dev/shm").is_dir() else None
-            os.environ["PROMETHEUS_MULTIPROC_DIR"] = stack.enter_context(
-                tempfile.TemporaryDirectory(dir=place)
-            )
+            folder = stack.enter_context(tempfile.TemporaryDirectory(dir=place))
+            if settings.get("project"):
+                (checked := Path(folder, "project.toml")).write_text(app.state.shop.text, "utf-8")
+                settings = settings | {"checked": str(checked)}
+            app.state.shop.close()
+            app.state.live.close()
+            app = f"{__name__}:worker"
+            os.environ.update({_SETTINGS: json.dumps(settings), "PROMETHEUS_MULTIPROC_DIR": folder})
         options: dict[str, Any] = {
             "log_level": "warning",
             "access_log": False,

@@ -16,10 +16,18 @@ from pydantic import (
     model_validator,
 )
 
-from whyrec.data.database.event_store import Event, Item
+from whyrec.data.database.event_store import Detail, Event, Item
 from whyrec.domain.kinds import Kinds
 from whyrec.ranking.query import MIN_PEOPLE
-from whyrec.serve.limits import MOST_FACTS, MOST_FILTERED, MOST_HISTORY, MOST_ID, MOST_N, MOST_TEXT
+from whyrec.serve.limits import (
+    MOST_CONTEXT,
+    MOST_FACTS,
+    MOST_FILTERED,
+    MOST_HISTORY,
+    MOST_ID,
+    MOST_N,
+    MOST_TEXT,
+)
 
 T = TypeVar("T")
 
@@ -59,6 +67,7 @@ Time = Annotated[
     ),
     BeforeValidator(_compact_date),
 ]
+Context = Annotated[dict[Name, Name | StrictBool | StrictInt | Number | None], Field(max_length=MOST_CONTEXT)]
 Phrase = Annotated[str, Field(min_length=1, max_length=1000)]
 Fact = Phrase | StrictInt | tuple[Phrase, Phrase]
 Few = Annotated[list[T], Field(max_length=MOST_FACTS)]
@@ -84,6 +93,9 @@ class Deed(_Request):
 class NewEvent(Deed):
     id: Id | None = Field(None, description="An event with this id is stored only once.")
     user: Id | None = Field(None, description="A guest has only a basket.")
+    led_by: Name | None = Field(None, alias="list", description="The id of the list that led to it.")
+    price: Annotated[Number, Field(ge=0)] | None = Field(None, description="Of one unit.")
+    context: Context | None = Field(None, description="The circumstances.", examples=[{"store": "367"}])
 
     @model_validator(mode="after")
     def _check(self) -> "NewEvent":
@@ -99,6 +111,9 @@ class NewEvent(Deed):
         kind, quantity = kinds.spelled(self.event, self.quantity)
         when = now if self.timestamp is None else seconds(self.timestamp)
         return Event(self.user, self.item, when, self.basket, quantity, kind, self.rating)  # type: ignore[arg-type]
+
+    def detail(self) -> Detail:
+        return Detail(self.led_by, self.price, self.context or None)
 
 
 def seconds(when: float | datetime | None) -> float | None:
@@ -303,19 +318,43 @@ class Items(Answer):
     items: list[Described]
 
 
+class Happening(BaseModel):
+    event: str
+    timestamp: float | None
+    quantity: float
+
+
 class Entry(BaseModel):
     item: Key
     title: str
     rating: float | None
     liked: bool
     count: int
+    timestamp: float | None = Field(description="Of the latest event, in Unix seconds.")
+    events: list[Happening] = Field(description="The latest first. A model of ratings keeps none.")
 
 
 class History(Answer):
     items: list[Entry]
+    next: int | None = Field(None, description="The offset of the next page. Absent on the last.")
 
 
-class About(Answer):
+class HitRate(BaseModel):
+    """Of the last week's purchases of items that were new to their buyer."""
+
+    model: float = Field(description="The share that was in the buyer's top 10 before that visit.")
+    bestsellers: float
+    purchases: int
+
+
+class Freshness(BaseModel):
+    age_seconds: float = Field(description="Since the model file was written.")
+    written: str
+    data_until: str | None = Field(description="The end of the log that it was fitted on.")
+    hit_rate: HitRate | None
+
+
+class About(Answer, Freshness):
     name: str
     summary: str
     users: list[Key] = Field(description="A few, to try.")
@@ -342,6 +381,8 @@ class Health(BaseModel):
     database: DatabaseHealth
     model: str
     swaps: int
+    model_age_seconds: float
+    placements: str
 
 
 class Fault(BaseModel):

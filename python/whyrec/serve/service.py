@@ -32,18 +32,21 @@ class Service:
     async def aside(self, work: Callable[..., T], *arguments: Any) -> T:
         return await _in(self._workers, work, *arguments)
 
-    async def reach(self, users: Sequence[str]) -> tuple[Edition, list[Audience]] | None:
-        """None while the database is down. It is the watcher that tries again."""
+    async def read(self, work: Callable[..., T], *arguments: Any, quick: bool = True) -> T | None:
+        """What needs the database, or None while that is down. It is the watcher that tries again."""
         live = self.live
         if "reading" not in live.faults:
             try:
-                if live.store.is_local and len(users) < 2:  # quicker than handing it to a thread
-                    return live.look_up(users)
+                if live.store.is_local and quick:  # quicker than handing it to a thread
+                    return work(*arguments)
                 patience = None if live.store.is_local else limits.READ_SECONDS
-                return await asyncio.wait_for(_in(self._readers, live.look_up, users), patience)
+                return await asyncio.wait_for(_in(self._readers, work, *arguments), patience)
             except (StoreError, asyncio.TimeoutError) as error:
                 live.fail("reading", str(error) or "the database doesn't answer")
         return None
+
+    async def reach(self, users: Sequence[str]) -> tuple[Edition, list[Audience]] | None:
+        return await self.read(self.live.look_up, users, quick=len(users) < 2)
 
     async def look_up(self, users: Sequence[str]) -> tuple[Edition, list[Audience]]:
         if found := await self.reach(users):

@@ -16,8 +16,8 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
-from whyrec.data.database import schema, stamps
-from whyrec.data.database.schema import EVENTS, FORGOTTEN, ITEMS, STATE
+from whyrec.data.database import identities, schema, stamps
+from whyrec.data.database.schema import EVENTS, FORGOTTEN, ITEMS, MERGES, PEOPLE, STATE
 from whyrec.data.database.sql import address, cause, driver_options, name_of
 from whyrec.data.database.sqlite_file import WAIT, SQLiteFile
 from whyrec.errors import InputError, warn
@@ -45,6 +45,14 @@ class Event(NamedTuple):
     rating: float | None = None
 
 
+class Detail(NamedTuple):
+    """What an event may also carry, and a history doesn't hold."""
+
+    list: str | None = None
+    price: float | None = None
+    context: Mapping[str, Any] | None = None
+
+
 class Item(NamedTuple):
     """What is None stays as it was."""
 
@@ -65,6 +73,8 @@ _ADVANCE = STATE.update().values(
     position=sa.case((STATE.c.position > _NOW, STATE.c.position), else_=_NOW) + sa.bindparam("count")
 )
 _POSITION = "SELECT position FROM whyrec_state"
+_MERGES_OF = """SELECT visitor, account FROM whyrec_merges
+    WHERE account = COALESCE((SELECT account FROM whyrec_merges WHERE visitor = :user), :user)"""
 _OF_USER = """SELECT "user", item, "timestamp", basket, quantity, event, rating FROM whyrec_events
     WHERE "user" = :user AND position > :after ORDER BY position DESC LIMIT :most"""
 
@@ -78,7 +88,7 @@ class Store:
     def __init__(self, database: str, create: bool = True):
         """Without `create` it is opened to be read: a database that has no store is left alone, and `name` is empty."""
         url = address(database, existing=not create)
-        self.place, self.name = name_of(url), ""
+        self.place, self.name, self._has_people = name_of(url), "", False
         self._file: SQLiteFile | None = None
         options: dict[str, Any] = {"isolation_level": "AUTOCOMMIT", "pool_size": 8}
         if url.get_backend_name() == "postgresql":
@@ -102,16 +112,18 @@ class Store:
             raise
 
     def _open(self, create: bool) -> None:
-        with self._reading() as connection:
+        with self.reading() as connection:
             revision = schema.revision_of(connection)
         if not (create or revision):
             return
         if create and self._file:
             self._file.log_ahead()
         if revision < (schema.latest_revision() if create else schema.OLDEST_READABLE):
-            with self._writing() as connection:
+            with self.writing() as connection:
                 schema.migrate(connection)
-        self.name = self._rows(sa.select(STATE.c.name))[0].name
+            revision = schema.latest_revision()
+        self._has_people = revision > 1
+        self.name = self.rows(sa.select(STATE.c.name))[0].name
         if create and self._file:
             self._file.watch()
 
@@ -168,11 +180,11 @@ class Store:
                     connection.exec_driver_sql("ROLLBACK")
                 raise
 
-    def _reading(self) -> AbstractContextManager[sa.Connection]:
+    def reading(self) -> AbstractContextManager[sa.Connection]:
         return self._transaction("BEGIN" if self.is_local else _BEGIN_READING)
 
     @contextmanager
-    def _writing(self) -> Iterator[sa.Connection]:
+    def writing(self) -> Iterator[sa.Connection]:
         self.check()
         with self._transaction("BEGIN IMMEDIATE" if self.is_local else _BEGIN_WRITING) as connection:
             yield connection
@@ -193,9 +205,15 @@ class Store:
         return state.position
 
     def add_events(
-        self, events: Sequence[Event], ids: Sequence[str | None] | None = None, undated: Collection[int] = ()
+        self,
+        events: Sequence[Event],
+        ids: Sequence[str | None] | None = None,
+        undated: Collection[int] = (),
+        details: Sequence[Detail] | None = None,
     ) -> int:
         """Store all or none. Returns how many were new: an id is stored once.
+
+        The event of a visitor who has been merged goes to their account.
 
         Args:
             undated: The indexes of the events that came without a timestamp, and have the time of their arrival.
@@ -203,11 +221,15 @@ class Store:
         """
         if not events:
             return 0
-        with self._writing() as connection:
+        with self.writing() as connection:
             first = self._take(connection, len(events))
+            accounts = identities.accounts_of(connection, {event.user for event in events})
+            given = zip(events, ids or [None] * len(events), details or [Detail()] * len(events), strict=True)
             rows = [
-                event._asdict() | {"id": key, "position": first + at}
-                for at, (event, key) in enumerate(zip(events, ids or [None] * len(events), strict=True))
+                event._asdict()
+                | detail._asdict()
+                | {"id": key, "position": first + at, "user": accounts.get(event.user, event.user)}
+                for at, (event, key, detail) in enumerate(given)
             ]
             for at, timestamp in stamps.in_order(connection, rows, set(undated)).items():
                 rows[at]["timestamp"] = timestamp
@@ -219,7 +241,7 @@ class Store:
     def put_items(self, items: Sequence[Item]) -> None:
         insert = self._insert(ITEMS)
         given = {n: sa.func.coalesce(insert.excluded[n], ITEMS.c[n]) for n in (*Item._fields[1:], "position")}
-        with self._writing() as connection:
+        with self.writing() as connection:
             position = self._take(connection, 1)
             if rows := [item._asdict() | {"position": position} for item in items]:
                 connection.execute(insert.on_conflict_do_update(index_elements=["item"], set_=given), rows)
@@ -227,18 +249,29 @@ class Store:
     def digest(self, user: str) -> str:
         return digest(self.name, user)
 
+    def put_people(self, attributes: Mapping[str, Mapping[str, Any]]) -> None:
+        """Each person's attributes, which replace those of the same names."""
+        with self.writing() as connection:
+            identities.describe(connection, attributes, self._take(connection, 1))
+
+    def merge(self, visitor: str, account: str) -> int:
+        """From now on the visitor's id stands for the account. Returns the number of events that moved."""
+        with self.writing() as connection:
+            return identities.merge(connection, visitor, account, self._take(connection, 1))
+
     def forget(self, user: str) -> int:
-        """Returns the number of events that were removed."""
-        with self._writing() as connection:
+        """Under every id that was merged with this one. Returns the number of events that were removed."""
+        with self.writing() as connection:
             latest = {"position": self._take(connection, 1)}
-            insert = self._insert(FORGOTTEN).values(digest=self.digest(user), **latest)
-            connection.execute(insert.on_conflict_do_update(index_elements=["digest"], set_=latest))
-            removed = connection.execute(EVENTS.delete().where(EVENTS.c.user == user)).rowcount
-        if removed and not self._erase(user):
+            ids = identities.ids_of(connection, user)
+            insert = self._insert(FORGOTTEN).on_conflict_do_update(index_elements=["digest"], set_=latest)
+            connection.execute(insert, [{"digest": self.digest(each), **latest} for each in ids])
+            events, rows = identities.remove(connection, ids)
+        if rows and not all(map(self._erase, ids)):
             warn(
                 "Their events are removed, but the database's file may hold traces of them until its next VACUUM."
             )
-        return removed
+        return events
 
     def _erase(self, text: str) -> bool:
         try:
@@ -248,7 +281,7 @@ class Store:
 
     def probe(self, size: int) -> None:
         """Raise StoreError unless so many bytes can be written. It also empties SQLite's log, if no reader needs it."""
-        with self._writing() as connection:
+        with self.writing() as connection:
             self._own_position(connection)
             connection.execute(STATE.update().values(probe=os.urandom(size)))
         if self._file:
@@ -256,9 +289,9 @@ class Store:
                 self._file.checkpoint()
 
     def position(self) -> int:
-        return self._quickly(_POSITION)[0][0]
+        return self.quickly(_POSITION)[0][0]
 
-    def _quickly(self, query: str, **values: Any) -> Sequence[Any]:
+    def quickly(self, query: str, **values: Any) -> Sequence[Any]:
         """For what every request asks: one statement, and no transaction around it."""
         if self._file is None:
             with self._translated(), self._engine.connect() as connection:
@@ -268,31 +301,51 @@ class Store:
         except sqlite3.Error as error:
             raise StoreError(f"{self.place}: {error}") from error
 
-    def _rows(self, query: sa.Executable, **values: Any) -> Sequence[Any]:
-        with self._reading() as connection:
+    def rows(self, query: sa.Executable, **values: Any) -> Sequence[Any]:
+        with self.reading() as connection:
             return connection.execute(query, values).all()
 
     def events_of(self, user: str, after: int, most: int) -> list[Event]:
         """The last `most` to have come, in that order."""
-        return list(map(Event._make, self._quickly(_OF_USER, user=user, after=after, most=most)[::-1]))
+        return list(map(Event._make, self.quickly(_OF_USER, user=user, after=after, most=most)[::-1]))
 
     def events(self, after: int, until: int) -> list[Event]:
         """With every guest's, since no model holds those."""
         query = sa.select(*_EVENT).where(_LATER | EVENTS.c.user.is_(None), EVENTS.c.position <= until)
-        return list(map(Event._make, self._rows(query.order_by(EVENTS.c.position), after=after)))
+        return list(map(Event._make, self.rows(query.order_by(EVENTS.c.position), after=after)))
 
     def users(self, after: int, most: int) -> list[str | None]:
         """The user of each later event."""
-        return [user for (user,) in self._rows(_USERS, after=after, most=most)]
+        return [user for (user,) in self.rows(_USERS, after=after, most=most)]
+
+    def newcomers(self, after: int) -> list[str]:
+        """Everyone who has a later event, once."""
+        query = sa.select(EVENTS.c.user).where(_LATER, EVENTS.c.user.is_not(None)).distinct()
+        return sorted(user for (user,) in self.rows(query, after=after))
+
+    def identity(self, user: str) -> tuple[str, list[str]]:
+        """The account that an id stands for, and the visitors that were merged into it."""
+        rows = self.quickly(_MERGES_OF, user=user) if self._has_people else []
+        return rows[0][1] if rows else user, [visitor for visitor, _ in rows]
+
+    def merges(self, after: int = 0) -> dict[str, str]:
+        """The account of each visitor."""
+        query = sa.select(MERGES.c.visitor, MERGES.c.account).where(MERGES.c.position > after)
+        return dict(self.rows(query)) if self._has_people else {}
+
+    def people(self, after: int = 0) -> dict[str, dict[str, Any]]:
+        """Attributes by user."""
+        query = sa.select(PEOPLE.c.user, PEOPLE.c.attributes).where(PEOPLE.c.position > after)
+        return dict(self.rows(query)) if self._has_people else {}
 
     def sample_items(self, most: int, latest: bool) -> set[str]:
         """The items of the first events, or of the latest."""
         order = EVENTS.c.position.desc() if latest else EVENTS.c.position
-        return {item for (item,) in self._rows(sa.select(EVENTS.c.item).order_by(order).limit(most))}
+        return {item for (item,) in self.rows(sa.select(EVENTS.c.item).order_by(order).limit(most))}
 
     def items(self, after: int = 0) -> list[Item]:
-        return sorted(map(Item._make, self._rows(_ITEMS, after=after)), key=lambda each: each.item)
+        return sorted(map(Item._make, self.rows(_ITEMS, after=after)), key=lambda each: each.item)
 
     def forgotten(self, after: int = 0) -> dict[str, int]:
         """Positions by digest."""
-        return dict(self._rows(_FORGOTTEN, after=after))
+        return dict(self.rows(_FORGOTTEN, after=after))

@@ -6,6 +6,7 @@ that only adds leaves the version alone, so that old and new servers can share a
 
 import uuid
 from collections.abc import Callable
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -16,6 +17,7 @@ _POSITION = sa.BigInteger().with_variant(sa.Integer, "sqlite")  # where it is th
 # Of an event that is stamped later than it was stored. A position is never below the clock, in microseconds.
 # Written the other way round, SQLite would not use its index.
 AHEAD = 'position < "timestamp" * 1000000'
+_GUEST = sa.text('"user" IS NULL')
 
 STATE = sa.Table(
     "whyrec_state",
@@ -38,6 +40,9 @@ EVENTS = sa.Table(
     sa.Column("quantity", sa.Double),
     sa.Column("event", sa.Text),
     sa.Column("rating", sa.Double),
+    sa.Column("list", sa.Text),  # the id of the list that led to it
+    sa.Column("price", sa.Double),  # of one unit
+    sa.Column("context", sa.JSON(none_as_null=True)),
     sa.Index("whyrec_events_by_user", "user", "position"),
     sa.Index(
         "whyrec_events_ahead",
@@ -46,6 +51,7 @@ EVENTS = sa.Table(
         sqlite_where=sa.text(AHEAD),
         postgresql_where=sa.text(AHEAD),
     ),
+    sa.Index("whyrec_events_of_guests", "basket", sqlite_where=_GUEST, postgresql_where=_GUEST),
 )
 ITEMS = sa.Table(
     "whyrec_items",
@@ -61,6 +67,99 @@ FORGOTTEN = sa.Table(
     _TABLES,
     sa.Column("digest", sa.Text, primary_key=True),  # of the user's id
     sa.Column("position", _POSITION, nullable=False, index=True),
+)
+PEOPLE = sa.Table(
+    "whyrec_people",
+    _TABLES,
+    sa.Column("user", sa.Text, primary_key=True),
+    sa.Column("position", _POSITION, nullable=False, index=True),
+    sa.Column("attributes", sa.JSON, nullable=False),
+)
+MERGES = sa.Table(
+    "whyrec_merges",
+    _TABLES,
+    sa.Column("visitor", sa.Text, primary_key=True),
+    sa.Column("position", _POSITION, nullable=False, index=True),
+    sa.Column("account", sa.Text, nullable=False, index=True),  # It is never a visitor itself.
+)
+
+
+def _counts(*names: str) -> list[sa.Column[Any]]:
+    return [
+        sa.Column(name, sa.Double if "revenue" in name else sa.BigInteger, nullable=False) for name in names
+    ]
+
+
+# The records of what placements showed, and of what came of it. Whoever writes to them first locks LEDGER's one row.
+LEDGER = sa.Table(
+    "whyrec_ledger",
+    _TABLES,
+    sa.Column("id", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("position", _POSITION, nullable=False),  # up to which the events have been credited
+)
+PAGES = sa.Table(
+    "whyrec_pages",
+    _TABLES,
+    sa.Column("id", sa.Text, primary_key=True),  # It starts with its time.
+    sa.Column("user", sa.Text),
+    sa.Column("lists", sa.Text, nullable=False),  # JSON
+    sa.Index("whyrec_pages_by_user", "user", "id"),
+    sqlite_with_rowid=False,
+)
+# Days are counted from 1970 in UTC. A key that doesn't apply is an empty text.
+_SHELF = ("placement", "experiment", "variant", "reason")
+CREDITS = sa.Table(
+    "whyrec_credits",
+    _TABLES,
+    sa.Column("position", _POSITION, primary_key=True, autoincrement=False),  # of the event
+    sa.Column("day", sa.Integer, nullable=False),  # of the list
+    *(sa.Column(name, sa.Text, nullable=False) for name in _SHELF),
+    *_counts("clicks", "purchases", "revenue"),
+)
+TOTALS = sa.Table(
+    "whyrec_totals",
+    _TABLES,
+    sa.Column("day", sa.Integer, primary_key=True),
+    *(sa.Column(name, sa.Text, primary_key=True) for name in _SHELF),
+    *_counts("lists", "shown", "clicks", "purchases", "revenue"),
+    sqlite_with_rowid=False,
+)
+ITEM_TOTALS = sa.Table(
+    "whyrec_item_totals",
+    _TABLES,
+    sa.Column("day", sa.Integer, primary_key=True),
+    sa.Column("item", sa.Text, primary_key=True),
+    *_counts("shown", "clicks", "purchases", "revenue"),
+    sqlite_with_rowid=False,
+)
+HITS = sa.Table(
+    "whyrec_hits",
+    _TABLES,
+    sa.Column("day", sa.Integer, primary_key=True, autoincrement=False),
+    *_counts("purchases", "hits", "popular_hits"),
+)
+EXPERIMENTS = sa.Table(
+    "whyrec_experiments",
+    _TABLES,
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column(
+        "design", sa.Text, nullable=False
+    ),  # JSON, so that its results outlive its lines in the project file
+)
+_UNSETTLED = sa.text("settled = 0")
+EXPOSURES = sa.Table(
+    "whyrec_exposures",
+    _TABLES,
+    sa.Column("user", sa.Text, primary_key=True),
+    sa.Column("experiment", sa.Text, primary_key=True),
+    sa.Column("variant", sa.Text, nullable=False),
+    sa.Column("since", sa.Double, nullable=False),
+    sa.Column(
+        "settled", sa.Integer, nullable=False
+    ),  # 0 until the counts have been taken from the person's events
+    *_counts("clicks", "purchases", "revenue", "purchases_before", "revenue_before"),
+    sa.Index("whyrec_exposures_unsettled", "settled", sqlite_where=_UNSETTLED, postgresql_where=_UNSETTLED),
+    sqlite_with_rowid=False,
 )
 
 
@@ -81,15 +180,23 @@ def _key_the_state(connection: sa.Connection) -> None:
         connection.exec_driver_sql(step)
 
 
-def _index_events_ahead(connection: sa.Connection) -> None:
+def _to_schema_2(connection: sa.Connection) -> None:
+    """Events get a list, a price and a context, and people and lists get tables."""
+    _key_the_state(connection)
+    for column in ("list TEXT", "price DOUBLE PRECISION", "context JSON"):
+        own = column.removesuffix(" PRECISION") if connection.dialect.name == "sqlite" else column
+        connection.exec_driver_sql(f"ALTER TABLE whyrec_events ADD {own}")
+    for index in EVENTS.indexes:
+        index.create(connection, checkfirst=True)
+    _TABLES.create_all(connection)
     connection.exec_driver_sql(
-        f'CREATE INDEX whyrec_events_ahead ON whyrec_events ("user", "timestamp") WHERE {AHEAD}'
+        "INSERT INTO whyrec_ledger (id, position) SELECT 1, position FROM whyrec_state"
     )
 
 
 # The first takes revision 1 to 2, and so on. A new store is made from the tables above, and needs none.
-# A step spells out its own SQL, since those tables will change.
-MIGRATIONS: list[Callable[[sa.Connection], object]] = [_key_the_state, _index_events_ahead]
+# The last step may use those tables. Once another follows it, it has to spell out what they were.
+MIGRATIONS: list[Callable[[sa.Connection], object]] = [_to_schema_2]
 # The oldest revision whose code can still use the latest tables. Raise it only for a step that breaks that code.
 OLDEST_CODE = 1
 # The oldest revision that this code reads as it is, so that a fit needs no right to change the store.
@@ -121,6 +228,7 @@ def migrate(connection: sa.Connection) -> None:
     if revision == 0:
         _TABLES.create_all(connection)
         connection.execute(STATE.insert().values(name=uuid.uuid4().hex, position=0, **latest))
+        connection.execute(LEDGER.insert().values(id=1, position=0))
     elif revision < latest_revision():
         for step in MIGRATIONS[revision - 1 :]:
             step(connection)

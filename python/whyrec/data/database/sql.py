@@ -22,6 +22,7 @@ _TYPES = {
     "rank": sa.Integer,
     "score": sa.Double,
     "personal": sa.Boolean,
+    "promoted": sa.Boolean,
 }  # the other columns of lists are text
 _LOGIN = re.compile(r"(?P<user>[\w+]+://[^:/]*:)(?P<password>[^@]*(?:@(?:(?!\?\w+=)[^@])*)*)(?=@)")
 _MISTYPED = re.compile(r"^postgres(ql)?(\+\w+)?:|(^|[\s;])(host|dbname|password)\s*=", re.IGNORECASE)

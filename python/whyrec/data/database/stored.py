@@ -143,6 +143,7 @@ def joined(
     log.info(f"{store.place}: took in {counted(len(new), 'event')} and {counted(len(items), 'item')}.")
     if base is not None:
         base = base.without_users(_noted(Forgotten.of(store, after)(base.users)))
+        base = _merged(base, store.merges())
         activity = base.followed_by(stored_activity(new, base.semantics))
     elif new:
         activity = stored_activity(new, _semantics_of(new, events, kinds))
@@ -154,6 +155,19 @@ def joined(
     if len(stated := facts_of(items, known)):
         facts = combine([stated] if facts is None else [_unless_stated(facts, stated), stated])
     return Joined(activity, facts, titles or None, (store.name, position))
+
+
+def _merged(activity: Activity, accounts: Mapping[str, str]) -> Activity:
+    """With the rows of each visitor who has signed in under their account."""
+    is_visitor = (
+        np.array([key in accounts for key in activity.users.keys], bool) if accounts else np.zeros(0, bool)
+    )
+    if not is_visitor.any():
+        return activity
+    theirs = activity.where(np.append(is_visitor, False)[activity.interactions.rows])
+    rows, users = pd.factorize(np.array([accounts[key] for key in theirs.users.keys], object))
+    moved = Activity(Ids(users), theirs.items, theirs.interactions.renumbered(rows), activity.semantics)
+    return activity.without_users(is_visitor).followed_by(moved)
 
 
 def _semantics_of(events: Sequence[Event], is_log: bool | None, kinds: Kinds) -> Semantics:

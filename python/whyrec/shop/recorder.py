@@ -1,0 +1,88 @@
+"""Pages on their way into the store. A request only appends to a list, which is written in the background."""
+
+import threading
+import time
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from whyrec.data.database import records
+from whyrec.data.database.event_store import Store
+from whyrec.data.database.records import Book, Exposure, Shelf
+from whyrec.data.database.schema import ITEM_TOTALS, TOTALS
+from whyrec.shop.shown import DAY, Page, PageIds, Shown, encode
+
+MOST_PENDING = 50_000  # pages that wait while the store takes no writes
+PAUSE = 0.03  # seconds between two transactions, in which events get the store's lock
+_BATCH = 1000  # pages in one transaction, during which events wait
+
+
+class Recorder:
+    def __init__(self, store: Store):
+        self._store, self._ids, self._flushing = store, PageIds(), threading.Lock()
+        self.pending: list[Page] = []  # A page leaves only once it is stored.
+        self.designs: dict[str, Any] = {}  # of the experiments that pages may name
+        self.dropped = 0
+
+    def page(self, moment: float, user: str | None, lists: list[Shown]) -> Page:
+        return Page(self._ids.at(moment), moment, user, lists)
+
+    def record(self, page: Page) -> None:
+        if len(self.pending) < MOST_PENDING:
+            self.pending.append(page)
+        else:
+            self.dropped += 1
+
+    def flush(self) -> None:
+        """Store all that was recorded before this call. Raises StoreError, and then keeps the rest."""
+        with self._flushing:
+            for start in range(0, len(self.pending), _BATCH):
+                time.sleep(PAUSE if start else 0)
+                batch = self.pending[:_BATCH]
+                with records.opened(self._store) as book:
+                    _write(book, self._as_of_now(book, batch), self.designs)
+                del self.pending[: len(batch)]
+
+    def _as_of_now(self, book: Book, pages: list[Page]) -> list[Page]:
+        """Any worker may have merged or forgotten a page's person while the page waited."""
+        if forgotten := book.forgotten_since(min(page.time for page in pages)):
+            pages = [
+                page
+                for page in pages
+                if page.user is None or forgotten.get(self._store.digest(page.user), 0) < page.time
+            ]
+        if accounts := book.accounts_of({page.user for page in pages}):
+            pages = [page._replace(user=accounts.get(page.user, page.user)) for page in pages]
+        return pages
+
+
+def _write(book: Book, pages: Sequence[Page], designs: Mapping[str, Any]) -> None:
+    # After a commit whose answer was lost, the start of a batch is there already.
+    if pages and book.pages([pages[0].id]):
+        stored = book.pages([page.id for page in pages])
+        pages = [page for page in pages if page.id not in stored]
+    book.add_pages([(page.id, page.user, encode(page.lists)) for page in pages])
+    by_shelf: defaultdict[tuple[int, str, str, str], list[Shown]] = defaultdict(list)
+    exposures: dict[tuple[str, str], Exposure] = {}
+    for page in pages:
+        for shown in page.lists:
+            by_shelf[int(page.time // DAY), shown.placement, shown.experiment, shown.variant].append(shown)
+            if shown.experiment and page.user is not None and (page.user, shown.experiment) not in exposures:
+                exposures[page.user, shown.experiment] = Exposure(page.user, *shown[1:3], page.time)
+    book.expose(exposures.values())
+    book.put_designs({name: designs[name] for name in {experiment for _, experiment in exposures}})
+    _count(book, by_shelf)
+
+
+def _count(book: Book, by_shelf: Mapping[tuple[int, str, str, str], list[Shown]]) -> None:
+    totals = {}
+    items: defaultdict[int, Counter[str]] = defaultdict(Counter)
+    for key, lists in by_shelf.items():
+        totals[Shelf(*key, "")] = (sum(bool(shown.items) for shown in lists), 0, 0, 0, 0)
+        for reason, count in Counter("".join([shown.reasons for shown in lists])).items():
+            totals[Shelf(*key, reason)] = (0, count, 0, 0, 0)
+        items[key[0]].update([item for shown in lists for item in shown.items])
+    book.add(TOTALS, totals)
+    book.add(
+        ITEM_TOTALS, {(day, item): (n, 0, 0, 0) for day, own in items.items() for item, n in own.items()}
+    )

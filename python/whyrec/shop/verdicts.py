@@ -1,0 +1,59 @@
+"""An experiment's comparisons, in words."""
+
+import math
+from collections.abc import Mapping
+
+from whyrec.shop.statistics import FEWEST_ACTIVE, FEWEST_PEOPLE, Comparison
+from whyrec.text import listing
+
+_WORTH_KNOWING = 0.05  # the least lift for which people are reckoned
+_MORE = {"revenue": ("more", "less"), "purchases": ("more", "fewer"), "clicks": ("more", "fewer")}
+
+
+def people_needed(comparison: Comparison | None) -> int | None:
+    """How many more people the two variants need, if the difference stays as it is and is worth knowing."""
+    if comparison is None or comparison.sign:
+        return None
+    difference = max(abs(comparison.difference.estimate), _WORTH_KNOWING * comparison.baseline)
+    more = comparison.people_for(difference) - comparison.people if difference > 0 else 0
+    return round(more, 1 - math.floor(math.log10(more))) if more > 0 else 0
+
+
+def winner(control: str, comparisons: Mapping[str, Comparison | None]) -> str | None:
+    """The best of the variants that beat the control, or else the control if it beats them all."""
+    better = {name: each.difference.estimate for name, each in comparisons.items() if each and each.sign > 0}
+    if better:
+        return max(better, key=better.__getitem__)
+    return control if all(each and each.sign < 0 for each in comparisons.values()) else None
+
+
+def verdict(control: str, comparisons: Mapping[str, Comparison | None], metric: str) -> str:
+    if not any(comparisons.values()):
+        return (
+            f"Too early to tell. Each variant needs {FEWEST_PEOPLE} people, and {FEWEST_ACTIVE} people must have "
+            f"brought {metric}."
+        )
+    better = [name for name, each in comparisons.items() if each and each.sign > 0]
+    if len(better) > 1:
+        lead = f"{listing([f'“{name}”' for name in better])} beat “{control}”."
+    else:
+        lead = f"“{best}” wins." if (best := winner(control, comparisons)) else "No winner yet."
+    return " ".join([lead, *(_sentence(name, control, each, metric) for name, each in comparisons.items())])
+
+
+def _sentence(name: str, control: str, comparison: Comparison | None, metric: str) -> str:
+    if comparison is None:
+        return f"“{name}” has too few people to tell."
+    more, less = _MORE[metric]
+    ends, form = comparison.lift or comparison.difference, ".0%" if comparison.lift else ",.2f"
+    if comparison.lift and max(abs(ends.low), abs(ends.high)) < 0.1:
+        form = ".1%"
+    estimate, low, high = (format(abs(each), form) for each in ends)
+    against = f"{metric} per person than “{control}”"
+    if comparison.sign > 0:
+        return f"“{name}” brings {estimate} {more} {against} (between {low} and {high})."
+    if comparison.sign < 0:
+        return f"“{name}” brings {estimate} {less} {against} (between {high} and {low})."
+    needed = people_needed(comparison)
+    outlook = f"Telling may take about {needed:,} more people." if needed else "Any difference is small."
+    return f"“{name}” brings anything from {low} {less} to {high} {more} {against}. {outlook}"
