@@ -128,7 +128,9 @@ def test_fit_equals_one_machines(model, client, sample, histories):
 
 def test_co_ratings_count_everyone_whatever_the_sample(client, sample, histories, ease, monkeypatch):
     monkeypatch.setattr(fitting, "_RATINGS", 100)
-    model = cluster.fit(whyrec.EASE(recency=10), histories, sample.facts, client=client, sample=5)
+    model = cluster.fit(
+        whyrec.EASE(recency=10), histories, sample.facts, titles=sample.titles, client=client, sample=5
+    )
     assert fitted_of(model).catalog.like_from == fitted_of(ease).catalog.like_from == 4
     assert_same_scores(model, ease, sample.ratings)
 
@@ -352,7 +354,9 @@ def test_the_workers_get_no_histories_that_the_model_holds(client, sample, histo
 
 
 def test_a_worker_is_killed_while_fitting(client, sample, histories, ease, tmp_path):
-    model = cluster.fit(watched(tmp_path, kill_at=2), histories, sample.facts, client=client)
+    model = cluster.fit(
+        watched(tmp_path, kill_at=2), histories, sample.facts, titles=sample.titles, client=client
+    )
     assert (tmp_path / "killed").exists()
     assert_same_scores(model, ease, sample.ratings)
 

@@ -11,6 +11,9 @@ from whyrec.resources import thread_count
 
 Matrix: TypeAlias = np.ndarray | sparse.csr_array
 Pattern: TypeAlias = tuple[np.ndarray, np.ndarray]  # int64 offsets, and int32 indices that rise within a row
+Raw: TypeAlias = tuple[np.ndarray, np.ndarray, np.ndarray, int]  # a sparse matrix, as the core takes it
+# Each row's own items, whether its list must "exclude", may "include" or has "only" those, and the allowed items.
+Sieve: TypeAlias = tuple[Pattern, str, np.ndarray | None]
 
 _LANES = 16
 _SHORT = 5e6  # multiply-adds that take less time than starting threads would save
@@ -23,6 +26,10 @@ class Lists(NamedTuple):
     indices: np.ndarray
     scores: np.ndarray
 
+    @classmethod
+    def joined(cls, pieces: "list[Lists]") -> "Lists":
+        return cls(*map(np.concatenate, zip(*pieces, strict=True)))
+
     def offsets(self) -> np.ndarray:
         return np.concatenate([[0], self.lengths.cumsum()])
 
@@ -31,6 +38,27 @@ class Lists(NamedTuple):
 
     def ranks(self) -> np.ndarray:
         return np.arange(1, len(self.indices) + 1) - np.repeat(self.offsets()[:-1], self.lengths)
+
+    def page(self, start: int, stop: int) -> "Lists":
+        """Of each list, the places from `start` up to `stop`."""
+        if not start and self.lengths.max(initial=0) <= stop:
+            return self
+        ranks = self.ranks()
+        kept = (ranks > start) & (ranks <= stop)
+        return Lists(self.lengths.clip(start, stop) - start, self.indices[kept], self.scores[kept])
+
+    def replacing(self, rows: np.ndarray, others: "Lists") -> "Lists":
+        """With these other lists in the place of some rows."""
+        if len(rows) == len(self.lengths):
+            return others
+        lengths = self.lengths.copy()
+        lengths[rows] = others.lengths
+        kept = ~np.isin(self.rows(), rows)
+        order = np.argsort(np.concatenate([self.rows()[kept], rows[others.rows()]]), kind="stable")
+        indices, scores = (
+            np.concatenate([own[kept], new])[order] for own, new in zip(self[1:], others[1:], strict=True)
+        )
+        return Lists(lengths, indices, scores)
 
     def matrix(self, columns: int) -> sparse.csr_array:
         # Two counting sorts are quicker than sorting each row.
@@ -47,7 +75,7 @@ def csr(values: np.ndarray, indices: np.ndarray, offsets: np.ndarray, columns: i
     return sparse.csr_array(cells, shape=(len(offsets) - 1, columns))
 
 
-def raw(matrix: sparse.csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
+def raw(matrix: sparse.csr_array) -> Raw:
     return (
         np.ascontiguousarray(matrix.indptr, np.int64),
         np.ascontiguousarray(matrix.indices, np.int32),

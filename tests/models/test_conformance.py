@@ -206,7 +206,7 @@ def test_a_failed_fit_leaves_the_model_as_it_was(model, monkeypatch):
 
     before = model.recommend("u0", explain=True)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(type(model), "build", fail)  # the last step, when all else is learned
+        patch.setattr(type(method_of(model)), "build", fail)  # the last step, when all else is learned
         model.fit(*world(users=12, items=12, seed=1)[:2])
     same(model.recommend("u0", explain=True), before)
 

@@ -219,7 +219,7 @@ def test_a_title_that_is_also_an_id():
     )
     assert (model.find("300"), model.find("7")) == (7, 7)
     with pytest.warns(whyrec.InputWarning, match=r"id of 'Heat', and not as '300 \(2007\)' \(id 7\)"):
-        assert naming.items(model, ["300"]) == [300]
+        assert naming.items(fitted_of(model).catalog, ["300"]) == [300]
 
 
 def test_a_huge_sparse_matrix_costs_only_its_cells():
@@ -250,7 +250,7 @@ def test_titles_are_typed_without_a_search_for_near_ones(monkeypatch):
         model.find("x" + " " * 200_000 + "y")
     monkeypatch.delattr("whyrec.domain.titles.Index.near")
     typed = ["film 2,i3,The Good, the Bad and the Ugly,long pause"]
-    assert naming.items(model, typed) == ["i2", "i3", "i0", "i1"]
+    assert naming.items(fitted_of(model).catalog, typed) == ["i2", "i3", "i0", "i1"]
     assert naming.items_or_facts(model, ["genre: Horror", "film 2"]) == ["genre: Horror", "i2"]
 
 

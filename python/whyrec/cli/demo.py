@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
+from whyrec.cli.lists import show_lists
 from whyrec.cli.options import Port
 from whyrec.cli.output import say, show_text
-from whyrec.cli.recommend import show_lists
 from whyrec.cli.serve import check_extra
 
 _VIEWER = "42"

@@ -53,7 +53,7 @@ def _save(model: "Model", facts: Any, titles: Any, unrated: bool, histories: boo
     say(model.summary())
     say(f"Saved {output}. Next: whyrec recommend {output} --liked ITEM --explain (or --user ID, or --all)")
     if catalog.calendar:
-        say(f"To buy again, add --seen include. For a basket: whyrec together {output} --items ITEM --short")
+        say(f"To buy again, add --seen again. For a basket: whyrec together {output} --items ITEM --short")
 
 
 @with_inputs

@@ -1,6 +1,5 @@
 """The arguments by which a command is given ratings, facts and titles."""
 
-import functools
 import inspect
 import os
 from collections.abc import Callable, Sequence
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from whyrec.cli.spreading import spread
 from whyrec.errors import InputError, require
 from whyrec.files import check_not_input, store_beside
 
@@ -297,19 +297,4 @@ def with_reading(command: Callable[..., None]) -> Callable[..., None]:
 def _spread(
     command: Callable[..., None], name: str, gather: Callable[..., Any], fields: Sequence[str]
 ) -> Callable[..., None]:
-    own = inspect.signature(command, eval_str=True).parameters.values()
-    shared = [inspect.signature(Inputs).parameters[field] for field in fields]
-    parameters = [
-        each.replace(kind=inspect.Parameter.KEYWORD_ONLY)
-        for one in own
-        for each in (shared if one.name == name else [one])
-    ]
-
-    @functools.wraps(command)
-    def run(**arguments: Any) -> None:
-        gathered = gather(**{field: arguments.pop(field) for field in fields})
-        command(**{name: gathered}, **arguments)
-
-    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    run.__annotations__ = {each.name: each.annotation for each in parameters}
-    return run
+    return spread(command, name, gather, (inspect.signature(Inputs).parameters[field] for field in fields))

@@ -77,8 +77,12 @@ def by_title(catalog: "Catalog", title: str, year: str = "") -> str:
     return catalog.items.keys[found[0]] if len(found) == 1 else ""
 
 
+def item_or_fact(catalog: "Catalog", text: str) -> Any:
+    return text if isinstance(one := _found(catalog, text), InputError) else one
+
+
 def items_or_facts(catalog: "Catalog", texts: list[str] | None) -> list[Any]:
-    return [text if isinstance(one := _found(catalog, text), InputError) else one for text in texts or ()]
+    return [item_or_fact(catalog, text) for text in texts or ()]
 
 
 def users(people: "People | None", texts: list[str] | None) -> list[str] | None:

@@ -27,20 +27,13 @@ Liked = Annotated[
 Mute = Annotated[
     list[str] | None, steering_option("Less of a fact, as in 'genre: Horror', or of a liked item.", "FACT")
 ]
-Boost = Annotated[list[str] | None, steering_option("More of a fact, or of a liked item.", "FACT")]
-Allow = Annotated[list[str] | None, steering_option("The only items to list, or a file of them.", "ITEMS")]
-Deny = Annotated[list[str] | None, steering_option("Items not to list, or a file of them.", "ITEMS")]
-Only = Annotated[
-    list[str] | None, steering_option("What items must have, as in 'genre: Comedy' or 'price < 5'.", "FACT")
-]
-AtMost = Annotated[list[str] | None, steering_option("A cap, as in director=2.", "PREDICATE=N")]
-Diversity = Annotated[
-    float, typer.Option(help="From 0 to 1: fewer items that are alike.", rich_help_panel=_STEERING)
-]
+Offset = Annotated[int, typer.Option(help="Places to skip, for a later page.", rich_help_panel=_STEERING)]
 Seen = Annotated[
     str,
     typer.Option(
-        help="Items of the history: exclude, include or only.", metavar="WHAT", rich_help_panel=_STEERING
+        help="Items of the history: exclude, include or only. Of what the person owns: again or not-owned.",
+        metavar="WHAT",
+        rich_help_panel=_STEERING,
     ),
 ]
 Explain = Annotated[
@@ -59,7 +52,9 @@ MinPeople = Annotated[
 Database = Annotated[
     str | None,
     typer.Option(
-        help="An SQLite file, or postgresql://user@host/name.", metavar="URL", envvar="WHYREC_DATABASE"
+        help="The event store, if not beside the model: an SQLite file, or postgresql://user@host/name.",
+        metavar="URL",
+        envvar="WHYREC_DATABASE",
     ),
 ]
 Port = Annotated[int, typer.Option(help="The port to listen on; 0 takes a free one.", min=0, max=65535)]

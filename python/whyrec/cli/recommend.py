@@ -1,7 +1,6 @@
 """The commands that ask a saved model: recommend, explain, similar and together."""
 
-import re
-from collections.abc import Iterable
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -10,55 +9,46 @@ import typer
 
 from whyrec.cli import naming
 from whyrec.cli.inputs import Inputs, with_reading
+from whyrec.cli.lists import Target, show_all
 from whyrec.cli.options import (
-    Allow,
-    AtMost,
-    Boost,
     Count,
     Database,
-    Deny,
-    Diversity,
     Explain,
     Liked,
     MinPeople,
     ModelFile,
     Mute,
-    Only,
+    Offset,
     Scheduler,
     Seen,
     Short,
     Threads,
     Wording,
 )
-from whyrec.cli.output import Json, say, show_table, show_text
-from whyrec.errors import InputError, require
-from whyrec.files import check_not_input, check_writable, replacing
+from whyrec.cli.output import Json, show_table, show_text
+from whyrec.cli.rules import RuleOptions, with_rules
+from whyrec.errors import InputError
 
 if TYPE_CHECKING:
-    import pandas as pd
+    from whyrec.models import Model
 
-    from whyrec.domain.catalog import Catalog
-
-_BETWEEN_THEMES = re.compile(r"(?<=\d%\)) ")
 
 Item = Annotated[str, typer.Option(help="An id or a title.", show_default=False)]
 
 
-def _caps(texts: list[str] | None) -> dict[str, int]:
-    pairs = [text.rpartition("=")[::2] for text in texts or ()]
-    if not all(predicate and most.strip().isdecimal() for predicate, most in pairs):
-        raise InputError("--at-most takes a predicate and a number, as in director=2.")
-    return {predicate.strip(): int(most) for predicate, most in pairs}
+def _current(path: Path, database: str | None, threads: int | None = None, users: Any = None) -> "Model":
+    """The model with what its event store knows, if it has one. `users` gives the ids whose events matter."""
+    from whyrec import load
+    from whyrec.models.model import fitted_of, model_of
 
+    model = load(path, threads=threads)
+    if (store := Inputs(database=database).beside(path).store()) is None:
+        return model
+    from whyrec.models.fitting.sources import caught_up
 
-def _filters(
-    catalog: "Catalog", allow: Any, deny: Any, only: Any, at_most: Any, diversity: float
-) -> dict[str, Any]:
-    items = {
-        "allow": naming.items_or_files(catalog, allow),
-        "deny": naming.items_or_files(catalog, deny, needed=False),
-    }
-    return items | {"only": only, "at_most": _caps(at_most), "diversity": diversity}
+    fitted = fitted_of(model)
+    with closing(store):
+        return model_of(caught_up(fitted, store, users and naming.users(fitted.known, users)))
 
 
 def _reasons(explain: bool, short: bool, wording: Path | None, min_people: int) -> dict[str, Any]:
@@ -71,41 +61,12 @@ def _reasons(explain: bool, short: bool, wording: Path | None, min_people: int) 
     }
 
 
-def show_lists(lists: "pd.DataFrame") -> None:
-    """A table, with reasons under each row instead of in a column."""
-    if lists.empty:
-        say("There is nothing to recommend: every item was rated or filtered out.")
-        return
-    dull = []
-    if "user" in lists:
-        if not lists["personal"].all():
-            strangers = ", ".join(map(repr, lists["user"][~lists["personal"]].dropna().unique()[:3].tolist()))
-            say(
-                f"The model has no history to go by for {strangers or 'this person'}, so they get popular items."
-            )
-        dull = ["personal"] * bool(lists["personal"].all()) + ["user"] * bool(lists["user"].isna().all())
-    if "reason" not in lists:
-        show_table(lists.drop(columns=dull))
-        return
-    for row in lists.to_dict("records"):
-        if row["rank"] == 1 and ("shelf" in row or ("user" in row and "user" not in dull)):
-            show_text(f"{row['shelf']}:" if "shelf" in row else f"For user {row['user']}:")
-        name = f"{row['title']} [{row['item']}]" if "title" in row else row["item"]
-        show_text(f"{row['rank']:2}. {name}, score {row['score']:.4g}")
-        show_text("\n".join(f"    {line}" for line in _BETWEEN_THEMES.split(row["reason"])))
-
-
-def _show(tables: "Iterable[pd.DataFrame]", as_json: bool) -> None:
-    import pandas as pd
-
-    lists = pd.concat(tables, ignore_index=True)
-    show_table(lists, as_json=True) if as_json else show_lists(lists)
-
-
+@with_rules
 @with_reading
 def recommend(
     model: ModelFile,
     reading: dict[str, Any],
+    rules: RuleOptions,
     user: Annotated[
         list[str] | None,
         typer.Option(help="Users' ids, with commas between them.", metavar="ID", show_default=False),
@@ -135,14 +96,9 @@ def recommend(
         str | None, typer.Option(help="Replace the rows of this table in --database.", metavar="NAME")
     ] = None,
     database: Database = None,
-    allow: Allow = None,
-    deny: Deny = None,
-    only: Only = None,
-    at_most: AtMost = None,
     mute: Mute = None,
-    boost: Boost = None,
     seen: Seen = "exclude",
-    diversity: Diversity = 0,
+    offset: Offset = 0,
     wording: Wording = None,
     min_people: MinPeople = 5,
     threads: Threads = None,
@@ -150,91 +106,33 @@ def recommend(
     as_json: Json = False,
 ) -> None:
     """List the best items for known users, or for someone new."""
-    from whyrec import Query, load
-    from whyrec.data import check_table_path, write_table
     from whyrec.data.requests import read_history
     from whyrec.models.model import fitted_of
 
     if everyone == bool(user or liked or history) or (liked and history):
         raise InputError("Say whom the lists are for: --user ID, --liked ITEMS, --history FILE, or --all.")
-    if output and as_json:
-        raise InputError(
-            "--json prints, and -o writes a file. For JSON in a file, give only -o, as lists.jsonl."
-        )
-    target = Inputs(database=database).beside(model)
-    if table is not None and (output or as_json or scheduler or not target.database):
-        raise InputError("--table goes with --database URL, and without -o, --json and --scheduler.")
-    if output:
-        check_not_input(output, (model, history))
-    page = output is not None and output.suffix.lower() == ".html"
-    if output and not scheduler:
-        check_writable(output) if page else check_table_path(output)
-    fitted = load(model, threads=threads)
-    catalog = fitted_of(fitted).catalog
-    user = naming.users(fitted_of(fitted).known, user)
-    options = _filters(catalog, allow, deny, only, at_most, diversity) | _reasons(
-        explain, short, wording, min_people
-    )
-    options |= {
-        "mute": naming.items_or_facts(catalog, mute),
-        "boost": naming.items_or_facts(catalog, boost),
-        "seen": seen,
-    }
-    if store := table is not None and target.store():
-        gone = [each.item for each in store.items() if each.available is False]
-        options["deny"] = [
-            *(options["deny"] or ()),
-            *(e for e in gone if fitted_of(fitted).catalog.items.number(e) >= 0),
-        ]
+    target = Target(output, table, Inputs(database=database).beside(model).database, scheduler, as_json)
+    target.check(model, history)
+    fitted = _current(model, database, threads, None if everyone else user or [])
+    catalog, user = fitted_of(fitted).ranker.stock.catalog, naming.users(fitted_of(fitted).known, user)
+    options = rules.keywords(catalog) | _reasons(explain, short, wording, min_people)
+    options |= {"n": n, "mute": naming.items_or_facts(catalog, mute), "seen": seen, "offset": offset}
     if scheduler:
-        from whyrec import cluster
-
-        if (
-            history is None
-            or output is None
-            or user
-            or output.suffix.lower() in (".csv", ".tsv", ".jsonl", ".html")
-        ):
-            raise InputError("--scheduler takes a folder of Parquet files as --history, and a folder as -o.")
-        cluster.recommend(fitted, history, output, scheduler=scheduler, n=n, **options)
-        say(f"Wrote {output}.")
+        target.write_on_cluster(fitted, None if user else history, options)
         return
-    events, find = bool(fitted_of(fitted).catalog.calendar), partial(naming.by_title, catalog)
-    options["history"], person = (
-        read_history(history, events, find, **reading) if history else naming.items(catalog, liked),
-        user[0] if user and len(user) == 1 else user,
-    )
-    if page and output:
-        from whyrec.report.user_page import user_page
-
-        del options["explain"]
-        html = user_page(fitted, person, n=n, **options)
-        with replacing(output) as file:
-            file.write(html.encode())
+    if history:
+        is_log, find = catalog.semantics.is_log, partial(naming.by_title, catalog)
+        options["history"] = read_history(history, is_log, find, **reading)
     else:
-        tables: Iterable[pd.DataFrame] = (
-            each.frame() for each in fitted_of(fitted).batches(Query(user, n, **options))
-        )
-        tables = tables if shelves is None else [fitted.shelves(person, n, shelves=shelves, **options)]
-        if table is None:
-            write_table(tables, output) if output else _show(tables, as_json)
-        else:
-            require("sqlalchemy", "serve")
-            from whyrec.data.database.sql import write_lists
-            from whyrec.data.database.stored import without_forgotten
-
-            if store:
-                after = fitted_of(fitted).position_in(store.name)
-                tables = (without_forgotten(each, store, after) for each in tables)
-            write_lists(tables, str(target.database), table)
-            say(f"Wrote the table {table}.")
-    if output:
-        say(f"Wrote {output}.")
+        options["history"] = naming.items(catalog, liked)
+    target.write(fitted, user, shelves, options)
 
 
+@with_rules
 def explain(
     model: ModelFile,
     item: Item,
+    rules: RuleOptions,
     user: Annotated[str | None, typer.Option(help="A user's id.", metavar="ID")] = None,
     liked: Liked = None,
     versus: Annotated[
@@ -242,32 +140,31 @@ def explain(
     ] = None,
     parts: Annotated[bool, typer.Option("--parts", help="List every part of the score too.")] = False,
     mute: Mute = None,
-    boost: Boost = None,
     seen: Seen = "exclude",
     wording: Wording = None,
     min_people: MinPeople = 5,
+    database: Database = None,
     as_json: Json = False,
 ) -> None:
     """Say why an item gets its score for one person."""
     import json
 
-    from whyrec import load
     from whyrec.models.model import fitted_of
 
     if user is None and not liked:
         raise InputError("Say whom the explanation is for: --user ID or --liked ITEMS.")
-    fitted = load(model)
-    catalog = fitted_of(fitted).catalog
+    fitted = _current(model, database, users=[] if user is None else [user])
+    catalog = fitted_of(fitted).ranker.stock.catalog
     why = fitted.explain(
         user,
         naming.item(catalog, item),
         history=naming.items(catalog, liked),
         versus=None if versus is None else naming.item(catalog, versus),
         mute=naming.items_or_facts(catalog, mute),
-        boost=naming.items_or_facts(catalog, boost),
-        seen=seen,
+        seen=seen,  # type: ignore[arg-type]
         wording=wording,
         min_people=min_people,
+        **rules.keywords(catalog),
     )
     if as_json:
         print(
@@ -277,6 +174,8 @@ def explain(
                     "score": why.score,
                     "text": str(why),
                     "short": why.short,
+                    "rank": why.rank,
+                    "left_out": why.left_out,
                     "themes": why.themes.to_dict("records"),
                     "reasons": why.reasons.to_dict("records"),
                 }
@@ -289,35 +188,33 @@ def explain(
         show_table(why.reasons)
 
 
+@with_rules
 def similar(
     model: ModelFile,
     item: Item,
+    rules: RuleOptions,
     n: Count = 10,
     explain: Explain = False,
     short: Short = False,
-    allow: Allow = None,
-    deny: Deny = None,
-    only: Only = None,
-    at_most: AtMost = None,
-    diversity: Diversity = 0,
+    offset: Offset = 0,
     wording: Wording = None,
     min_people: MinPeople = 5,
+    database: Database = None,
     as_json: Json = False,
 ) -> None:
     """List the items most like one item."""
-    from whyrec import load
     from whyrec.models.model import fitted_of
 
-    fitted = load(model)
-    catalog = fitted_of(fitted).catalog
-    options = _filters(catalog, allow, deny, only, at_most, diversity) | _reasons(
-        explain, short, wording, min_people
-    )
-    _show([fitted.similar(naming.item(catalog, item), n, **options)], as_json)
+    fitted = _current(model, database, users=[])
+    catalog = fitted_of(fitted).ranker.stock.catalog
+    options = rules.keywords(catalog) | {"offset": offset} | _reasons(explain, short, wording, min_people)
+    show_all([fitted.similar(naming.item(catalog, item), n, **options)], as_json)
 
 
+@with_rules
 def together(
     model: ModelFile,
+    rules: RuleOptions,
     item: Annotated[
         list[str],
         typer.Option(
@@ -331,22 +228,16 @@ def together(
     n: Count = 10,
     explain: Explain = False,
     short: Short = False,
-    allow: Allow = None,
-    deny: Deny = None,
-    only: Only = None,
-    at_most: AtMost = None,
-    diversity: Diversity = 0,
+    offset: Offset = 0,
     wording: Wording = None,
     min_people: MinPeople = 5,
+    database: Database = None,
     as_json: Json = False,
 ) -> None:
     """List what goes with a basket."""
-    from whyrec import load
     from whyrec.models.model import fitted_of
 
-    fitted = load(model)
-    catalog = fitted_of(fitted).catalog
-    options = _filters(catalog, allow, deny, only, at_most, diversity) | _reasons(
-        explain, short, wording, min_people
-    )
-    _show([fitted.together(naming.items(catalog, item), n, **options)], as_json)
+    fitted = _current(model, database, users=[])
+    catalog = fitted_of(fitted).ranker.stock.catalog
+    options = rules.keywords(catalog) | {"offset": offset} | _reasons(explain, short, wording, min_people)
+    show_all([fitted.together(naming.items(catalog, item), n, **options)], as_json)

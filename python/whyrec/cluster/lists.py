@@ -20,7 +20,7 @@ from whyrec.models import Model, Query
 from whyrec.models.fitting.fitted import Fitted
 from whyrec.models.fitting.method import method_of
 from whyrec.models.model import fitted_of
-from whyrec.ranking.steering import Steering
+from whyrec.ranking.filters import is_by_person
 
 
 def recommend(
@@ -47,7 +47,9 @@ def recommend(
     if query.user is not None or query.history is not None:
         raise InputError("On a cluster, lists are for everyone in the files. Leave out user= and history=.")
     fitted = fitted_of(model)
-    Steering.asked(fitted.catalog, query)  # Its errors and warnings come here, and at once.
+    if is_by_person(query.allow):
+        raise InputError("On a cluster, allow is the same for everyone. Give a list of items.")
+    fitted.ranker.rules(query)  # Its errors and warnings come here, and at once.
     if explain:
         query = replace(query, wording=fitted.narrator(query.wording).wording)
     # With one thread unless it has a number of its own, as Dask runs a task on each core.

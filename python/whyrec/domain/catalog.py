@@ -34,6 +34,7 @@ class Catalog:
     noun: str | None = None  # what an item is called, such as "game" or "person/people"
     verb: str | None = None  # what a row without a kind or a rating stands for, such as "played"
     kinds: Kinds = DEFAULT_KINDS
+    one_per_title: bool = True  # It is false for a file of format 1 or 2, which keeps its lists.
     timed: bool = False  # A file of format 1 has times, though a plain list has no order for it.
 
     def __len__(self) -> int:
@@ -77,10 +78,17 @@ class Catalog:
         return _firsts(len(self), members, len(self) + families)
 
     @cached_property
+    def family_members(self) -> tuple[np.ndarray, np.ndarray]:
+        """Compressed rows, in which the first item of each family has all of its members."""
+        assert self.families is not None
+        members = np.argsort(self.families, kind="stable")
+        return self.families[members].searchsorted(np.arange(len(self) + 1)), members
+
+    @cached_property
     def editions(self) -> np.ndarray | None:
         """For each item, the first item with its family or its title, unless no two items share either."""
         items = np.arange(len(self))
-        namesakes = first_alike(self.titles) if self.titles else items
+        namesakes = first_alike(self.titles) if self.titles and self.one_per_title else items
         relatives = items if self.families is None else self.families
         firsts = _firsts(len(self), np.r_[items, items], np.r_[namesakes, relatives])
         return firsts if (firsts != items).any() else None

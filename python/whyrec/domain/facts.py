@@ -67,6 +67,21 @@ class Facts:
         added = numbers[codes][is_lone]
         return replace(extended, measures=measures, lone=np.union1d(self.lone, added[added >= len(self)]))
 
+    def restating(self, table: pd.DataFrame, rows: np.ndarray) -> "Facts":
+        """A fact of the table replaces its item's others of that predicate. Words only add to those that it has."""
+        items, features = self.holds.nonzero()
+        replaced = np.zeros(len(items), bool)
+        measures = dict(self.measures)
+        for predicate in set(table["predicate"]) - {WORDS}:
+            own = rows[(table["predicate"] == predicate).to_numpy()]
+            replaced |= self.under(predicate)[features] & np.isin(items, own)
+            if predicate in measures:
+                measures[predicate] = measures[predicate].copy()
+                measures[predicate][own] = np.nan
+        cells = np.ones((~replaced).sum(), np.float32), (items[~replaced], features[~replaced])
+        kept = replace(self, holds=sparse.csr_array(cells, self.holds.shape), measures=measures)
+        return kept.stating(table, rows, self.holds.shape[0])
+
     def _measured(self, table: pd.DataFrame, rows: np.ndarray, items: int) -> dict[str, np.ndarray]:
         measures = {
             name: np.pad(old, (0, items - len(old)), constant_values=np.nan)

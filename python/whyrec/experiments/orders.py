@@ -1,6 +1,6 @@
 """What a model must beat on an order log, and how varied its lists are."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,9 +12,9 @@ from whyrec.domain.histories import Histories
 from whyrec.evaluation.tables import numbered
 from whyrec.models import Popular, Query
 from whyrec.models.model import fitted_of
-from whyrec.ranking.query import Ranked
 from whyrec.ranking.ranker import Ranker
 from whyrec.scoring.blend import Blend
+from whyrec.scoring.request_scorer import RequestScorer
 from whyrec.scoring.scorer import Parts
 
 _LISTS = 1000  # of which diversity is the mean
@@ -46,19 +46,23 @@ class _OwnCount:
 class Baseline:
     ranker: Ranker
 
-    def recommend(self, users: Any, n: int, seen: str) -> pd.DataFrame:
-        catalog, batches = self.ranker.catalog, self.ranker.batches(Query(users, n, seen=seen))
-        ranked = (Ranked(each.top(), catalog, *each.audience[:2], each.personal) for each in batches)
+    def recommend(self, users: Any, n: int, seen: Any) -> pd.DataFrame:
+        batches = self.ranker.batches(self.ranker.resolve(Query(users, n, seen=seen)))
+        ranked = (self.ranker.ranked(self.ranker.rank(each), {}) for each in batches)
         return pd.concat([each.frame() for each in ranked], ignore_index=True)
 
 
 def baselines(events: pd.DataFrame) -> dict[str, Baseline]:
-    catalog, known = (fitted := fitted_of(Popular().fit(events))).catalog, fitted.known
+    ranker = fitted_of(Popular().fit(events)).ranker
+    catalog = ranker.catalog
     scorers = {
         "own count": _OwnCount(catalog.popularity, 1),
         "recent bestsellers": _OwnCount(catalog.popularity, 0),
     }
-    return {name: Baseline(Ranker(Blend.of(scorer), catalog, known)) for name, scorer in scorers.items()}
+    return {
+        name: Baseline(replace(ranker, scorer=RequestScorer(Blend.of(scorer), catalog.popularity)))
+        for name, scorer in scorers.items()
+    }
 
 
 def diversity(lists: pd.DataFrame, train: pd.DataFrame) -> float:

@@ -8,9 +8,11 @@ import pandas as pd
 
 from whyrec.explain.reasons import reasons_table
 from whyrec.explain.sentences import Account, percent
+from whyrec.ranking.placing import Placing
 from whyrec.scoring.scorer import Parts
 from whyrec.text import listing, plain
 
+_USUAL_LENGTH = 10  # of a list
 _SOURCES = {
     "fact": "facts",
     "learned": "what training added",
@@ -19,6 +21,7 @@ _SOURCES = {
     "neighbors": "similar people",
     "popularity": "popularity",
     "repeat": "choosing it before",
+    "rule": "the shop's rules",
 }
 
 
@@ -39,6 +42,8 @@ class Explanation:
             contribution. The contributions add up to `score`.
         themes: At most three groups of those parts: kind, predicate, object, items, share and text.
         short: One sentence for the customer.
+        rank: Its place in this person's list, from 1, or None if it is left out.
+        left_out: The filter or rule that keeps it out of the list, or None.
     """
 
     item: Any
@@ -48,6 +53,8 @@ class Explanation:
     short: str
     heading: str = field(kw_only=True)
     notes: list[str] = field(kw_only=True)
+    rank: int | None = field(default=None, kw_only=True)
+    left_out: str | None = field(default=None, kw_only=True)
 
     def __repr__(self) -> str:
         rows = zip(self.themes["text"], self.themes["share"], strict=True)
@@ -84,6 +91,8 @@ def explained(account: Account, column: int, score: float, short: str) -> Explan
         if group.features is not None and (push := group.amounts[0, column]) < 0:
             fact = ": ".join(catalog.facts.names(group.features[column]))
             notes.append(f"You asked for less of “{fact}”, which takes off {-push:.4g}.")
+        if group.kind == "rule" and (push := group.amounts[0, column]):
+            notes.append(f"The rule “{group.name}” {'adds' if push > 0 else 'takes off'} {abs(push):.4g}.")
     if not (amounts > 0).any():
         notes.append("Nothing in the history speaks for it.")
     elif themes.empty:
@@ -100,6 +109,18 @@ def explained(account: Account, column: int, score: float, short: str) -> Explan
         notes.append(f"By source: {listing(shares)}.")
     heading = f"{catalog.title(item)}, score {score:.4g}"
     return Explanation(catalog.items.plain[item], score, reasons, themes, short, heading=heading, notes=notes)
+
+
+def placed(explanation: Explanation, placing: Placing) -> Explanation:
+    """With the item's place in the list, or what keeps it out."""
+    notes = explanation.notes
+    if placing.left_out:
+        notes = [*notes, f"It is left out of the list ({placing.left_out})."]
+    elif placing.is_pinned:
+        notes = [*notes, f"It is pinned at rank {placing.rank}."]
+    elif placing.rank and placing.rank > _USUAL_LENGTH:
+        notes = [*notes, f"It is at rank {placing.rank:,}."]
+    return replace(explanation, rank=placing.rank, left_out=placing.left_out, notes=notes)
 
 
 def edges(parts: Parts) -> Parts:

@@ -142,7 +142,7 @@ class Themer:
         amounts = group.amounts[:, column]
         if group.concepts:
             return self._of_concepts(group, history, amounts / (whole or 1), least)
-        if amounts[0] <= 0 or group.kind == "learned":
+        if amounts[0] <= 0 or group.kind in ("learned", "rule"):
             return []
         share = float(amounts[0]) / whole
         if group.features is not None:

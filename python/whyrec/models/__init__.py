@@ -21,7 +21,8 @@ from whyrec.models.methods.svd import SVD
 from whyrec.models.methods.user_knn import UserKNN
 from whyrec.models.methods.vsm import VSM
 from whyrec.models.model import Model, model_of
-from whyrec.ranking.query import Query, Ranked
+from whyrec.ranking.query import Query
+from whyrec.ranking.ranked import Ranked
 
 __all__ = [
     "BMF",

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from whyrec.domain.ids import id_key
+from whyrec.domain.request import Explain, Seen
 from whyrec.errors import InputError, check_count
 from whyrec.explain.explanation import Explanation
 from whyrec.files import PathLike
@@ -15,7 +16,8 @@ from whyrec.models.fitting.fitted import Fitted
 from whyrec.models.fitting.method import method_of
 from whyrec.models.fitting.settings import Settings, changed_settings, inherit_args
 from whyrec.models.fitting.summary import data_summary
-from whyrec.ranking.query import MIN_PEOPLE, Query, Ranked
+from whyrec.ranking.query import MIN_PEOPLE, Query
+from whyrec.ranking.ranked import Ranked
 
 Self = TypeVar("Self", bound="Model")
 
@@ -52,7 +54,7 @@ class Model(Settings):
     def update(self: Self, events: Any) -> Self:
         """A copy whose histories also have these events or ratings. Its weights are the same.
 
-        A return cancels what the model holds. Items that the model lacks are skipped: add them first.
+        A return cancels what the model holds. Events of items that it lacks count once those are added.
         """
         return model_of(lifecycle.update(fitted_of(self), events))
 
@@ -73,12 +75,16 @@ class Model(Settings):
         allow: Any = None,
         deny: Any = None,
         only: Any = None,
+        exclude: Any = None,
         at_most: Mapping[str, int] | None = None,
         mute: Any = None,
         boost: Any = None,
-        seen: str = "exclude",
+        pin: Any = None,
+        apart: Any = None,
+        seen: Seen = "exclude",
         diversity: float = 0,
-        explain: bool | str = False,
+        offset: int = 0,
+        explain: Explain = False,
         wording: Any = None,
         min_people: int = MIN_PEOPLE,
     ) -> pd.DataFrame:
@@ -91,11 +97,20 @@ class Model(Settings):
             user: One id, a list of them, or None for everyone.
             history: The items that someone new liked, the latest last; or a table of ratings or events, for
                 one person or many. Beside `user`, it adds to what the model knows of them.
-            allow, deny: The only items that may be listed, and items that may not.
-            only: Facts that an item must all have, such as "genre: Comedy" or "price < 5".
+            allow, deny: The only items that may be listed, and items that may not. A mapping from users to
+                lists, or a table of user and item, gives each person their own candidates in `allow`.
+            only: Facts that an item must all have, such as "genre: Comedy" or "price < 5". An inner list is
+                any of its facts.
+            exclude: Facts or comparisons, any one of which keeps an item out.
             at_most: The most items in a list that may share an object, by predicate: {"director": 2}.
-            mute, boost: Facts to see less or more of, and items of the history to count nothing or more.
-            seen: "exclude" the items of the history, "include" them, or list "only" them.
+            mute, boost: Facts that the person wants less or more of, and items of the history to count nothing
+                or more. With a strength, as in {"margin > 50": 0.2}, a boost is the shop's own rule.
+            pin: Items to put at set ranks: [{"item": "22423", "rank": 1, "until": "2027-01-31"}]. A pin or
+                a shop's boost adds the column `promoted`.
+            apart: Groups of facts that may not meet in one list: [["category: Toys", "category: Knives"]].
+            seen: "exclude" the items of the history, "include" them, or list "only" them. "again" lists only
+                what the person owns, and "not-owned" leaves out only that.
+            offset: How many places to skip, for a later page.
             diversity: From 0 to 1: how far an item moves down for being like those above it. Scores stay.
             explain: True adds each item's themes, in a column `reason`. "short" puts one sentence for the
                 customer there, and adds `reason_items` and `reason_facts`.
@@ -103,7 +118,8 @@ class Model(Settings):
             min_people: No reason cites a count of fewer other people. At least 5.
         """
         steering = allow, deny, only, at_most, mute, boost, seen, diversity
-        return fitted_of(self).rank(Query(user, n, history, *steering, explain, wording, min_people)).frame()
+        query = Query(user, n, history, *steering, explain, wording, min_people, exclude, pin, apart, offset)
+        return fitted_of(self).rank(query).frame()
 
     def shelves(self, user: Any = None, n: int = 10, *, shelves: int = 5, **options: Any) -> pd.DataFrame:
         """One person's recommendations under their themes: up to `shelves` lists of up to `n`.
@@ -125,23 +141,33 @@ class Model(Settings):
         versus: Any = None,
         mute: Any = None,
         boost: Any = None,
-        seen: str = "exclude",
+        seen: Seen = "exclude",
         wording: Any = None,
         min_people: int = MIN_PEOPLE,
+        **rules: Any,
     ) -> Explanation:
         """Take apart the score that `recommend` gives one item for one person.
 
         With `versus`, another item, it is the difference of the two scores that is explained.
+        With the other rules of `recommend`, such as `only`, the result tells its `rank` under them, or what
+        has it `left_out`.
         """
-        query = Query(
-            user, history=history, mute=mute, boost=boost, seen=seen, wording=wording, min_people=min_people
+        query = Query.of(
+            user=user,
+            history=history,
+            mute=mute,
+            boost=boost,
+            seen=seen,
+            wording=wording,
+            min_people=min_people,
+            **rules,
         )
         return fitted_of(self).explain(query, item, versus)
 
     def similar(self, item: Any, n: int = 10, **options: Any) -> pd.DataFrame:
         """The `n` items most like this one: item, rank, score and title.
 
-        It takes allow, deny, only, at_most, diversity, explain, wording and min_people, as `recommend` does.
+        It takes the options of `recommend`, but for those about a person: user, history, mute and seen.
         """
         return fitted_of(self).similar(item, Query.about_items(n=n, **options)).frame()
 
@@ -163,13 +189,11 @@ class Model(Settings):
 
     def profile(self, user: Any = None, n: int = 10, *, history: Any = None) -> pd.DataFrame:
         """A person's strongest features, with the columns of `describe`."""
-        counted_rows, known = (
-            fitted_of(self).one_person(Query(user, history=history)).counted,
-            fitted_of(self).known,
-        )
+        fitted = fitted_of(self)
+        request, known = fitted.one_person(Query(user, history=history)), fitted.known
         if history is None and known and known.users.number(user) < 0:
             raise InputError(f"The model has no user {user!r}. For someone new, give history=.")
-        return fitted_of(self).feature_space.profile(counted_rows, n)
+        return fitted.feature_space.profile(request.histories, n)
 
     def save(self, path: PathLike, *, histories: bool = True) -> None:
         """Write one file that `whyrec.load` opens. An earlier file stays whole until the new one is.

@@ -1,19 +1,15 @@
-"""What is asked of a model, and what it answers."""
+"""What is asked of a model, in the forms that callers find handy."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
-from typing import Any
+from dataclasses import dataclass, fields
+from typing import Any, get_args
 
-import numpy as np
-import pandas as pd
-
-from whyrec.domain.catalog import Catalog
-from whyrec.domain.ids import Ids
+from whyrec.domain.request import Explain, Seen
 from whyrec.errors import InputError, check_choice, check_count, check_number, did_you_mean
-from whyrec.kernels import Lists
-from whyrec.ranking import frames
 
 MIN_PEOPLE = 5
+
+_SEEN = get_args(Seen)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,16 +31,22 @@ class Query:
     at_most: Mapping[str, int] | None = None
     mute: Any = None
     boost: Any = None
-    seen: str = "exclude"
+    seen: Seen = "exclude"
     diversity: float = 0
-    explain: bool | str = False
+    explain: Explain = False
     wording: Any = None
     min_people: int = MIN_PEOPLE
+    exclude: Any = None
+    pin: Any = None
+    apart: Any = None
+    offset: int = 0
 
     def __post_init__(self) -> None:
         if type(self.n) is not int or self.n < 1:
             check_count("n", self.n, 1)
-        check_choice("seen", self.seen, ("exclude", "include", "only"))
+        if type(self.offset) is not int or self.offset < 0:
+            check_count("offset", self.offset, 0)
+        check_choice("seen", self.seen, _SEEN)
         if self.diversity != 0:
             check_number("diversity", self.diversity, 0, 1, whole=False)
         if self.min_people is not MIN_PEOPLE:
@@ -61,61 +63,6 @@ class Query:
 
     @classmethod
     def about_items(cls, **options: Any) -> "Query":
-        for name in options.keys() & {"user", "history", "mute", "boost", "seen"}:
+        for name in options.keys() & {"user", "history", "mute", "seen"}:
             raise InputError(f"{name}= is about a person, so it is for recommend. Leave it out.")
         return cls.of(**options)
-
-
-@dataclass(frozen=True, eq=False)
-class Ranked:
-    """The lists that answer a `Query`, end to end, each with its best item first."""
-
-    lists: Lists = field(repr=False)
-    catalog: Catalog = field(repr=False)
-    # For each list: its user's place among `users`, and whether the model had a history to go by.
-    users: Ids | None = field(default=None, repr=False)
-    numbers: Any = field(default=None, repr=False)
-    personal: Any = field(default=None, repr=False)
-    reasons: Mapping[str, list[Any]] = field(default_factory=dict, repr=False)  # further columns
-
-    @property
-    def items(self) -> list[Any]:
-        ids = self.catalog.items.plain
-        return [ids[number] for number in self.lists.indices.tolist()]
-
-    @property
-    def scores(self) -> np.ndarray:
-        return self.lists.scores
-
-    def _columns(self, plain: bool) -> dict[str, Any]:
-        lists, catalog = self.lists, self.catalog
-        alone = len(lists.lengths) == 1
-        rows = np.zeros(len(lists.indices), np.int64) if alone else lists.rows()
-        columns = {} if self.users is None else {"user": _ids(self.users, self.numbers[rows], plain)}
-        columns["item"] = _ids(catalog.items, lists.indices, plain)
-        columns["rank"] = np.arange(1, len(rows) + 1) if alone else lists.ranks()
-        columns["score"] = lists.scores
-        if self.users is not None:
-            columns["personal"] = self.personal[rows]
-        if catalog.titles is not None:
-            columns["title"] = [catalog.title(number) for number in lists.indices.tolist()]
-        return columns | dict(self.reasons)
-
-    def records(self) -> list[dict[str, Any]]:
-        """The rows of `frame`, as plain values."""
-        columns = self._columns(plain=True)
-        values = [each.tolist() if isinstance(each, np.ndarray) else each for each in columns.values()]
-        return [dict(zip(columns, row, strict=True)) for row in zip(*values, strict=True)]
-
-    def frame(self) -> pd.DataFrame:
-        """What `Model.recommend` returns."""
-        return frames.frame(self._columns(plain=False))
-
-
-def _ids(ids: Ids, numbers: np.ndarray, plain: bool) -> Any:
-    """As a list of plain values, or else as an array of their own type."""
-    if not plain and (len(numbers) > 100 or ids.values.dtype.kind in "mM"):
-        taken = ids.values.take(numbers)
-        return taken.to_numpy(copy=True) if isinstance(taken.dtype, np.dtype) else taken.array
-    values = [ids.plain[number] for number in numbers.tolist()]
-    return values if plain else frames.column(values, ids.values.dtype)

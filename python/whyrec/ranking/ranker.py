@@ -1,169 +1,230 @@
-"""A scorer's scores, with all that a request lays over them."""
+"""The way from a `Query` to lists: resolve it, find candidates, and choose among them by the rules."""
 
+import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from whyrec import kernels
-from whyrec.caching import cached_property
 from whyrec.domain.catalog import Catalog
 from whyrec.domain.histories import Histories
+from whyrec.domain.ids import Ids
 from whyrec.domain.people import People
-from whyrec.kernels import Lists
+from whyrec.domain.request import Request, Rules, UserBatch
+from whyrec.errors import InputError, warn
+from whyrec.kernels import Lists, Raw, Sieve
 from whyrec.progress import track
-from whyrec.ranking.audience import Audience
+from whyrec.ranking import boosts, filters, selection
+from whyrec.ranking.candidates import Candidates, Scored, Source, Unscored
 from whyrec.ranking.query import Query
-from whyrec.ranking.steering import DEPTH, Steering
-from whyrec.ranking.variety import chosen
-from whyrec.scoring.blend import Blend
-from whyrec.scoring.scorer import GroupParts, Parts
+from whyrec.ranking.ranked import Ranked
+from whyrec.ranking.rules import beside, rules_of
+from whyrec.ranking.seen import sieve_of
+from whyrec.ranking.stock import Stock
+from whyrec.ranking.users import anonymous, resolve_users
+from whyrec.scoring.request_scorer import RequestScorer
+from whyrec.scoring.scorer import Parts
 
 _CELLS = 2**22  # of scores held at a time
 _MOST_ROWS = 2**14
+_DEEPER = 8  # times the candidates, for a list that the rules left short
+
+
+class Chosen(NamedTuple):
+    """The lists of a request, with what it takes to find the parts of their scores."""
+
+    request: Request
+    lists: Lists
+    gaps: np.ndarray | None = None  # Each person's unit of boosts.
+    amounts: np.ndarray | None = None  # As in `Candidates`.
 
 
 @dataclass(frozen=True, eq=False)
 class Ranker:
-    blend: Blend
-    catalog: Catalog
+    scorer: RequestScorer
+    catalog: Catalog  # This is what the scores and reasons rest on,
+    stock: Stock  # and this is what the rules go by.
     known: People | None = None
     min_rating: float | None = None
-    likeness: Callable[[], sparse.csr_array] | None = (
-        None  # unit vectors, by which two items are much the same
-    )
+    likeness: Callable[[], Raw] | None = None  # It gives the unit vectors by which diversity compares items.
+
+    # From a query to a request.
+
+    def resolve(self, query: Query) -> Request:
+        if not filters.is_by_person(query.allow):
+            users = resolve_users(self.known, self.catalog, query.user, query.history)
+            return self.request(query, self.rules(query), users)
+        named, pairs = filters.candidate_pairs(query.allow)
+        user = named.values if query.user is None and query.history is None else query.user
+        users = resolve_users(self.known, self.catalog, user, query.history)
+        candidates = filters.own_candidates(self.catalog, named, pairs, users)
+        return self.request(query, self.rules(query), users)._replace(candidates=candidates)
+
+    def rules(self, query: Query) -> Rules:
+        """They hold for as long as the stock does, so a caller with many requests may keep them."""
+        return rules_of(self.stock, query, len(self.catalog.facts))
+
+    def request(self, query: Query, rules: Rules, users: UserBatch) -> Request:
+        """Of the query, this reads only what the rules and the users don't stand for."""
+        histories = self.counted(users.histories)
+        if rules.muted or rules.favored:
+            histories = self._steered(histories, rules, users.histories)
+        if rules.pins:
+            rules = rules.at(time.time())
+        # Reasons can't see that a muted item is the user's own, whose count then includes them.
+        min_people = query.min_people + bool(rules.muted)
+        n, offset = (min(each, len(self.catalog)) for each in (query.n, query.offset))
+        return Request(users, histories, rules, n, offset, query.seen, query.explain, min_people)
+
+    def rules_about_items(self, query: Query) -> Rules:
+        """No customer is asking here, so every boost is the shop's."""
+        if filters.is_by_person(query.allow):
+            raise InputError("This list is for nobody in particular, so give allow as a list of items.")
+        rules = rules_of(self.stock, query, citable=0)
+        if rules.favored:
+            item = self.catalog.items.keys[rules.favored[0]]
+            raise InputError(
+                f"To promote an item here, give it a strength, as in {{{item!r}: 0.5}}, or pin it."
+            )
+        return rules
+
+    def request_about(self, query: Query, rules: Rules, items: np.ndarray) -> Request:
+        """For a list about a product or a basket. The items must rise."""
+        own = Histories(np.array([0, len(items)]), items.astype(np.int32), len(self.catalog))
+        request = self.request(query, beside(rules, self.stock, items), anonymous(own))
+        return request._replace(histories=own)
 
     def counted(self, histories: Histories) -> Histories:
         """What a scorer gets to see: rated items only, and no rating below `min_rating`."""
         return histories.liked(self.min_rating).within(self.catalog.rated)
 
-    def batch(self, query: Query) -> "Batch":
-        """Everyone whom the query asks for, with its ids and facts looked up."""
-        audience = Audience.asked(self.known, self.catalog, query.user, query.history)
-        steering = Steering.asked(self.catalog, query)
-        if steering.muted or steering.boosted:
-            steering.check(audience.histories, self.catalog, self.blend.weighs_items)
-        return Batch(self, query, audience, steering)
+    def _steered(self, histories: Histories, rules: Rules, whole: Histories) -> Histories:
+        if rules.favored and not self.scorer.blend.weighs_items:
+            raise InputError("This model can't weigh one item of a history more. Boost a fact, or fit Auto.")
+        if len(absent := np.setdiff1d(rules.muted + rules.favored, whole.items)):
+            warn(
+                f"Muting or boosting {self.catalog.title(absent[0])!r} changes nothing: it is not in the history. "
+                "To keep an item out of a list, use deny. To promote one, give it a strength."
+            )
+        if rules.muted:
+            histories = histories.where(~np.isin(histories.items, rules.muted))
+        return (
+            replace(histories, boosted=np.isin(histories.items, rules.favored))
+            if rules.favored
+            else histories
+        )
 
-    def batches(self, query: Query) -> Iterator["Batch"]:
-        """The same, in pieces of bounded memory."""
-        whole = self.batch(query)
-        if (users := len(whole.personal)) > 1:
-            cells = min(query.n, len(self.catalog)) * (
-                1 + bool(query.explain) * len(whole.counted.items) // users
-            )
-            size = max(
-                1, min(_MOST_ROWS, _CELLS // (cells if whole.is_plain else max(1024, len(self.catalog))))
-            )
-        if users <= 1 or users <= size:
-            yield whole
+    def batches(self, request: Request) -> Iterator[Request]:
+        """The same request, in pieces of bounded memory."""
+        if request.size <= 1 or request.size <= (size := self._batch_size(request)):
+            yield request
             return
-        for start in track(range(0, users, size), "Recommending"):
-            yield Batch(self, query, whole.audience.between(start, start + size), whole.steering)
+        for start in track(range(0, request.size, size), "Recommending"):
+            yield request.between(start, start + size)
 
-    def varied(self, query: Query, steering: Steering, best: Callable[[int], Lists]) -> Lists:
-        """Lists within the caps and as diverse as asked, from `best`, which gives the best so many."""
-        n = min(query.n, len(self.catalog))
-        if not steering.caps and not query.diversity:
-            return best(n)
-        vectors = self.likeness() if query.diversity and self.likeness else None
-        lists = best(depth := max(DEPTH, 4 * n))
-        picks: dict[int, tuple[np.ndarray, np.ndarray]] = {}
-        while len(rows := set(range(len(lists.lengths))) - picks.keys()):
-            ends = lists.offsets()
-            for row in rows:
-                items, scores = (each[ends[row] : ends[row + 1]] for each in lists[1:])
-                places = chosen(items, scores, n, steering.caps, query.diversity, vectors)
-                if len(places) == n or len(items) < depth:
-                    picks[row] = items[places], scores[places]
-            if len(picks) < len(lists.lengths):
-                lists = best(depth := 8 * depth)
-        if not picks:
-            return lists
-        items, scores = zip(*(picks[row] for row in range(len(picks))), strict=True)
-        return Lists(np.array(list(map(len, items))), np.concatenate(items), np.concatenate(scores))
+    def _batch_size(self, request: Request) -> int:
+        cells = max(1024, len(self.catalog))
+        if self._is_native(request) and not request.rules.selects:
+            per_item = 1 + bool(request.explain) * len(request.histories.items) // request.size
+            cells = (request.n + request.offset) * per_item
+        return max(1, min(_MOST_ROWS, _CELLS // cells))
 
-    def top_of(self, query: Query, own: Histories, scores: np.ndarray) -> Lists:
-        """One list of the items with a positive score among these, but for `own`."""
-        steering = Steering.asked(self.catalog, query)
-        scores = np.pad(
-            np.where(scores > 0, scores, -np.inf),
-            (0, len(self.catalog) - len(scores)),
-            constant_values=-np.inf,
-        )
-        return self.varied(
-            query,
-            steering,
-            lambda n: kernels.top_n(scores[None], n, None, own.pattern, allowed=steering.allowed),
-        )
+    # From a request to lists.
 
+    def _is_native(self, request: Request) -> bool:
+        return request.rules.lift is None and self.scorer.can_rank(request)
 
-class Batch:
-    def __init__(self, ranker: Ranker, query: Query, audience: Audience, steering: Steering):
-        self.ranker, self.query, self.audience, self.steering = ranker, query, audience, steering
-        self.counted = steering.applied(ranker.counted(audience.histories))
-        self.personal = self.counted.lengths > 0
-        # Reasons can't see that a muted item is the user's own, whose count then includes them.
-        self.min_people = query.min_people + bool(steering.muted)
-        self._native = ranker.blend.is_native(query.seen) and not steering.pushes
-        self.is_plain = self._native and not steering.caps and not query.diversity
-        self._amounts: np.ndarray | None = None
+    def rank(self, request: Request) -> Chosen:
+        if self._is_native(request):
+            return self.choose(request, Unscored(self.scorer, request, sieve_of(self.catalog, request)))
+        return self.choose(request, *self.scored(request))
 
-    @cached_property
-    def _pushed(self) -> tuple[np.ndarray, np.ndarray]:
-        """Every score, and each user's gap by which facts were steered."""
-        ranker = self.ranker
-        scores, gaps = ranker.blend.scores(self.counted), np.zeros(len(self.personal))
-        scores[~self.personal] = ranker.catalog.popularity
-        if self.steering.pushes:
-            best = kernels.top_n(
-                scores, DEPTH, ranker.blend.threads, self.audience.histories.pattern, self._mode
+    def scored(self, request: Request) -> tuple[Scored, np.ndarray | None]:
+        """Every score, boosts included; and each person's unit of boosts."""
+        scores = self.scorer.scores(request)
+        source = Scored(scores, sieve_of(self.catalog, request), self.scorer.blend.threads)
+        mode = "exclude" if request.seen == "exclude" else "include"
+        return source, _boost(source, request.rules, (request.users.histories.pattern, mode, None))
+
+    def rank_about(self, request: Request, scores: np.ndarray) -> Chosen:
+        """One list by these scores, without the request's own items. Only a pin lists what has no positive score."""
+        scores = np.pad(scores.astype(np.float64), (0, len(self.catalog) - len(scores)))
+        own, worthy = request.histories.pattern, scores > 0
+        source = Scored(scores[None], (own, "exclude", request.rules.allowed), None, worthy)
+        return self.choose(request, source, _boost(source, request.rules, (own, "exclude", worthy)))
+
+    def choose(self, request: Request, source: Source, gaps: np.ndarray | None = None) -> Chosen:
+        rules, end = request.rules, request.n + request.offset
+        explained = bool(request.explain) and not request.offset
+        if not rules.selects:
+            lists, amounts = source.best(end, explained)
+            return Chosen(
+                request, lists.page(request.offset, end) if request.offset else lists, gaps, amounts
             )
-            ends, scored = best.offsets(), np.append(best.scores, 0)
-            # A little more, so that a muted item falls below those that it would tie with.
-            gaps = np.abs(scored[ends[:-1]] - scored[ends[1:] - 1]) * (best.lengths > 0) * 1.01 + 1e-9
-            self.steering.push(scores, gaps)
-        return scores, gaps
+        depth = selection.depth_for(rules, request.n, request.offset)
+        candidates = source.best(depth, explained and depth == end)
+        # A list that is full with room for every pin has all that belongs before its end.
+        lists = self._selected(source, candidates, depth, rules, end + len(rules.pins))
+        is_unchanged = np.array_equal(lists.indices, candidates.lists.indices)
+        return Chosen(
+            request, lists.page(request.offset, end), gaps, candidates.amounts if is_unchanged else None
+        )
 
-    @property
-    def _mode(self) -> str:
-        return "exclude" if self.query.seen == "exclude" else "include"
+    def _selected(self, source: Source, candidates: Candidates, depth: int, rules: Rules, n: int) -> Lists:
+        pinned = source.among([pin.item for pin in rules.pins]) if rules.pins else None
+        likeness = self.likeness() if rules.diversity and self.likeness else None
+        lists = selection.selected(candidates.lists, pinned, rules, likeness, n, self.scorer.blend.threads)
+        if not len(rows := selection.unfinished(candidates.lists, depth, lists, n)):
+            return lists
+        source, depth = source.take(rows), depth * _DEEPER
+        return lists.replacing(rows, self._selected(source, source.best(depth), depth, rules, n))
 
-    def score(self, row: int, item: int) -> float:
-        return float(self._pushed[0][row, item])
-
-    def _best(self, n: int) -> Lists:
-        ranker, sieve = self.ranker, (self.audience.histories.pattern, self.query.seen, self.steering.allowed)
-        if not self._native:
-            return kernels.top_n(self._pushed[0], n, ranker.blend.threads, *sieve)
-        explained = self.is_plain and bool(self.query.explain)
-        lists, amounts = ranker.blend.rank(self.counted, sieve, ranker.catalog.popularity, n, explained)
-        self._amounts = amounts if explained else None
-        return lists
-
-    def top(self) -> Lists:
-        return self.ranker.varied(self.query, self.steering, self._best)
+    # From lists to the parts of their scores, and to an answer.
 
     def parts(
-        self, row: int, history: Histories, items: np.ndarray, amounts: np.ndarray | None = None
-    ) -> Parts:
-        if self.personal[row]:
-            parts = self.ranker.blend.parts(history, items, amounts)
-        else:
-            parts = Parts.of(
-                history, items, GroupParts("popularity", self.ranker.catalog.popularity[None, items])
-            )
-        if self.steering.pushes:
-            parts.groups.extend(self.steering.parts(self._pushed[1][row], items))
-        return parts
+        self, chosen: Chosen, row: int, items: np.ndarray, amounts: np.ndarray | None = None
+    ) -> tuple[Histories, Parts]:
+        """One person's history, and all that adds up to their scores for these items."""
+        history, parts = self.scorer.parts(chosen.request, row, items, amounts)
+        if chosen.gaps is not None:
+            parts.groups.extend(boosts.boost_parts(chosen.request.rules, chosen.gaps[row], items))
+        return history, parts
 
-    def each_list(self, lists: Lists) -> Iterator[tuple[Histories, np.ndarray, Parts]]:
-        """For each of the lists that `top` gave: the history, the items, and their parts."""
-        start = cell = 0
-        for row, length in enumerate(lists.lengths.tolist()):
-            history, items = self.counted.between(row, row + 1), lists.indices[start : start + length]
-            start, cell, first = start + length, cell + length * len(history.items), cell
-            amounts = None if self._amounts is None else self._amounts[first:cell]
+    def each_list(self, chosen: Chosen) -> Iterator[tuple[Histories, np.ndarray, Parts]]:
+        """For each list that has items: the history, the items, and their parts."""
+        lists, start, cell = chosen.lists, 0, 0
+        sizes = zip(lists.lengths.tolist(), chosen.request.histories.lengths.tolist(), strict=True)
+        for row, (length, sources) in enumerate(sizes):
+            items = lists.indices[start : start + length]
+            amounts = None if chosen.amounts is None else chosen.amounts[cell : cell + length * sources]
+            start, cell = start + length, cell + length * sources
             if length:
-                yield history, items, self.parts(row, history, items, amounts)
+                history, parts = self.parts(chosen, row, items, amounts)
+                yield history, items, parts
+
+    def ranked(self, chosen: Chosen, reasons: dict[str, list], personal: bool = True) -> Ranked:
+        """Without `personal`, the list is about items and has no user."""
+        request, lists = chosen.request, chosen.lists
+        promoted = boosts.promoted(request.rules, lists.indices) if request.rules.promotes else None
+        who: tuple[Ids | None, np.ndarray | None, np.ndarray | None] = (None, None, None)
+        if personal:
+            who = request.users.ids, request.users.numbers, self.scorer.is_personal(request)
+        return Ranked(lists, self.stock.catalog, *who, reasons, request.offset, promoted)
+
+
+def _boost(source: Scored, rules: Rules, yardstick: Sieve) -> np.ndarray | None:
+    """Add the boosts to the scores. Their unit comes from what `yardstick` passes, so no filter changes it."""
+    if rules.lift is None:
+        return None
+    gaps = boosts.gaps_of(kernels.top_n(source.scores, boosts.DEPTH, source.threads, *yardstick))
+    np.add(source.scores, gaps[:, None] * rules.lift, out=source.scores)
+    return gaps
+
+
+def without(request: Request, forgotten: Callable[[Ids], np.ndarray]) -> Request:
+    """For all but the users that this function marks."""
+    users = request.users
+    gone = forgotten(Ids(users.ids.values.take(users.numbers)))
+    return request.take(np.flatnonzero(~gone)) if gone.any() else request

@@ -1,12 +1,10 @@
 """One person's list as a page: the reasons, the paths from their items through facts, and their profile."""
 
 import warnings
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from whyrec.domain.catalog import Catalog
 from whyrec.errors import InputError, InputWarning
 from whyrec.explain.explanation import explained
 from whyrec.explain.sentences import Account, percent
@@ -14,13 +12,14 @@ from whyrec.explain.shelves import shelved
 from whyrec.explain.themes import Theme
 from whyrec.models import Model, Query
 from whyrec.models.model import fitted_of
-from whyrec.ranking.steering import each_fact
+from whyrec.ranking.boosts import split_strengths
+from whyrec.ranking.stock import Stock
 from whyrec.report.pages import render
 
 _PROFILE_ROWS = 6
 _ITEMS_OF_A_THEME = 3
 _SHELVES, _SHELF = 4, 5
-_STEERING = {"only": "Only", "mute": "Less of", "boost": "More of"}
+_STEERING = {"only": "Only", "exclude": "Without", "mute": "Less of", "boost": "More of"}
 
 
 class Node(NamedTuple):
@@ -48,8 +47,9 @@ def user_page(model: Model, user: Any = None, *, history: Any = None, n: int = 1
     if "explain" in steering:
         raise InputError("A page always explains. Leave out explain=.")
     query, fitted = Query.of(user=user, history=history, n=n, **steering), fitted_of(model)
-    batch, catalog = fitted.one_person(query), fitted.catalog
-    account = fitted.account(batch, (lists := batch.top()).indices)
+    request, ranker = fitted.one_person(query), fitted.ranker
+    chosen, catalog = ranker.rank(request), ranker.stock.catalog
+    account, lists = fitted.account(chosen, query.wording), chosen.lists
     entries: list[dict[str, Any]] = []
     for at, short in enumerate(account.shorts()):
         why = explained(account, at, lists.scores[at], short.text)
@@ -59,10 +59,8 @@ def user_page(model: Model, user: Any = None, *, history: Any = None, n: int = 1
             "themes": why.themes.to_dict("records"),
         }
         entries.append(entry | {"paths": _paths(account, account.themes[at])})
-    batch.query = replace(query, n=4 * _SHELVES * _SHELF)
-    shelved_lists, columns = shelved(
-        fitted.account(batch, (lists := batch.top()).indices), lists, _SHELVES, _SHELF
-    )
+    deep = ranker.rank(request._replace(n=4 * _SHELVES * _SHELF))
+    shelved_lists, columns = shelved(fitted.account(deep, query.wording), deep.lists, _SHELVES, _SHELF)
     shelves: dict[str, list[str]] = {}
     for heading, item in zip(columns["shelf"], shelved_lists.indices.tolist(), strict=True):
         shelves.setdefault(heading, []).append(account.narrator.phrases.title(item))
@@ -70,7 +68,7 @@ def user_page(model: Model, user: Any = None, *, history: Any = None, n: int = 1
         "user_page.html",
         user=user,
         model=type(model).__name__,
-        asked=_asked(catalog, steering),
+        asked=_asked(ranker.stock, steering),
         history_length=len(account.sources),
         history=_strongest_items(account),
         shelves=shelves if len(shelves) > 1 else {},
@@ -81,16 +79,18 @@ def user_page(model: Model, user: Any = None, *, history: Any = None, n: int = 1
     )
 
 
-def _asked(catalog: Catalog, steering: dict[str, Any]) -> list[str]:
-    def name(each: Any) -> str:
-        if isinstance(each, tuple):
-            return ": ".join(map(str, each))
-        return catalog.title(item) if (item := catalog.items.number(each)) >= 0 else str(each)
+def _asked(stock: Stock, steering: dict[str, Any]) -> list[str]:
+    """What the list was asked to be. A shop's own boosts are not the customer's business."""
 
+    def name(each: Any) -> str:
+        item = stock.catalog.items.number(each)
+        return stock.catalog.title(item) if item >= 0 else stock.match(each).name
+
+    steering = steering | {"boost": split_strengths(stock, steering.get("boost"))[1]}
     asked = [
         f"{words} {name(each)}"
         for option, words in _STEERING.items()
-        for each in each_fact(catalog, steering.get(option))
+        for each in stock.conditions(steering.get(option))
     ]
     return asked + [f"At most {most} per {each}" for each, most in (steering.get("at_most") or {}).items()]
 
@@ -101,7 +101,7 @@ def _item(account: Account, place: int) -> Node:
     note = (
         f"rated {ratings[place]:g}"
         if ratings is not None and rated
-        else narrator.wording.verbs[account.deeds[place]]
+        else narrator.phrases.verbs[account.deeds[place]]
     )
     return Node(narrator.catalog.title(account.sources[place]), note)
 

@@ -1,5 +1,7 @@
 """A checked request as the library's `Query`, and its result as plain values."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,10 +9,11 @@ import pandas as pd
 from pydantic import BaseModel
 
 from whyrec.domain.catalog import Catalog
+from whyrec.domain.request import UserBatch
 from whyrec.errors import InputError, warn
 from whyrec.models import Query
-from whyrec.models.model import fitted_of
-from whyrec.ranking.audience import Audience
+from whyrec.ranking import typed
+from whyrec.ranking.filters import is_by_person
 from whyrec.ranking.history import GivenHistory
 from whyrec.serve.edition import Edition
 from whyrec.serve.limits import MOST_FILTERED, MOST_HISTORY, MOST_N
@@ -20,22 +23,48 @@ Options = dict[str, Any]  # the arguments of the Python call
 Answer = dict[str, Any]
 
 _LISTS = {"history": MOST_HISTORY, "items": MOST_HISTORY, "allow": MOST_FILTERED, "deny": MOST_FILTERED}
+_SLOW_OPTIONS = {"only", "exclude", "at_most", "mute", "boost", "apart", "shelves", "allow"}
+_TYPED: dict[str, Callable[[list[str]], Any]] = {
+    "at_most": typed.caps,
+    "boost": typed.boosts,
+    "pin": typed.pins,
+    "apart": typed.groups,
+}
 
 
-def options_of(request: BaseModel, catalog: Catalog, typed: bool) -> Options:
-    """`typed` is for a query, where a list that is left out is an empty one."""
+def _any_of_pairs(conditions: Any, catalog: Catalog) -> Any:
+    """In JSON, a predicate with its object looks like a choice of two facts."""
+
+    def is_choice(each: Any) -> bool:
+        if not isinstance(each, tuple):
+            return False
+        try:
+            catalog.facts.find(each)
+        except InputError:
+            return not catalog.facts.has_predicate(each[0]) or catalog.facts.has_predicate(each[1])
+        return False
+
+    return conditions if isinstance(conditions, str) else [list(e) if is_choice(e) else e for e in conditions]
+
+
+def options_of(request: BaseModel, catalog: Catalog, in_url: bool) -> Options:
+    """In a URL, everything is text, and a list that is left out is an empty one."""
     options = {
-        name: value for name, value in vars(request).items() if value is not None and (value or not typed)
+        name: value for name, value in vars(request).items() if value is not None and (value or not in_url)
     }
-    for name in _LISTS.keys() & options if typed else ():
+    for name in _LISTS.keys() & options if in_url else ():
         whole = [[text] if catalog.items.number(text) >= 0 else text.split(",") for text in options[name]]
         options[name] = [each for parts in whole for each in parts if each]
         if len(options[name]) > _LISTS[name]:
             raise InputError(f"{name} has {len(options[name]):,} items, and the limit is {_LISTS[name]:,}.")
-    if typed and "at_most" in options:
-        options["at_most"] = {
-            p.strip(): int(n) for p, _, n in (each.rpartition("=") for each in options["at_most"])
-        }
+    for name in _TYPED.keys() & options if in_url else ():
+        options[name] = _TYPED[name](options[name])
+    for name in {"only", "exclude"} & options.keys() if not in_url else ():
+        options[name] = _any_of_pairs(options[name], catalog)
+    if not in_url and "pin" in options:
+        options["pin"] = [
+            each.model_dump(by_alias=True) if isinstance(each, BaseModel) else each for each in options["pin"]
+        ]
     if isinstance(rows := options.get("history"), list) and rows and isinstance(rows[0], Deed):
         given = ((vars(row) | {"timestamp": seconds(row.timestamp)}).items() for row in rows)
         options["history"] = [{name: cell for name, cell in row if cell is not None} for row in given]
@@ -43,7 +72,11 @@ def options_of(request: BaseModel, catalog: Catalog, typed: bool) -> Options:
 
 
 def users_of(options: Options) -> list[str]:
-    users = options.pop("user", [])
+    users = options.pop("user", None)
+    if users is None:
+        users = (
+            list(options["allow"]) if is_by_person(options.get("allow")) and "history" not in options else []
+        )
     users = [users] if isinstance(users, str) else list(dict.fromkeys(users))
     if (asked := options.get("n", 1) * max(len(users), options.get("shelves", 1))) > MOST_N:
         raise InputError(
@@ -52,19 +85,20 @@ def users_of(options: Options) -> list[str]:
     return users
 
 
-def is_long(options: Options, people: list[Audience]) -> bool:
+def is_long(options: Options, people: list[UserBatch]) -> bool:
     """Whether it may take over a few milliseconds, and so belongs in a thread."""
-    steered = options.keys() & {"only", "at_most", "mute", "boost", "shelves", "allow"} or options.get(
-        "diversity"
-    )
+    steered = options.keys() & _SLOW_OPTIONS or options.get("diversity")
     history = options.get("history") or ()
     framed = isinstance(history, dict) or any(isinstance(each, dict) for each in history[:1])
-    return bool(steered or framed) or options.get("n", MOST_N) * max(1, len(people)) > 50
+    return (
+        bool(steered or framed)
+        or (options.get("n", MOST_N) + options.get("offset", 0)) * max(1, len(people)) > 50
+    )
 
 
-def _queries(edition: Edition, people: list[Audience], options: Options) -> list[Query]:
+def _queries(edition: Edition, people: list[UserBatch], options: Options) -> list[Query]:
     """One for each person, or one for nobody."""
-    options["allow"], history = edition.allowed(options.get("allow")), options.pop("history", None)
+    history = options.pop("history", None)
     if not people:
         return [Query(history=history or [], **options)]
     if history:
@@ -73,72 +107,68 @@ def _queries(edition: Edition, people: list[Audience], options: Options) -> list
     return [Query(history=each, **options) for each in people]
 
 
-def recommend(edition: Edition, people: list[Audience], options: Options) -> Answer:
-    queries = _queries(edition, people, options)
-    return {"items": [row for query in queries for row in edition.model.rank(query).records()]}
+def _own_candidates(query: Query) -> Any:
+    """Each person's query takes their list alone, or the work would grow as the square of their number."""
+    person = query.history
+    user = person.ids.keys[person.numbers[0]] if isinstance(person, UserBatch) else None
+    return query.allow.get(user, query.allow)
 
 
-def shelves(edition: Edition, people: list[Audience], options: Options) -> Answer:
+def recommend(edition: Edition, people: list[UserBatch], options: Options) -> Answer:
+    fitted, queries = edition.fitted, _queries(edition, people, options)
+    if is_by_person(queries[0].allow):
+        queries = [replace(query, allow=_own_candidates(query)) for query in queries]
+    if len(queries) == 1 or is_by_person(options.get("allow")):
+        return {"items": [row for query in queries for row in fitted.rank(query).records()]}
+    rules = fitted.ranker.rules(queries[0])
+    requests = (fitted.ranker.request(query, rules, query.history) for query in queries)
+    return {"items": [row for each in requests for row in fitted.answer(each, options["wording"]).records()]}
+
+
+def shelves(edition: Edition, people: list[UserBatch], options: Options) -> Answer:
     count = options.pop("shelves")
-    return {"items": fitted_of(edition.model).shelves(_queries(edition, people, options)[0], count).records()}
+    return {"items": edition.fitted.shelves(_queries(edition, people, options)[0], count).records()}
 
 
-def similar(edition: Edition, _: list[Audience], options: Options) -> Answer:
+def similar(edition: Edition, _: list[UserBatch], options: Options) -> Answer:
     item = options.pop("item")
-    query = Query(**options | {"allow": edition.allowed(options.get("allow"))})
-    return {"items": fitted_of(edition.model).similar(item, query).records()}
+    return {"items": edition.fitted.similar(item, Query(**options)).records()}
 
 
-def together(edition: Edition, _: list[Audience], options: Options) -> Answer:
+def together(edition: Edition, _: list[UserBatch], options: Options) -> Answer:
     options["history"] = options.pop("items")
-    return {"items": fitted_of(edition.model).together(_queries(edition, [], options)[0]).records()}
+    return {"items": edition.fitted.together(_queries(edition, [], options)[0]).records()}
 
 
 def _records(table: pd.DataFrame) -> list[Answer]:
     return table.astype(object).where(table.notna(), None).to_dict("records")
 
 
-def explain(edition: Edition, people: list[Audience], options: Options) -> Answer:
+def explain(edition: Edition, people: list[UserBatch], options: Options) -> Answer:
     item, versus, catalog = options.pop("item"), options.pop("versus", None), edition.catalog
-    why = fitted_of(edition.model).explain(_queries(edition, people, options)[0], item, versus)
+    why = edition.fitted.explain(_queries(edition, people, options)[0], item, versus)
     reasons = _records(why.reasons)
     for row in reasons:
         row["title"] = None if row["because_of"] is None else catalog.title(catalog.number(row["because_of"]))
     said = {"item": why.item, "score": why.score, "short": why.short, "text": str(why), "notes": why.notes}
-    return said | {"themes": _records(why.themes), "reasons": reasons}
-
-
-def history(edition: Edition, person: Audience) -> Answer:
-    """The latest first, or else the best rated."""
-    own, catalog = person.histories, edition.catalog
-    ratings = np.full(len(own.items), np.nan) if own.ratings is None else own.ratings
-    counts = np.ones(len(own.items), int) if own.events is None else own.events.counts
-    liked, order = (
-        own.likes(catalog.like_from),
-        -np.nan_to_num(ratings, nan=np.inf) if own.times is None else -own.times,
-    )
-    rows = [
-        {
-            "item": catalog.items.plain[own.items[at]],
-            "title": catalog.title(own.items[at]),
-            "rating": None if np.isnan(ratings[at]) else ratings.item(at),
-            "liked": liked.item(at),
-            "count": counts.item(at),
-        }
-        for at in np.argsort(order, kind="stable")[:MOST_HISTORY]
-    ]
-    return {"items": rows}
+    return said | {
+        "rank": why.rank,
+        "left_out": why.left_out,
+        "themes": _records(why.themes),
+        "reasons": reasons,
+    }
 
 
 def items(edition: Edition, request: ItemsQuery) -> Answer:
-    catalog, facts, stock = edition.catalog, edition.catalog.facts, edition.in_stock
+    stock = edition.fitted.ranker.stock
+    catalog, facts = stock.catalog, stock.catalog.facts
     numbers = catalog.known(request.item, "item").tolist()
     numbers += catalog.search(request.search, request.n) if request.search else []
     rows = [
         {
             "item": catalog.items.plain[number],
             "title": catalog.title(number),
-            "available": stock is None or stock.mask.item(number),
+            "available": stock.available is None or stock.available.item(number),
             "facts": [
                 {
                     "predicate": facts.predicates[f],

@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from whyrec.data.database.event_store import Item, Store, StoreError
+from whyrec.domain.request import UserBatch
 from whyrec.errors import InputError, warned
 from whyrec.files import stamp_of
 from whyrec.models import Model, load
+from whyrec.models.fitting.sources import with_items
 from whyrec.models.model import fitted_of
-from whyrec.ranking.audience import Audience
-from whyrec.serve.edition import Edition, with_items
+from whyrec.serve.edition import Edition
 from whyrec.serve.limits import MOST_STORED
 from whyrec.serve.mismatch import mismatch
 from whyrec.text import plain
@@ -35,6 +36,12 @@ def _written(path: Path) -> float:
         return time.time()
 
 
+def _is_news(item: Item, before: Item | None) -> bool:
+    """Whether it has a title or facts that it didn't have before."""
+    is_same = before is not None and (before.title, before.facts) == (item.title, item.facts)
+    return bool(item.facts or item.title) and not is_same
+
+
 class Live:
     def __init__(self, path: Path, open_store: Callable[[], Store], wording: Any):
         self.path, self.wording = path, wording
@@ -50,7 +57,9 @@ class Live:
         self._lock = threading.Lock()  # over those three, and the edition's people and stock
         self._building, self._stale = threading.Lock(), False
         self._probed, self._closed = time.monotonic(), threading.Event()
-        self.edition = Edition(self._model, fitted_of(self._model).position_in(self.store.name), wording)
+        self.edition = Edition(
+            fitted_of(self._model), fitted_of(self._model).position_in(self.store.name), wording
+        )
         self.catch_up()
         self.take_items()
         self._compare()
@@ -104,26 +113,29 @@ class Live:
             for listener in self.listeners:
                 listener(None if everyone else users)
             if items:
-                edition.mark(items)
-            for each in items:
-                described = (old := self._items.get(each.item)) and old[:3] == each[:3]
-                self._items[each.item] = each
-                if (each.facts or each.title) and not described:
-                    self._stale |= fitted_of(self._model).catalog.items.number(each.item) < 0
+                self._take_in(items)
             self._forgotten |= forgotten
             self._position = position
+
+    def _take_in(self, items: Sequence[Item]) -> None:
+        """An item that the model lacks waits for `take_items`."""
+        described = [each for each in items if _is_news(each, self._items.get(each.item))]
+        self.edition.mark(items, described)
+        self._items |= {each.item: each for each in items}
+        known = fitted_of(self._model).catalog.items
+        self._stale |= any(known.number(each.item) < 0 for each in described)
 
     def is_forgotten(self, edition: Edition, user: str) -> bool:
         """Whether the model's history of them must not be used."""
         return bool(self._forgotten) and self._forgotten.get(self.store.digest(user), 0) > edition.position
 
-    def look_up(self, users: Sequence[str]) -> tuple[Edition, list[Audience]]:
+    def look_up(self, users: Sequence[str]) -> tuple[Edition, list[UserBatch]]:
         """As of now. Raises StoreError."""
         self.catch_up()
         edition = self.edition
         return edition, [self._at_hand(edition, user) or self._fetch(edition, user) for user in users]
 
-    def recall(self, users: Sequence[str]) -> tuple[Edition, list[Audience]]:
+    def recall(self, users: Sequence[str]) -> tuple[Edition, list[UserBatch]]:
         """What is known without the store."""
         edition = self.edition
         return edition, [
@@ -131,25 +143,25 @@ class Live:
             for user in users
         ]
 
-    def _at_hand(self, edition: Edition, user: str) -> Audience | None:
+    def _at_hand(self, edition: Edition, user: str) -> UserBatch | None:
         if (person := edition.people.get(user)) is not None:
             with suppress(KeyError):  # another thread has just dropped them
                 edition.people.move_to_end(user)
         return person
 
-    def _fetch(self, edition: Edition, user: str) -> Audience:
+    def _fetch(self, edition: Edition, user: str) -> UserBatch:
         with self._lock:  # or a change could come between reading them and keeping them
             account, person = self._read(edition, user)
             if account == user:  # News of an account doesn't name its visitors.
                 edition.keep(user, person)
         return person
 
-    def person_before(self, user: str, moment: float) -> tuple[Edition, Audience]:
+    def person_before(self, user: str, moment: float) -> tuple[Edition, UserBatch]:
         """Without their stored events from that moment on."""
         edition = self.edition
         return edition, self._read(edition, user, moment)[1]
 
-    def _read(self, edition: Edition, user: str, before: float = math.inf) -> tuple[str, Audience]:
+    def _read(self, edition: Edition, user: str, before: float = math.inf) -> tuple[str, UserBatch]:
         """The account that an id stands for, with what the model holds of the visitors who were merged into it."""
         account, visitors = self.store.identity(user)
         events = self.store.events_of(account, edition.position, MOST_STORED)
@@ -170,17 +182,20 @@ class Live:
         self._stale, position = False, fitted_of(model).position_in(self.store.name)
         token = warned.set(said := list[str]())
         try:
-            edition = Edition(with_items(model, list(self._items.values())), position, self.wording)
+            edition = Edition(
+                with_items(fitted_of(model), list(self._items.values())), position, self.wording
+            )
             self.mend("items")
         except Exception as error:  # no item may keep a model from serving
             self.fail("items", error)
-            edition = Edition(model, position, self.wording)
+            edition = Edition(fitted_of(model), position, self.wording)
         finally:
             warned.reset(token)
         for message in said:
             log.warning("%s", plain(message))
         with self._lock:
-            edition.mark(self._items.values())
+            items = list(self._items.values())
+            edition.mark(items, [each for each in items if _is_news(each, None)])
             self._model, self.edition = model, edition
 
     def take_items(self) -> None:

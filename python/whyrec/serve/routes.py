@@ -11,7 +11,6 @@ from whyrec.data.database.event_store import Detail, Event, StoreError
 from whyrec.data.database.stored import facts_of
 from whyrec.domain.kinds import UNKNOWN
 from whyrec.errors import warn
-from whyrec.models.model import fitted_of
 from whyrec.serve import answers, schemas, shop_schemas
 from whyrec.serve.answers import Answer
 from whyrec.serve.history import history
@@ -38,11 +37,11 @@ def _add_asking(app: FastAPI, service: Service, call: Call, query: Any, body: An
 
     @route(app, "GET", call.__name__, shape, summary, parameters=reader.parameters)
     async def by_query(request: Request) -> Answer:
-        return await service.ask(call, reader.read(request), typed=True)
+        return await service.ask(call, reader.read(request), in_url=True)
 
     @route(app, "POST", call.__name__, shape, summary)
     async def by_body(request: body) -> Answer:
-        return await service.ask(call, request, typed=False)
+        return await service.ask(call, request, in_url=False)
 
 
 def add_reading(app: FastAPI, service: Service, shop: Storefront) -> None:
@@ -118,7 +117,7 @@ def add_writing(app: FastAPI, service: Service, shop: Storefront, metrics: Metri
         await service.aside(facts_of, rows, {})  # what can't be read is not stored
         await service.write(put, store.put_items, rows)
         await service.aside(live.take_items)
-        lack = "facts" if fitted_of(live.edition.model).can_add_items else "a model that uses facts"
+        lack = "facts" if live.edition.fitted.can_add_items else "a model that uses facts"
         fate = f"They are stored, but without {lack} they are listed only after events and a new fit."
         answers.note_strangers(live.edition.catalog, [each.item for each in rows], fate)
         return {"stored": len(rows)}

@@ -18,6 +18,7 @@ from pydantic import (
 
 from whyrec.data.database.event_store import Detail, Event, Item
 from whyrec.domain.kinds import Kinds
+from whyrec.domain.request import Seen
 from whyrec.ranking.query import MIN_PEOPLE
 from whyrec.serve.limits import (
     MOST_CONTEXT,
@@ -26,6 +27,7 @@ from whyrec.serve.limits import (
     MOST_HISTORY,
     MOST_ID,
     MOST_N,
+    MOST_OFFSET,
     MOST_TEXT,
 )
 
@@ -150,29 +152,62 @@ class Worded(_Request):
 
 class Listing(Worded):
     n: int = Field(10, ge=1, le=MOST_N)
-    diversity: float = Field(0, ge=0, le=1)
+    offset: int = Field(0, ge=0, le=MOST_OFFSET)
     explain: bool | Literal["short"] = False
 
 
 # A query has only text, and repeats a name for a list.
 
 
-class FiltersQuery(Listing):
+class RulesQuery(_Request):
+    diversity: float = Field(0, ge=0, le=1)
     allow: Many[Text] = Field(default_factory=list, description="Ids: repeated, or with commas between them.")
     deny: Many[Text] = Field(default_factory=list)
     only: Few[Phrase] = Field(default_factory=list, description="Such as 'genre: Comedy' or 'price < 5'.")
     at_most: Few[Annotated[Phrase, Field(pattern=r"^.+=[0-9]{1,6}$")]] = Field(
         default_factory=list, description="As in director=2."
     )
+    exclude: Few[Phrase] = Field(default_factory=list)
+    boost: Few[Phrase] = Field(
+        default_factory=list, description="A fact, or with a strength 'margin > 50=0.2'."
+    )
+    pin: Few[Phrase] = Field(default_factory=list, description="As in '22423=1 until 2027-01-31'.")
+    apart: Few[Phrase] = Field(default_factory=list, description="As in 'category: Toys | category: Knives'.")
 
 
-class FiltersBody(Listing):
+class Pinned(_Request):
+    item: Id
+    rank: int | None = Field(None, ge=1, le=MOST_N + MOST_OFFSET)
+    start: Name | None = Field(
+        None, alias="from", description="A day or a time, in ISO 8601; UTC by default."
+    )
+    until: Name | None = Field(None, description="A day counts to its end.")
+
+
+Condition = Annotated[Fact | Annotated[Few[Fact], Field(min_length=1)], Field(union_mode="left_to_right")]
+Strengths = Annotated[dict[Phrase, Number], Field(max_length=MOST_FACTS)]
+
+
+class RulesBody(_Request):
+    diversity: float = Field(0, ge=0, le=1)
     allow: Many[Id] | None = None
     deny: Many[Id] | None = None
-    only: Few[Fact] | Phrase | None = None
+    only: Few[Condition] | Phrase | None = Field(None, description="An inner list is any of its facts.")
     at_most: (
         Annotated[dict[Phrase, Annotated[int, Field(ge=1, le=10**6)]], Field(max_length=MOST_FACTS)] | None
     ) = None
+    exclude: Few[Condition] | Phrase | None = None
+    boost: Few[Fact | Strengths] | Strengths | Phrase | None = None
+    pin: Few[Pinned | Id] | None = None
+    apart: Few[Few[Fact]] | None = None
+
+
+class FiltersQuery(RulesQuery, Listing):
+    pass
+
+
+class FiltersBody(RulesBody, Listing):
+    pass
 
 
 class PersonQuery(_Request):
@@ -181,8 +216,7 @@ class PersonQuery(_Request):
         default_factory=list, description="Liked items, the latest last. They add to the user's own."
     )
     mute: Few[Phrase] = Field(default_factory=list)
-    boost: Few[Phrase] = Field(default_factory=list)
-    seen: Literal["exclude", "include", "only"] = "exclude"
+    seen: Seen = "exclude"
 
 
 class PersonBody(_Request):
@@ -194,8 +228,7 @@ class PersonBody(_Request):
         )
     )
     mute: Few[Fact] | Phrase | None = None
-    boost: Few[Fact] | Phrase | None = None
-    seen: Literal["exclude", "include", "only"] = "exclude"
+    seen: Seen = "exclude"
 
 
 class RecommendQuery(PersonQuery, FiltersQuery):
@@ -204,6 +237,9 @@ class RecommendQuery(PersonQuery, FiltersQuery):
 
 class RecommendBody(PersonBody, FiltersBody):
     user: Id | Annotated[list[Id], Field(min_length=1, max_length=MOST_N)] | None = None  # type: ignore[assignment]
+    allow: Many[Id] | Annotated[dict[Name, Some[Id]], Field(min_length=1, max_length=MOST_N)] | None = Field(  # type: ignore[assignment]
+        None, description="The only items to list, or each user's own candidates."
+    )
 
 
 class ShelvesQuery(PersonQuery, FiltersQuery):
@@ -214,12 +250,12 @@ class ShelvesBody(PersonBody, FiltersBody):
     shelves: int = Field(5, ge=1, le=MOST_N)
 
 
-class ExplainQuery(PersonQuery, Worded):
+class ExplainQuery(PersonQuery, RulesQuery, Worded):
     item: Name
     versus: Name | None = None
 
 
-class ExplainBody(PersonBody, Worded):
+class ExplainBody(PersonBody, RulesBody, Worded):
     item: Id
     versus: Id | None = None
 
@@ -258,6 +294,7 @@ class Row(BaseModel):
     score: float
     personal: bool | None = None
     title: str | None = None
+    promoted: bool | None = Field(None, description="Whether a pin or a boost with a strength moved it up.")
     shelf: str | None = None
     reason: str | None = None
     reason_items: list[Key] | None = None
@@ -297,6 +334,8 @@ class Why(Answer):
     short: str
     text: str
     notes: list[str]
+    rank: int | None
+    left_out: str | None
     themes: list[Theme]
     reasons: list[Part]
 

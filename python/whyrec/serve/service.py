@@ -9,14 +9,14 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 
 from whyrec.data.database.event_store import StoreError
+from whyrec.domain.request import UserBatch
 from whyrec.errors import warn
-from whyrec.ranking.audience import Audience
 from whyrec.serve import answers, limits
 from whyrec.serve.edition import Edition
 from whyrec.serve.live import Live
 
 T = TypeVar("T")
-Call = Callable[[Edition, list[Audience], answers.Options], answers.Answer]
+Call = Callable[[Edition, list[UserBatch], answers.Options], answers.Answer]
 
 
 def _in(pool: ThreadPoolExecutor, work: Callable[..., T], *arguments: Any) -> "asyncio.Future[T]":
@@ -45,17 +45,17 @@ class Service:
                 live.fail("reading", str(error) or "the database doesn't answer")
         return None
 
-    async def reach(self, users: Sequence[str]) -> tuple[Edition, list[Audience]] | None:
+    async def reach(self, users: Sequence[str]) -> tuple[Edition, list[UserBatch]] | None:
         return await self.read(self.live.look_up, users, quick=len(users) < 2)
 
-    async def look_up(self, users: Sequence[str]) -> tuple[Edition, list[Audience]]:
+    async def look_up(self, users: Sequence[str]) -> tuple[Edition, list[UserBatch]]:
         if found := await self.reach(users):
             return found
         warn("The database is down, so the latest events may not count.")
         return self.live.recall(users)
 
-    async def ask(self, call: Call, request: BaseModel, typed: bool) -> answers.Answer:
-        options = answers.options_of(request, self.live.edition.catalog, typed)
+    async def ask(self, call: Call, request: BaseModel, in_url: bool) -> answers.Answer:
+        options = answers.options_of(request, self.live.edition.catalog, in_url)
         options |= {"wording": self.live.wording, "min_people": max(options["min_people"], self._min_people)}
         edition, people = await self.look_up(answers.users_of(options))
         if answers.is_long(options, people):

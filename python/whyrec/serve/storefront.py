@@ -109,10 +109,8 @@ class Storefront:
         return self._source(*(live.look_up(users) if with_store else live.recall(users)))
 
     def _source(self, edition: Edition, people: Sequence[Any]) -> Source:
-        stock = None if edition.in_stock is None else edition.in_stock.mask
-        return Source(
-            fitted_of(edition.model), stock, next(iter(people), None), self.live.wording, self.min_people
-        )
+        stock = edition.fitted.ranker.stock.available
+        return Source(edition.fitted, stock, next(iter(people), None), self.live.wording, self.min_people)
 
     def _live_of(self, slot: Slot, others: dict[Path, Live]) -> Live:
         return others.get(slot.placement.model or Path(), self.live)
@@ -163,7 +161,7 @@ class Storefront:
             for _ in range(most):
                 order = self._orders.popleft()
                 edition, before = self.live.person_before(order.user, order.time - hits.VISIT)
-                found = hits.hits(fitted_of(edition.model), before, order.items)
+                found = hits.hits(edition.fitted, before, order.items)
                 day = (int(order.time // DAY),)
                 counts[day] = [a + b for a, b in zip(counts.get(day, (0, 0, 0)), found, strict=True)]
         if counts:

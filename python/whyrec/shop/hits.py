@@ -7,8 +7,8 @@ count. An item that the model lacks is a miss, so a model that has grown stale s
 from collections.abc import Collection
 from typing import NamedTuple
 
+from whyrec.domain.request import UserBatch
 from whyrec.models.fitting.fitted import Fitted
-from whyrec.ranking.audience import Audience
 from whyrec.ranking.query import Query
 
 LENGTH = 10
@@ -21,7 +21,7 @@ class Order(NamedTuple):
     items: frozenset[str]
 
 
-def hits(fitted: Fitted, before: Audience, bought: Collection[str]) -> tuple[int, int, int]:
+def hits(fitted: Fitted, before: UserBatch, bought: Collection[str]) -> tuple[int, int, int]:
     """How many of the items were new to the buyer; and of those, how many their list had, and the bestsellers had."""
     keys = fitted.catalog.items.keys
     had = {keys[number] for number in before.histories.items.tolist()}

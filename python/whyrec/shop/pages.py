@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from whyrec.domain.catalog import Catalog
+from whyrec.domain.request import UserBatch
 from whyrec.errors import warn
 from whyrec.explain.wording import Wording
 from whyrec.models.fitting.fitted import Fitted
-from whyrec.ranking.audience import Audience
-from whyrec.ranking.query import MIN_PEOPLE, Query, Ranked
-from whyrec.ranking.steering import Allowed
+from whyrec.ranking.query import MIN_PEOPLE, Query
+from whyrec.ranking.ranked import Ranked
 from whyrec.shop.shown import DAY, Shown, reason_of
 from whyrec.shop.slots import Slot
 from whyrec.shop.visitors import Visitor
@@ -41,7 +41,7 @@ class Source(NamedTuple):
 
     fitted: Fitted
     in_stock: np.ndarray | None = None
-    person: Audience | None = None
+    person: UserBatch | None = None
     wording: Wording | None = None
     min_people: int = MIN_PEOPLE
 
@@ -107,7 +107,7 @@ def allowed_in(slot: Slot, source: Source, on_page: Collection[str], denied: Col
     return allowed
 
 
-def _keep_to_history(allowed: np.ndarray, person: Audience, catalog: Catalog, seen: str) -> None:
+def _keep_to_history(allowed: np.ndarray, person: UserBatch, catalog: Catalog, seen: str) -> None:
     """For a list that is the same for everyone, and so isn't made from the person's history."""
     history, semantics = person.histories, catalog.semantics
     if (hidden := history.hidden(semantics)) is not None:
@@ -136,7 +136,7 @@ def query_for(slot: Slot, source: Source, ask: Ask, allowed: np.ndarray, now: fl
         options["history"] = list(ask.items) if placement.list == "together" else []
     return Query(
         n=ask.n or placement.n,
-        allow=Allowed(allowed),
+        deny=source.fitted.catalog.items.values[~allowed],
         wording=rules.wording or source.wording,
         min_people=max(placement.min_people or 0, source.min_people),
         **options,

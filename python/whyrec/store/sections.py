@@ -15,6 +15,7 @@ _CATALOG = {
     "like_from": "number?",
     "fees": "i8<items fees?",
     "ordered": "number?",
+    "one_per_title": "number?",
     "top_rating": "number?",
     "noun": "word?",
     "verb": "word?",
@@ -67,7 +68,9 @@ def written(catalog: Catalog, known: People | None, evidence: Evidence) -> Tree:
     return {
         "catalog": {
             "items": ids_tree(catalog.items),
-            **fields_of(catalog, _CATALOG, ordered=int(catalog.ordered)),
+            **fields_of(
+                catalog, _CATALOG, ordered=int(catalog.ordered), one_per_title=int(catalog.one_per_title)
+            ),
         },
         "calendar": catalog.calendar and fields_of(catalog.calendar, _CALENDAR),
         "facts": _facts_tree(catalog.facts),
@@ -92,7 +95,7 @@ def read_catalog(tree: Tree) -> Catalog:
     )
     ensure(not calendar or type(calendar.kind) is int, "its calendar is impossible")
     timed = tree["users"] is not None and tree["users"].get("times") is not None
-    own = {"titles": None, "like_from": None} | own
+    own = {"titles": None, "like_from": None, "one_per_title": False} | own
     return Catalog(items, facts=facts, calendar=calendar or None, kinds=kinds, timed=timed, **own)
 
 

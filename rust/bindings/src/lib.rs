@@ -8,6 +8,7 @@ mod bpr;
 mod fca;
 mod kernels;
 mod run;
+mod selection;
 mod settling;
 mod simd;
 mod themes;
@@ -21,6 +22,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     bpr::register(module)?;
     blend::register(module)?;
     kernels::register(module)?;
+    selection::register(module)?;
     settling::register(module)?;
     themes::register(module)?;
     fca::register(module)

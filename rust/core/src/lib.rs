@@ -12,6 +12,7 @@ pub mod matmul;
 pub mod matrix;
 pub mod neighbor_mean;
 pub mod sampled_softmax;
+pub mod selection;
 pub mod settling;
 pub mod simd;
 pub mod top_n;

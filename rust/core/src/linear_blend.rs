@@ -322,7 +322,11 @@ impl Blend<'_> {
         let bands = job.map(ranges(histories.items.rows(), 4 * BAND), |rows| {
             let (mut found, mut best) = (Ranking::default(), Best::new(n, f64::MIN));
             let mut sums = vec![0.0; self.width];
-            let again = filter.mode != Seen::Exclude;
+            let may_recur = |row: usize| {
+                let mut own = histories.items.row(row).iter();
+                own.any(|&item| filter.admits(row, item as usize))
+            };
+            let again = filter.mode != Seen::Exclude || rows.clone().any(may_recur);
             self.each_row(histories, rows, again, |row, weighed, add| {
                 let items = histories.items.row(row);
                 if items.is_empty() {

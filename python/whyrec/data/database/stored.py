@@ -1,6 +1,7 @@
 """What stored events and items mean to a model."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -95,7 +96,8 @@ def facts_of(items: Iterable[Item], known: Mapping[str, Collection[str]]) -> pd.
     return combine([worded_like(facts, known)]) if len(facts) else combine([])
 
 
-class Forgotten(NamedTuple):
+@dataclass(frozen=True)
+class Forgotten:
     """Tells which ids a store has forgotten. It holds no connection, so it can be sent to a cluster."""
 
     store_name: str

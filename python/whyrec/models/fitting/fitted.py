@@ -1,6 +1,7 @@
 """All that a fitted model holds, and the way of a request through it."""
 
-from collections.abc import Iterator
+import copy
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -11,12 +12,12 @@ from scipy import sparse
 from whyrec import kernels
 from whyrec.caching import Lazy, cached_property
 from whyrec.domain.catalog import Catalog
-from whyrec.domain.histories import Histories
-from whyrec.domain.ids import is_single
+from whyrec.domain.ids import Ids, is_single
 from whyrec.domain.people import People
+from whyrec.domain.request import Request, Rules
 from whyrec.errors import InputError
 from whyrec.explain.evidence import Evidence
-from whyrec.explain.explanation import Explanation, contrasted, edges, explained
+from whyrec.explain.explanation import Explanation, contrasted, edges, explained, placed
 from whyrec.explain.sentences import Account, Narrator
 from whyrec.explain.shelves import shelved
 from whyrec.explain.wording import Wording, english, read_wording
@@ -24,13 +25,23 @@ from whyrec.features.tfidf import Vocabulary
 from whyrec.models.fitting import new_items
 from whyrec.models.fitting.feature_space import FeatureSpace
 from whyrec.models.fitting.method import Learned, Method
-from whyrec.ranking.query import Query, Ranked
-from whyrec.ranking.ranker import Batch, Ranker
+from whyrec.ranking.boosts import boost_parts
+from whyrec.ranking.placing import placing
+from whyrec.ranking.query import Query
+from whyrec.ranking.ranked import Ranked
+from whyrec.ranking.ranker import Chosen, Ranker, without
+from whyrec.ranking.stock import Stock
 from whyrec.scoring.blend import Blend
 from whyrec.scoring.linear import Linear, Prior, Weighing
+from whyrec.scoring.request_scorer import RequestScorer
 from whyrec.scoring.scorer import ItemParts, Parts, Scorer
 
+_SHORT_COLUMNS = ("reason", "reason_items", "reason_facts")
 _SHELF_DEPTH = 4  # times the places on all shelves
+
+
+def _raw_likeness(catalog: Catalog, evidence: Lazy[Evidence]) -> kernels.Raw:
+    return kernels.raw(_likeness(catalog, evidence).sorted_indices())
 
 
 def _likeness(catalog: Catalog, evidence: Lazy[Evidence]) -> sparse.csr_array:
@@ -51,6 +62,9 @@ class Fitted:
     evidence: Lazy[Evidence]
     new_items: Learned | None = None  # It scores added items, where the method itself can't.
     stored: tuple[str, int] | None = None  # It names an event store, and how far into it the fit read.
+    # These two are what an event store says now. A model file has neither.
+    stock: Stock | None = None
+    forgotten: Callable[[Ids], np.ndarray] | None = None  # It marks the users for whom no list is written.
     scorer: Scorer = field(init=False)
     ranker: Ranker = field(init=False)
     _narrators: dict[Wording, Narrator] = field(init=False, default_factory=dict)
@@ -63,8 +77,17 @@ class Fitted:
         scorer = method.build(self.learned, catalog, others)
         added = new_items.shares(self.new_items, catalog, scorer, method.threads) if self.new_items else []
         blend = Blend.of(scorer, *added, threads=method.threads)
-        likeness = Lazy(partial(_likeness, catalog, self.evidence))
-        vars(self).update(scorer=scorer, ranker=Ranker(blend, catalog, self.known, min_rating, likeness))
+        likeness = Lazy[kernels.Raw](partial(_raw_likeness, catalog, self.evidence))
+        stock, whole = self.stock or Stock(catalog), RequestScorer(blend, catalog.popularity)
+        vars(self).update(
+            scorer=scorer, ranker=Ranker(whole, catalog, stock, self.known, min_rating, likeness)
+        )
+
+    def stocked(self, stock: Stock) -> "Fitted":
+        """With these items available, and these facts for its rules. Nothing is built again."""
+        fitted = copy.copy(self)
+        vars(fitted).update(stock=stock, ranker=replace(self.ranker, stock=stock), _narrators=self._narrators)
+        return fitted
 
     @property
     def can_add_items(self) -> bool:
@@ -92,70 +115,74 @@ class Fitted:
 
     def batches(self, query: Query) -> Iterator[Ranked]:
         """The answer, in pieces of bounded memory."""
-        narrator = self.narrator(query.wording) if query.explain else None
-        for batch in self.ranker.batches(query):
-            lists, reasons = batch.top(), _no_reasons(query)
-            for listed in batch.each_list(lists) if narrator else ():
-                assert narrator is not None
-                for name, values in (
-                    Account(narrator, *listed, batch.min_people).columns(len(reasons) > 1).items()
-                ):
-                    reasons[name] += values
-            yield Ranked(
-                lists, self.catalog, batch.audience.users, batch.audience.numbers, batch.personal, reasons
-            )
+        request = self.ranker.resolve(query)
+        if self.forgotten:
+            request = without(request, self.forgotten)
+        for batch in self.ranker.batches(request):
+            yield self.answer(batch, query.wording)
 
     def rank(self, query: Query) -> Ranked:
-        first, *more = self.batches(query)
-        if not more:
-            return first
-        pieces = [first, *more]
-        lists = kernels.Lists(*map(np.concatenate, zip(*(each.lists for each in pieces), strict=True)))
-        people = map(np.concatenate, zip(*((each.numbers, each.personal) for each in pieces), strict=True))
-        reasons = {name: [value for each in pieces for value in each.reasons[name]] for name in first.reasons}
-        return Ranked(lists, self.catalog, first.users, next(people), next(people), reasons)
+        pieces = list(self.batches(query))
+        return pieces[0] if len(pieces) == 1 else Ranked.joined(pieces)
 
-    def one_person(self, query: Query) -> Batch:
+    def answer(self, request: Request, wording: Any = None) -> Ranked:
+        chosen = self.ranker.rank(request)
+        return self.ranker.ranked(chosen, self._reasons(chosen, wording) if request.explain else {})
+
+    def _reasons(self, chosen: Chosen, wording: Any) -> dict[str, list[Any]]:
+        narrator, request = self.narrator(wording), chosen.request
+        is_short = request.explain == "short"
+        reasons: dict[str, list[Any]] = {name: [] for name in (_SHORT_COLUMNS if is_short else ["reason"])}
+        for listed in self.ranker.each_list(chosen):
+            for name, values in Account(narrator, *listed, request.min_people).columns(is_short).items():
+                reasons[name] += values
+        return reasons
+
+    def one_person(self, query: Query) -> Request:
         if (query.user is None and query.history is None) or not is_single(query.user):
             raise InputError("Name one person, by user= or history=.")
-        if (count := len((batch := self.ranker.batch(query)).personal)) != 1:
-            raise InputError(f"The history has {count:,} users. Give the rows of one.")
-        return batch
+        if (request := self.ranker.resolve(query)).size != 1:
+            raise InputError(f"The history has {request.size:,} users. Give the rows of one.")
+        return request
 
-    def account(self, batch: Batch, items: np.ndarray) -> Account:
-        parts, query = batch.parts(0, batch.counted, items), batch.query
-        return Account(self.narrator(query.wording), batch.counted, items, parts, batch.min_people)
+    def account(self, chosen: Chosen, wording: Any) -> Account:
+        """The reasons for one person's list."""
+        history, parts = self.ranker.parts(chosen, 0, items := chosen.lists.indices)
+        return Account(self.narrator(wording), history, items, parts, chosen.request.min_people)
 
     def explain(self, query: Query, item: Any, versus: Any = None) -> Explanation:
-        batch = self.one_person(query)
+        request = self.one_person(query)
         if item is None:
             raise InputError("Name the item to explain, as item=.")
         items = np.array([self.catalog.number(each) for each in (item, versus) if each is not None], np.int32)
-        account = self.account(batch, items)
+        return self.explanation(request, items, query.wording)
+
+    def explanation(self, request: Request, items: np.ndarray, wording: Any = None) -> Explanation:
+        """Of one item, or of its lead over a second."""
+        source, gaps = self.ranker.scored(request)
+        scores = source.scores[0, items]
+        account = self.account(
+            Chosen(request, kernels.Lists(np.array([len(items)]), items, scores), gaps), wording
+        )
         shorts = account.shorts(again=1)
-        one, *other = (
-            explained(account, at, batch.score(0, each), shorts[at].text) for at, each in enumerate(items)
-        )
-        if not other:
-            return one
-        return contrasted(
-            one,
-            other[0],
-            Account(account.narrator, batch.counted, items, edges(account.parts), batch.min_people),
-        )
+        one, *other = (explained(account, at, scores.item(at), shorts[at].text) for at in range(len(items)))
+        if other:
+            favoring = Account(
+                account.narrator, account.history, items, edges(account.parts), request.min_people
+            )
+            one = contrasted(one, other[0], favoring)
+        return placed(one, placing(self.ranker, request, source, items.item(0)))
 
     def shelves(self, query: Query, shelves: int) -> Ranked:
-        batch = self.one_person(replace(query, n=_SHELF_DEPTH * shelves * query.n))
-        lists, columns = shelved(self.account(batch, (lists := batch.top()).indices), lists, shelves, query.n)
-        each = np.zeros(len(lists.lengths), np.int64)
-        return Ranked(
-            lists,
-            self.catalog,
-            batch.audience.users,
-            batch.audience.numbers[each],
-            batch.personal[each],
-            columns,
-        )
+        if query.pin is not None or query.offset:
+            raise InputError(
+                "Shelves have no one order, so they take neither pin nor offset. Leave those out."
+            )
+        request = self.one_person(replace(query, n=_SHELF_DEPTH * shelves * query.n))
+        chosen = self.ranker.rank(request)
+        lists, columns = shelved(self.account(chosen, query.wording), chosen.lists, shelves, query.n)
+        each_shelf = request.take(np.zeros(len(lists.lengths), np.int64))
+        return self.ranker.ranked(Chosen(each_shelf, lists), columns)
 
     def personal_scorer(self) -> Scorer:
         """Without what is the same for everyone, or is about an item itself."""
@@ -164,44 +191,48 @@ class Fitted:
         linear = [share for share in self.scorer.shares if isinstance(share.scorer, Linear)]
         return Blend(linear, self.scorer.ends, self.method.threads) if linear else Prior(self.catalog.counts)
 
-    def about(self, query: Query, items: Histories, scores: np.ndarray, amounts: Any = None) -> Ranked:
+    def about(self, request: Request, wording: Any, scores: np.ndarray, amounts: Any = None) -> Ranked:
         """The list for a few items that are nobody's history: those with a positive score."""
-        lists = self.ranker.top_of(query, items, scores)
-        if not query.explain:
-            return Ranked(lists, self.catalog)
-        each = amounts(lists.indices) if amounts else np.tile(lists.scores, (len(items.items), 1))
-        parts = Parts.of(items, lists.indices, ItemParts("item", each))
+        chosen, own = self.ranker.rank_about(request, scores), request.histories
+        if not request.explain:
+            return self.ranker.ranked(chosen, {}, personal=False)
+        items = chosen.lists.indices
+        each = (
+            amounts(items)
+            if amounts
+            else np.pad(scores, (0, own.width - len(scores)))[None, items].astype(float)
+        )
+        boosts = [] if chosen.gaps is None else boost_parts(request.rules, chosen.gaps[0], items)
+        parts = Parts.of(own, items, ItemParts("item", each), *boosts)
         about = "basket" if amounts else "item"
-        account = Account(self.narrator(query.wording), items, lists.indices, parts, query.min_people, about)
-        return Ranked(lists, self.catalog, reasons=account.columns(query.explain == "short"))
+        account = Account(self.narrator(wording), own, items, parts, request.min_people, about)
+        return self.ranker.ranked(chosen, account.columns(request.explain == "short"), personal=False)
 
-    def similar(self, item: Any, query: Query) -> Ranked:
+    def similar(self, item: Any, query: Query, rules: Rules | None = None) -> Ranked:
+        """`rules` are those of the query, from a caller who keeps them."""
         number = self.catalog.number(item)
-        own = Histories(np.array([0, 1]), np.array([number], np.int32), len(self.catalog))
+        request = self.ranker.request_about(
+            query, rules or self.ranker.rules_about_items(query), np.array([number])
+        )
         if (scores := self.feature_space.cosines(number)) is None:
-            scores = self.personal_scorer().scores(own.within(self.catalog.rated))[0]
-        return self.about(query, own, scores)
+            scores = self.personal_scorer().scores(request.histories.within(self.catalog.rated))[0]
+        return self.about(request, query.wording, scores)
 
-    def together(self, query: Query) -> Ranked:
+    def together(self, query: Query, rules: Rules | None = None) -> Ranked:
         """What goes with the basket in `query.history`."""
         numbers = np.unique(self.catalog.known(query.history, "the basket"))
-        numbers = numbers[(numbers >= 0) & ~np.isin(numbers, self.catalog.fees)].astype(np.int32)
-        basket = Histories(np.array([0, len(numbers)]), numbers, len(self.catalog))
-        rated, scorer = basket.within(self.catalog.rated), self._in_baskets
+        numbers = numbers[(numbers >= 0) & ~np.isin(numbers, self.catalog.fees)]
+        request = self.ranker.request_about(query, rules or self.ranker.rules_about_items(query), numbers)
+        rated, scorer = request.histories.within(self.catalog.rated), self._in_baskets
 
         def amounts(items: np.ndarray) -> np.ndarray:
             # Added items, which come last, count for nothing.
-            return np.pad(scorer.parts(rated, items).amounts, ((0, len(numbers) - len(rated.items)), (0, 0)))
+            found = scorer.parts(rated, np.minimum(items, scorer.width - 1)).amounts * (items < scorer.width)
+            return np.pad(found, ((0, len(numbers) - len(rated.items)), (0, 0)))
 
-        return self.about(query, basket, scorer.scores(rated)[0], amounts)
+        return self.about(request, query.wording, scorer.scores(rated)[0], amounts)
 
     @cached_property
     def _in_baskets(self) -> Scorer:
         weights = self.evidence().association if self.catalog.calendar else None
         return self.personal_scorer() if weights is None else Linear(weights, Weighing())
-
-
-def _no_reasons(query: Query) -> dict[str, list[Any]]:
-    if query.explain == "short":
-        return {"reason": [], "reason_items": [], "reason_facts": []}
-    return {"reason": []} if query.explain else {}

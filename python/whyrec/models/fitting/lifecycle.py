@@ -92,4 +92,4 @@ def add_items(old: Fitted, facts: Any, titles: Any) -> Fitted:
     if method.build(learned, catalog).width < len(catalog):
         histories = old.ranker.counted(old.known.histories) if old.known else None
         added = new_items.learn(catalog, old.scorer, histories, old.evidence, old.new_items, method.threads)
-    return replace(old, catalog=catalog, known=known, learned=learned, new_items=added)
+    return replace(old, catalog=catalog, known=known, learned=learned, new_items=added, stock=None)

@@ -103,5 +103,5 @@ def _whole_model(tree: dict[str, Any], threads: int | None) -> Fitted:
     evidence = Lazy(evidence or Evidence.none(catalog))
     fitted = Fitted(method_of(model), catalog, known, learned, evidence, added or None, stored or None)
     ensure(fitted.scorer.width in (catalog.rated, len(catalog)), "its weights have the wrong size")
-    ensure(fitted.ranker.blend.width == len(catalog), "it lacks its new items")
+    ensure(fitted.ranker.scorer.blend.width == len(catalog), "it lacks its new items")
     return fitted

@@ -1,14 +1,20 @@
-"""What a fit or a refit reads when there is an event store."""
+"""A model and its event store: what a fit reads from it, and what lists must know of it."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
-from whyrec.data.database.event_store import Store
-from whyrec.data.database.stored import Joined, joined
+import numpy as np
+
+from whyrec.data.database.event_store import Item, Store
+from whyrec.data.database.stored import Forgotten, Joined, facts_of, joined, stored_activity
 from whyrec.data.dataset import Dataset
+from whyrec.domain.catalog import Catalog
 from whyrec.domain.kinds import DEFAULT_KINDS, KindChanges
-from whyrec.errors import InputError, log
+from whyrec.errors import LARGEST, InputError, log
+from whyrec.models.fitting import lifecycle
 from whyrec.models.fitting.fitted import Fitted
 from whyrec.models.fitting.intake import activity_to_fit
+from whyrec.ranking.stock import Stock
 
 
 def with_store(
@@ -39,3 +45,63 @@ def with_store(
     own = old.known.activity(catalog.items, catalog.semantics)
     own = replace(own, semantics=replace(own.semantics, kinds=table.changed(kinds)))
     return joined(own, given, store, after=old.position_in(store.name))
+
+
+def with_items(fitted: Fitted, items: Collection[Item]) -> Fitted:
+    """With those of the stored items that it lacks and can judge."""
+    catalog = fitted.catalog
+    new = sorted((each for each in items if catalog.items.number(each.item) < 0), key=lambda each: each.item)
+    if not (
+        new and fitted.can_add_items and len(facts := facts_of(new, catalog.facts.objects_by_predicate()))
+    ):
+        return fitted
+    return lifecycle.add_items(fitted, facts, {each.item: each.title for each in new if each.title} or None)
+
+
+def restocked(fitted: Fitted, items: Collection[Item], described: Collection[Item]) -> Fitted:
+    """With these items' availability, and with the facts and titles of the `described` ones for its rules."""
+    stock, numbers = fitted.ranker.stock, fitted.catalog.items
+    available = np.ones(len(numbers), bool) if stock.available is None else stock.available.copy()
+    for each in items:
+        if (number := numbers.number(each.item)) >= 0:
+            available[number] = each.available is not False
+    catalog = _described(stock.catalog, [each for each in described if numbers.number(each.item) >= 0])
+    return fitted.stocked(Stock(catalog, None if available.all() else available))
+
+
+def _described(catalog: Catalog, items: Collection[Item]) -> Catalog:
+    if not items:
+        return catalog
+    if len(stated := facts_of(items, catalog.facts.objects_by_predicate())):
+        catalog = replace(
+            catalog, facts=catalog.facts.restating(stated, catalog.items.numbers(stated["item"]))
+        )
+    if renamed := {catalog.items.number(each.item): each.title for each in items if each.title}:
+        titles = catalog.titles or [""] * len(catalog)
+        catalog = replace(catalog, titles=[renamed.get(number, title) for number, title in enumerate(titles)])
+    return catalog
+
+
+def caught_up(fitted: Fitted, store: Store, users: Collection[str] | None = None) -> Fitted:
+    """As a server would have it now. Only the events of `users` are read, if those are named."""
+    after, items = fitted.position_in(store.name), store.items()
+    fitted, forgotten = with_items(fitted, items), Forgotten.of(store, after)
+    if users is None:
+        events = store.events(after, store.position())
+    else:
+        events = [each for user in users for each in store.events_of(user, after, LARGEST)]
+    known, catalog = fitted.known, fitted.catalog
+    if known and forgotten.digests:
+        known = known.forgetting(forgotten)
+    if known and events:
+        activity = fitted.method.intake.kept_activity(stored_activity(events, catalog.semantics))
+        known = known.apply(activity, catalog.items)
+    # Someone who came back after they were forgotten is a new customer.
+    returned = {
+        store.digest(user)
+        for user in {each.user for each in events}
+        if user is not None and forgotten.digests
+    }
+    forgotten = replace(forgotten, digests=forgotten.digests - returned)
+    fitted = replace(fitted, known=known, forgotten=forgotten if forgotten.digests else None)
+    return restocked(fitted, items, [each for each in items if each.facts or each.title])

@@ -14,8 +14,8 @@ from whyrec.kernels import Matrix
 from whyrec.models.fitting.method import Learned, Method
 from whyrec.models.fitting.settings import setting
 from whyrec.models.model import Model, fitted_of
-from whyrec.ranking.audience import as_pairs
 from whyrec.ranking.query import Query
+from whyrec.ranking.users import as_pairs
 from whyrec.scoring.user_neighbors import UserNeighbors, rating_values
 
 
@@ -55,9 +55,9 @@ class UserBased(Model):
         if (ratings := scorer.others.ratings) is None:
             raise InputError("The model was fitted without a column of ratings, so it can't predict any.")
         codes, users = pd.factorize(table["user"])
-        batch = fitted.ranker.batch(Query(users, history=history))
-        rows = pd.Index(batch.audience.numbers).get_indexer(batch.audience.users.numbers(users))[codes]
-        predictions = scorer.predict(batch.counted, rows, fitted.catalog.items.numbers(table["item"]))
+        request = fitted.ranker.resolve(Query(users, history=history))
+        rows = pd.Index(request.users.numbers).get_indexer(request.users.ids.numbers(users))[codes]
+        predictions = scorer.predict(request.histories, rows, fitted.catalog.items.numbers(table["item"]))
         clipped = predictions.clip(np.nanmin(ratings), np.nanmax(ratings))
         return np.where(predictions == 0, 0, clipped) if scorer.zero else clipped
 

@@ -1,0 +1,83 @@
+"""What a model answers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from whyrec.domain.catalog import Catalog
+from whyrec.domain.ids import Ids
+from whyrec.kernels import Lists
+from whyrec.ranking import frames
+
+
+@dataclass(frozen=True, eq=False)
+class Ranked:
+    """The lists that answer a `Query`, end to end, each with its best item first."""
+
+    lists: Lists = field(repr=False)
+    catalog: Catalog = field(repr=False)
+    # For each list: its user's place among `users`, and whether the model had a history to go by.
+    users: Ids | None = field(default=None, repr=False)
+    numbers: Any = field(default=None, repr=False)
+    personal: Any = field(default=None, repr=False)
+    reasons: Mapping[str, list[Any]] = field(default_factory=dict, repr=False)  # These are further columns.
+    offset: int = field(default=0, repr=False)  # It is the number of places before each list's first.
+    promoted: Any = field(default=None, repr=False)  # It is set only where a rule may promote.
+
+    @classmethod
+    def joined(cls, pieces: "list[Ranked]") -> "Ranked":
+        """The answers for several batches of one request."""
+        first = pieces[0]
+        numbers = np.concatenate([each.numbers for each in pieces])
+        personal = np.concatenate([each.personal for each in pieces])
+        reasons = {name: [value for each in pieces for value in each.reasons[name]] for name in first.reasons}
+        lists = Lists.joined([each.lists for each in pieces])
+        promoted = None if first.promoted is None else np.concatenate([each.promoted for each in pieces])
+        return cls(lists, first.catalog, first.users, numbers, personal, reasons, first.offset, promoted)
+
+    @property
+    def items(self) -> list[Any]:
+        ids = self.catalog.items.plain
+        return [ids[number] for number in self.lists.indices.tolist()]
+
+    @property
+    def scores(self) -> np.ndarray:
+        return self.lists.scores
+
+    def _columns(self, plain: bool) -> dict[str, Any]:
+        lists, catalog = self.lists, self.catalog
+        alone = len(lists.lengths) == 1
+        rows = np.zeros(len(lists.indices), np.int64) if alone else lists.rows()
+        columns = {} if self.users is None else {"user": _ids(self.users, self.numbers[rows], plain)}
+        columns["item"] = _ids(catalog.items, lists.indices, plain)
+        columns["rank"] = (np.arange(1, len(rows) + 1) if alone else lists.ranks()) + self.offset
+        columns["score"] = lists.scores
+        if self.users is not None:
+            columns["personal"] = self.personal[rows]
+        if catalog.titles is not None:
+            columns["title"] = [catalog.title(number) for number in lists.indices.tolist()]
+        if self.promoted is not None:
+            columns["promoted"] = self.promoted
+        return columns | dict(self.reasons)
+
+    def records(self) -> list[dict[str, Any]]:
+        """The rows of `frame`, as plain values."""
+        columns = self._columns(plain=True)
+        values = [each.tolist() if isinstance(each, np.ndarray) else each for each in columns.values()]
+        return [dict(zip(columns, row, strict=True)) for row in zip(*values, strict=True)]
+
+    def frame(self) -> pd.DataFrame:
+        """What `Model.recommend` returns."""
+        return frames.frame(self._columns(plain=False))
+
+
+def _ids(ids: Ids, numbers: np.ndarray, plain: bool) -> Any:
+    """As a list of plain values, or else as an array of their own type."""
+    if not plain and (len(numbers) > 100 or ids.values.dtype.kind in "mM"):
+        taken = ids.values.take(numbers)
+        return taken.to_numpy(copy=True) if isinstance(taken.dtype, np.dtype) else taken.array
+    values = [ids.plain[number] for number in numbers.tolist()]
+    return values if plain else frames.column(values, ids.values.dtype)

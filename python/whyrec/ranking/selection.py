@@ -1,0 +1,43 @@
+"""The second step of ranking: a list is chosen from its candidates by caps, pins and diversity."""
+
+import numpy as np
+
+from whyrec import _core, kernels
+from whyrec.domain.request import Rules
+from whyrec.kernels import Lists, Raw
+from whyrec.ranking.boosts import DEPTH
+
+_DIVERSITY_WORK = 50  # multiply-adds for the likeness of two items
+
+
+def depth_for(rules: Rules, n: int, offset: int) -> int:
+    """How many candidates are tried first."""
+    if rules.diversity:
+        # It leaves the offset out, so that the pages of one list are chosen from the same candidates.
+        return max(DEPTH, 4 * n)
+    if rules.pins or rules.apart or len(rules.caps) > 1:
+        return 3 * (n + offset) + 2 * len(rules.pins)
+    # Most often this one cap is that on families and titles, which seldom leaves a list short.
+    return n + offset
+
+
+def selected(
+    candidates: Lists, pinned: Lists | None, rules: Rules, likeness: Raw | None, n: int, threads: int | None
+) -> Lists:
+    """Up to `n` of each row's candidates. `pinned` has each row's pinned items, with their scores."""
+    ranks: dict[int, int] = {}
+    for pin in rules.pins:
+        ranks.setdefault(pin.item, pin.rank)
+    native = (
+        [(cap.groups, cap.most) for cap in rules.caps],
+        rules.apart and (rules.apart.has, rules.apart.shuns),
+        likeness and (likeness, rules.diversity),
+        list(ranks.items()),
+    )
+    work = len(candidates.indices) * (n * _DIVERSITY_WORK if likeness else 20)
+    return Lists(*_core.select(candidates, pinned, native, n, kernels.threads_for(threads, work)))
+
+
+def unfinished(candidates: Lists, depth: int, chosen: Lists, n: int) -> np.ndarray:
+    """The rows whose list is short, though there may be more candidates."""
+    return np.flatnonzero((chosen.lengths < n) & (candidates.lengths == depth))

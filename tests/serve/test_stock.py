@@ -1,0 +1,135 @@
+"""Whatever writes lists obeys the store, and takes the same rules as the library."""
+
+import json
+
+import pandas as pd
+import pytest
+from tests.serve.rigs import client, ids, items, send
+from typer.testing import CliRunner
+
+import whyrec
+from whyrec.cli import app
+
+
+def run(*arguments):
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).stdout
+
+
+def printed(*arguments):
+    return [row["item"] for row in json.loads(run(*arguments, "--json"))]
+
+
+def test_every_output_leaves_out_the_forgotten_and_the_unavailable(shop, shop_model, tmp_path):
+    gone, disliked = shop_model.recommend("7", 2)["item"]
+    like = shop_model.similar(gone)["item"][0]
+    alike, along = (call(like)["item"][0] for call in (shop_model.similar, shop_model.together))
+    with client(shop) as server:
+        send(server, *({"item": each, "available": False} for each in {gone, alike, along}), route="items")
+        send(server, {"user": "7", "item": disliked, "event": "dislike"}, {"user": "9", "item": "3"})
+        for user in ("42", "8"):
+            server.delete("/v1/users", params={"user": user})
+        send(server, {"user": "8", "item": "3"})
+        served = {user: ids(server, user=user) for user in ("7", "8", "9")}
+    for name in ("lists.csv", "lists.parquet"):
+        run("recommend", shop, "--all", "-o", path := tmp_path / name)
+        lists = pd.read_csv(path, dtype=str) if name.endswith("csv") else pd.read_parquet(path)
+        assert "42" not in set(lists["user"]) and not {gone, alike, along} & set(lists["item"])
+        assert {user: lists[lists["user"] == user]["item"].tolist() for user in served} == served
+    assert printed("recommend", shop, "--user", "7,42") == served["7"] and disliked not in served["7"]
+    assert alike not in printed("similar", shop, "--item", like)
+    assert along not in printed("together", shop, "--item", like)
+    assert (
+        json.loads(run("explain", shop, "--user", "7", "--item", gone, "--json"))["left_out"] == "unavailable"
+    )
+    run("recommend", shop, "--user", "7", "-o", page := tmp_path / "page.html")
+    title = shop_model.recommend("7", 1)["title"][0]
+    assert title not in page.read_text()
+    run("recommend", shop, "--user", "7", "-o", page, "--database", "none")
+    assert title in page.read_text()
+
+
+def test_filters_see_a_new_price_category_and_title_at_once(orders, tmp_path):
+    keys = orders["item"].unique()
+    catalog = pd.DataFrame(
+        {"item": keys, "title": keys + "x", "category": "Tea", "price": range(10, 10 + len(keys))}
+    )
+    whyrec.EASE().fit(orders, catalog).save(path := tmp_path / "shop.whyrec")
+    with client(path) as server:
+        first, second = ids(server, user="7")[:2]
+        send(server, {"item": first, "facts": {"price": 2.5}, "title": "On sale"}, route="items")
+        send(server, {"item": second, "facts": {"category": "Knives"}}, route="items")
+        assert [(row["item"], row["title"]) for row in items(server, user="7", only="price < 3")] == [
+            (first, "On sale")
+        ]
+        assert ids(server, user="7", exclude="category: Tea") == [second]
+        assert ids(server, user="7", only=["Tea", "price < 3"]) == [first]
+        assert items(server, user="7", boost="Knives", explain="short")[0]["reason"]
+    assert printed("recommend", path, "--user", "7", "--only", "price < 3") == [first]
+
+
+def test_a_model_without_histories_is_not_refitted_from_the_store_alone(shop_model, tmp_path):
+    shop_model.save(path := tmp_path / "bare.whyrec", histories=False)
+    with client(path) as server:
+        send(server, {"user": "ann", "item": "3"})
+    before = path.read_bytes()
+    with pytest.raises(whyrec.InputError, match="Give your orders or ratings too"):
+        run("refit", path)
+    assert path.read_bytes() == before
+
+
+def test_the_server_weighs_kinds_as_the_fit_did(orders, tmp_path):
+    shown = orders.head(5).assign(event="shown")
+    pd.concat([orders, shown]).to_csv(file := tmp_path / "orders.csv", index=False)
+    weights = [f"--weight={each}" for each in ("shown=0", "view=0", "wishlist=0.1")]
+    run("fit", file, "-m", "itemknn", "-o", path := tmp_path / "shop.whyrec", *weights)
+    with client(path) as server:
+        send(
+            server,
+            {"user": "ann", "item": "3", "event": "Shown"},
+            {"user": "ann", "item": "4", "event": "viewed"},
+        )
+        assert not items(server, user="ann")[0]["personal"]
+        send(server, {"user": "ann", "item": "5", "event": "add_to_wishlist"}, {"user": "bob", "item": "5"})
+        ann, bob = (items(server, user=user)[0]["score"] for user in ("ann", "bob"))
+    assert ann == pytest.approx(0.1 * bob)
+
+
+def test_rules_are_the_same_in_a_url_a_body_and_a_command(films, film_model):
+    rules = {
+        "only": [["genre: Comedy", "genre: Drama"]],
+        "exclude": ["genre: Crime"],
+        "boost": {"genre: Romance": 0.4},
+        "pin": [
+            {
+                "item": film_model.recommend("7", 30, only="Comedy", exclude="Crime")["item"].iloc[-1],
+                "rank": 3,
+            }
+        ],
+        "apart": [["genre: War", "genre: Romance"]],
+        "offset": 2,
+    }
+    typed = {
+        "only": "genre: Comedy or genre: Drama",
+        "exclude": "genre: Crime",
+        "boost": "genre: Romance=0.4",
+        "pin": f"{rules['pin'][0]['item']}=3 until 2999-01-31",
+        "apart": "genre: War | genre: Romance",
+        "offset": 2,
+    }
+    right = film_model.rank(whyrec.Query("7", **rules)).records()
+    assert right[0]["promoted"] and right[0]["rank"] == 3
+    with client(films) as server:
+        assert items(server, user="7", **typed) == right
+        assert server.post("/v1/recommend", json={"user": "7", **rules}).json()["items"] == right
+        pair = server.post("/v1/recommend", json={"user": "7", "only": [["genre", "Comedy"]]}).json()["items"]
+        assert pair == items(server, user="7", only="genre: Comedy")
+        own = server.post(
+            "/v1/recommend", json={"allow": {"7": ["3", "4"], "8": ["5"]}, "seen": "include"}
+        ).json()
+        assert {(row["user"], row["item"]) for row in own["items"]} == {("7", "3"), ("7", "4"), ("8", "5")}
+        why = server.get(
+            "/v1/explain", params={"user": "7", "item": right[1]["item"], "deny": right[1]["item"]}
+        ).json()
+        assert (why["rank"], why["left_out"]) == (None, "deny")
+    flags = [f"--{name}={value}" for name, value in typed.items()]
+    assert printed("recommend", films, "--user", "7", *flags) == [row["item"] for row in right]
