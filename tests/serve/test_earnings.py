@@ -234,7 +234,7 @@ def test_a_merge_takes_what_the_model_holds_of_the_visitor_also_through_a_refit(
     assert history("9") == history("7") == both
     CliRunner().invoke(app, ["refit", str(shop), "--database", database], catch_exceptions=False)
     eventually(lambda: rigs.health(site)["swaps"])
-    assert history("9") == both and "7" not in site.app.state.live.edition.known.users.keys
+    assert history("9") == both and "7" not in site.app.state.live.served.known.users.keys
 
 
 def test_forgetting_removes_their_records_and_leaves_the_totals(trial, database):

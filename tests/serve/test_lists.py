@@ -9,7 +9,7 @@ from fastapi.testclient import TestClient
 from tests.serve.rigs import client, eventually, ids, items, send
 
 import whyrec
-from whyrec.serve import create_app, edition
+from whyrec.serve import create_app, served
 
 LATER = 1.77e9
 
@@ -119,10 +119,10 @@ def test_a_model_without_histories_learns_too(shop_model, tmp_path):
 
 
 def test_only_so_many_people_are_kept_at_hand(films, monkeypatch):
-    monkeypatch.setattr(edition, "_ROOM", 500)
+    monkeypatch.setattr(served, "_ROOM", 500)
     with client(films) as server:
         items(server, user=[f"visitor{n}" for n in range(50)], n=1)
-        assert len(server.app.state.live.edition.people) == 10
+        assert len(server.app.state.live.served.people) == 10
 
 
 def test_items_are_added_and_taken_off_sale(either, database):

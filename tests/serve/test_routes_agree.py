@@ -145,8 +145,8 @@ def served(path):
     live, found = Live(path, lambda: Store(f"{path}.db"), None), {}
     try:
         for user in (f"p{person}" for person in range(PEOPLE)):
-            edition, [person] = live.look_up([user])
-            found |= held(person.histories, [user], edition.catalog)
+            served, [person] = live.look_up([user])
+            found |= held(person.histories, [user], served.catalog)
     finally:
         live.close()
     return found

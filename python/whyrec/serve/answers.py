@@ -15,9 +15,10 @@ from whyrec.models import Query
 from whyrec.ranking import typed
 from whyrec.ranking.filters import is_by_person
 from whyrec.ranking.history import GivenHistory
-from whyrec.serve.edition import Edition
 from whyrec.serve.limits import MOST_FILTERED, MOST_HISTORY, MOST_N
-from whyrec.serve.schemas import Deed, ItemsQuery, seconds
+from whyrec.serve.routing import ids_in
+from whyrec.serve.schemas import HistoryRow, ItemsQuery, seconds
+from whyrec.serve.served import ServedModel
 
 Options = dict[str, Any]  # the arguments of the Python call
 Answer = dict[str, Any]
@@ -53,10 +54,7 @@ def options_of(request: BaseModel, catalog: Catalog, in_url: bool) -> Options:
         name: value for name, value in vars(request).items() if value is not None and (value or not in_url)
     }
     for name in _LISTS.keys() & options if in_url else ():
-        whole = [[text] if catalog.items.number(text) >= 0 else text.split(",") for text in options[name]]
-        options[name] = [each for parts in whole for each in parts if each]
-        if len(options[name]) > _LISTS[name]:
-            raise InputError(f"{name} has {len(options[name]):,} items, and the limit is {_LISTS[name]:,}.")
+        options[name] = ids_in(options[name], catalog, name, _LISTS[name])
     for name in _TYPED.keys() & options if in_url else ():
         options[name] = _TYPED[name](options[name])
     for name in {"only", "exclude"} & options.keys() if not in_url else ():
@@ -65,7 +63,7 @@ def options_of(request: BaseModel, catalog: Catalog, in_url: bool) -> Options:
         options["pin"] = [
             each.model_dump(by_alias=True) if isinstance(each, BaseModel) else each for each in options["pin"]
         ]
-    if isinstance(rows := options.get("history"), list) and rows and isinstance(rows[0], Deed):
+    if isinstance(rows := options.get("history"), list) and rows and isinstance(rows[0], HistoryRow):
         given = ((vars(row) | {"timestamp": seconds(row.timestamp)}).items() for row in rows)
         options["history"] = [{name: cell for name, cell in row if cell is not None} for row in given]
     return options
@@ -96,13 +94,13 @@ def is_long(options: Options, people: list[UserBatch]) -> bool:
     )
 
 
-def _queries(edition: Edition, people: list[UserBatch], options: Options) -> list[Query]:
+def _queries(served: ServedModel, people: list[UserBatch], options: Options) -> list[Query]:
     """One for each person, or one for nobody."""
     history = options.pop("history", None)
     if not people:
         return [Query(history=history or [], **options)]
     if history:
-        given, first = GivenHistory.read(edition.catalog, history), np.zeros(1, np.int64)
+        given, first = GivenHistory.read(served.catalog, history), np.zeros(1, np.int64)
         people = [each._replace(histories=given.after(each.histories, first)) for each in people]
     return [Query(history=each, **options) for each in people]
 
@@ -114,8 +112,8 @@ def _own_candidates(query: Query) -> Any:
     return query.allow.get(user, query.allow)
 
 
-def recommend(edition: Edition, people: list[UserBatch], options: Options) -> Answer:
-    fitted, queries = edition.fitted, _queries(edition, people, options)
+def recommend(served: ServedModel, people: list[UserBatch], options: Options) -> Answer:
+    fitted, queries = served.fitted, _queries(served, people, options)
     if is_by_person(queries[0].allow):
         queries = [replace(query, allow=_own_candidates(query)) for query in queries]
     if len(queries) == 1 or is_by_person(options.get("allow")):
@@ -125,28 +123,28 @@ def recommend(edition: Edition, people: list[UserBatch], options: Options) -> An
     return {"items": [row for each in requests for row in fitted.answer(each, options["wording"]).records()]}
 
 
-def shelves(edition: Edition, people: list[UserBatch], options: Options) -> Answer:
+def shelves(served: ServedModel, people: list[UserBatch], options: Options) -> Answer:
     count = options.pop("shelves")
-    return {"items": edition.fitted.shelves(_queries(edition, people, options)[0], count).records()}
+    return {"items": served.fitted.shelves(_queries(served, people, options)[0], count).records()}
 
 
-def similar(edition: Edition, _: list[UserBatch], options: Options) -> Answer:
+def similar(served: ServedModel, _: list[UserBatch], options: Options) -> Answer:
     item = options.pop("item")
-    return {"items": edition.fitted.similar(item, Query(**options)).records()}
+    return {"items": served.fitted.similar(item, Query(**options)).records()}
 
 
-def together(edition: Edition, _: list[UserBatch], options: Options) -> Answer:
+def together(served: ServedModel, _: list[UserBatch], options: Options) -> Answer:
     options["history"] = options.pop("items")
-    return {"items": edition.fitted.together(_queries(edition, [], options)[0]).records()}
+    return {"items": served.fitted.together(_queries(served, [], options)[0]).records()}
 
 
 def _records(table: pd.DataFrame) -> list[Answer]:
     return table.astype(object).where(table.notna(), None).to_dict("records")
 
 
-def explain(edition: Edition, people: list[UserBatch], options: Options) -> Answer:
-    item, versus, catalog = options.pop("item"), options.pop("versus", None), edition.catalog
-    why = edition.fitted.explain(_queries(edition, people, options)[0], item, versus)
+def explain(served: ServedModel, people: list[UserBatch], options: Options) -> Answer:
+    item, versus, catalog = options.pop("item"), options.pop("versus", None), served.catalog
+    why = served.fitted.explain(_queries(served, people, options)[0], item, versus)
     reasons = _records(why.reasons)
     for row in reasons:
         row["title"] = None if row["because_of"] is None else catalog.title(catalog.number(row["because_of"]))
@@ -159,8 +157,8 @@ def explain(edition: Edition, people: list[UserBatch], options: Options) -> Answ
     }
 
 
-def items(edition: Edition, request: ItemsQuery) -> Answer:
-    stock = edition.fitted.ranker.stock
+def items(served: ServedModel, request: ItemsQuery) -> Answer:
+    stock = served.fitted.ranker.stock
     catalog, facts = stock.catalog, stock.catalog.facts
     numbers = catalog.known(request.item, "item").tolist()
     numbers += catalog.search(request.search, request.n) if request.search else []

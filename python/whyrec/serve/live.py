@@ -9,16 +9,19 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from whyrec.data.database.event_store import Item, Store, StoreError
+from whyrec.domain.ids import Ids
 from whyrec.domain.request import UserBatch
 from whyrec.errors import InputError, warned
 from whyrec.files import stamp_of
 from whyrec.models import Model, load
 from whyrec.models.fitting.sources import with_items
 from whyrec.models.model import fitted_of
-from whyrec.serve.edition import Edition
 from whyrec.serve.limits import MOST_STORED
 from whyrec.serve.mismatch import mismatch
+from whyrec.serve.served import ServedModel
 from whyrec.text import plain
 
 log = logging.getLogger("whyrec.serve")
@@ -54,10 +57,10 @@ class Live:
         self._stamp, self._model = stamp_of(self.path), self._load()
         self.written, self.store = _written(self.path), open_store()
         self._position, self._items, self._forgotten = -1, dict[str, Item](), dict[str, int]()
-        self._lock = threading.Lock()  # over those three, and the edition's people and stock
+        self._lock = threading.Lock()  # over those three, and the served model's people and stock
         self._building, self._stale = threading.Lock(), False
         self._probed, self._closed = time.monotonic(), threading.Event()
-        self.edition = Edition(
+        self.served = ServedModel(
             fitted_of(self._model), fitted_of(self._model).position_in(self.store.name), wording
         )
         self.catch_up()
@@ -103,13 +106,13 @@ class Live:
         with self._lock:
             if (position := self.store.position()) == self._position:
                 return
-            after, edition = self._position * (0 < self._position < position), self.edition  # lower: restored
+            after, served = self._position * (0 < self._position < position), self.served  # lower: restored
             items, forgotten = self.store.items(after), self.store.forgotten(after)
             users = self.store.users(after, _MOST_CHANGES) if after else []
             everyone = forgotten or not after or len(users) == _MOST_CHANGES
             if not everyone:
                 users += [each for merged in self.store.merges(after).items() for each in merged]
-            edition.drop(list(edition.people) if everyone else users)
+            served.drop(list(served.people) if everyone else users)
             for listener in self.listeners:
                 listener(None if everyone else users)
             if items:
@@ -120,58 +123,60 @@ class Live:
     def _take_in(self, items: Sequence[Item]) -> None:
         """An item that the model lacks waits for `take_items`."""
         described = [each for each in items if _is_news(each, self._items.get(each.item))]
-        self.edition.mark(items, described)
+        self.served.mark(items, described)
         self._items |= {each.item: each for each in items}
         known = fitted_of(self._model).catalog.items
         self._stale |= any(known.number(each.item) < 0 for each in described)
 
-    def is_forgotten(self, edition: Edition, user: str) -> bool:
+    def is_forgotten(self, served: ServedModel, user: str) -> bool:
         """Whether the model's history of them must not be used."""
-        return bool(self._forgotten) and self._forgotten.get(self.store.digest(user), 0) > edition.position
+        return bool(self._forgotten) and self._forgotten.get(self.store.digest(user), 0) > served.position
 
-    def look_up(self, users: Sequence[str]) -> tuple[Edition, list[UserBatch]]:
+    def look_up(self, users: Sequence[str]) -> tuple[ServedModel, list[UserBatch]]:
         """As of now. Raises StoreError."""
         self.catch_up()
-        edition = self.edition
-        return edition, [self._at_hand(edition, user) or self._fetch(edition, user) for user in users]
+        served = self.served
+        return served, [self._at_hand(served, user) or self._fetch(served, user) for user in users]
 
-    def recall(self, users: Sequence[str]) -> tuple[Edition, list[UserBatch]]:
+    def recall(self, users: Sequence[str]) -> tuple[ServedModel, list[UserBatch]]:
         """What is known without the store."""
-        edition = self.edition
-        return edition, [
-            self._at_hand(edition, user) or edition.person(user, [], self.is_forgotten(edition, user))
+        served = self.served
+        return served, [
+            self._at_hand(served, user) or served.person(user, [], self.is_forgotten(served, user))
             for user in users
         ]
 
-    def _at_hand(self, edition: Edition, user: str) -> UserBatch | None:
-        if (person := edition.people.get(user)) is not None:
+    def _at_hand(self, served: ServedModel, user: str) -> UserBatch | None:
+        if (person := served.people.get(user)) is not None:
             with suppress(KeyError):  # another thread has just dropped them
-                edition.people.move_to_end(user)
+                served.people.move_to_end(user)
         return person
 
-    def _fetch(self, edition: Edition, user: str) -> UserBatch:
+    def _fetch(self, served: ServedModel, user: str) -> UserBatch:
         with self._lock:  # or a change could come between reading them and keeping them
-            account, person = self._read(edition, user)
+            account, person = self._read(served, user)
             if account == user:  # News of an account doesn't name its visitors.
-                edition.keep(user, person)
+                served.keep(user, person)
         return person
 
-    def person_before(self, user: str, moment: float) -> tuple[Edition, UserBatch]:
+    def person_before(self, user: str, moment: float) -> tuple[ServedModel, UserBatch]:
         """Without their stored events from that moment on."""
-        edition = self.edition
-        return edition, self._read(edition, user, moment)[1]
+        served = self.served
+        return served, self._read(served, user, moment)[1]
 
-    def _read(self, edition: Edition, user: str, before: float = math.inf) -> tuple[str, UserBatch]:
+    def _read(self, served: ServedModel, user: str, before: float = math.inf) -> tuple[str, UserBatch]:
         """The account that an id stands for, with what the model holds of the visitors who were merged into it."""
         account, visitors = self.store.identity(user)
-        events = self.store.events_of(account, edition.position, MOST_STORED)
+        events = self.store.events_of(account, served.position, MOST_STORED)
         events = [each for each in events if each.timestamp < before]
-        person = edition.person(account, events, self.is_forgotten(edition, account))
-        semantics = edition.catalog.semantics
+        person = served.person(account, events, self.is_forgotten(served, account))
+        semantics = served.catalog.semantics
         for visitor in visitors:
-            held = edition.person(visitor, [], self.is_forgotten(edition, visitor)).histories
+            held = served.person(visitor, [], self.is_forgotten(served, visitor)).histories
             if len(theirs := held.interactions(semantics)):
                 person = person._replace(histories=person.histories.apply(theirs, semantics))
+        if account != user:  # An answer names them as they were asked for.
+            person = person._replace(ids=Ids([user]), numbers=np.zeros(1, np.int64))
         return account, person
 
     def _load(self) -> Model:
@@ -182,21 +187,21 @@ class Live:
         self._stale, position = False, fitted_of(model).position_in(self.store.name)
         token = warned.set(said := list[str]())
         try:
-            edition = Edition(
+            served = ServedModel(
                 with_items(fitted_of(model), list(self._items.values())), position, self.wording
             )
             self.mend("items")
         except Exception as error:  # no item may keep a model from serving
             self.fail("items", error)
-            edition = Edition(fitted_of(model), position, self.wording)
+            served = ServedModel(fitted_of(model), position, self.wording)
         finally:
             warned.reset(token)
         for message in said:
             log.warning("%s", plain(message))
         with self._lock:
             items = list(self._items.values())
-            edition.mark(items, [each for each in items if _is_news(each, None)])
-            self._model, self.edition = model, edition
+            served.mark(items, [each for each in items if _is_news(each, None)])
+            self._model, self.served = model, served
 
     def take_items(self) -> None:
         with self._building:

@@ -37,7 +37,7 @@ class Mailing:
         except BaseException:
             live.close()
             raise
-        self.catalog = live.edition.catalog
+        self.catalog = live.served.catalog
         self._pages: list[Page] = []
 
     def close(self) -> None:
@@ -46,14 +46,14 @@ class Mailing:
 
     def everyone(self) -> list[str]:
         """Whom the model or the store knows, but for the forgotten, and for visitors who have signed in."""
-        live, edition = self._live, self._live.edition
+        live, served = self._live, self._live.served
         known = [
             user
-            for user in (edition.known.users.keys if edition.known else ())
-            if not live.is_forgotten(edition, user)
+            for user in (served.known.users.keys if served.known else ())
+            if not live.is_forgotten(served, user)
         ]
         accounts = live.store.merges()
-        people = (accounts.get(user, user) for user in (*known, *live.store.newcomers(edition.position)))
+        people = (accounts.get(user, user) for user in (*known, *live.store.newcomers(served.position)))
         return list(dict.fromkeys(people))
 
     def tables(

@@ -54,17 +54,17 @@ def add_reading(app: FastAPI, service: Service, shop: Storefront) -> None:
 
     @route(app, "GET", "users", schemas.History, "The history that counts for a person")
     async def person(request: Annotated[shop_schemas.HistoryQuery, Query()]) -> Answer:
-        edition, (found,) = await service.look_up([request.user])
-        return await service.aside(history, edition.catalog, found.histories, request.offset, request.n)
+        served, (found,) = await service.look_up([request.user])
+        return await service.aside(history, served.catalog, found.histories, request.offset, request.n)
 
     @route(app, "GET", "model", schemas.About, "What is being served")
     async def about() -> Answer:
-        edition, _ = await service.look_up([])
-        users = edition.known.users.plain[:5] if edition.known else []
-        users = [user for user in users if not service.live.is_forgotten(edition, str(user))]
+        served, _ = await service.look_up([])
+        users = served.known.users.plain[:5] if served.known else []
+        users = [user for user in users if not service.live.is_forgotten(served, str(user))]
         return {
             "name": service.live.path.name,
-            "summary": await service.aside(edition.model.summary),
+            "summary": await service.aside(served.model.summary),
             "users": users,
             **freshness(shop),
         }
@@ -90,7 +90,7 @@ def add_writing(app: FastAPI, service: Service, shop: Storefront, metrics: Metri
 
     @route(app, "POST", "events", schemas.Taken, "Store events. They count in the next list")
     async def add_events(events: Annotated[list[schemas.NewEvent], Body(max_length=MOST_BATCH)]) -> Answer:
-        now, kinds = time.time(), live.edition.catalog.kinds
+        now, kinds = time.time(), live.served.catalog.kinds
         rows = [each.stored(now, kinds) for each in events]
         undated = [at for at, each in enumerate(events) if each.timestamp is None]
         details = [each.detail() for each in events]
@@ -103,7 +103,7 @@ def add_writing(app: FastAPI, service: Service, shop: Storefront, metrics: Metri
                 f"{strange!r} is no id that /v1/page gave a list. The event is stored, and credited to none."
             )
         fate = "Their events are stored, and count once the items are added or the model is fitted again."
-        answers.note_strangers(live.edition.catalog, [each.item for each in rows], fate)
+        answers.note_strangers(live.served.catalog, [each.item for each in rows], fate)
         if odd := {each.event for each in rows if each.event and each.event not in kinds}:
             warn(
                 f"{min(odd)!r} is no kind of event that the model knows, so it weighs {kinds[UNKNOWN].weight:g}, "
@@ -117,9 +117,9 @@ def add_writing(app: FastAPI, service: Service, shop: Storefront, metrics: Metri
         await service.aside(facts_of, rows, {})  # what can't be read is not stored
         await service.write(put, store.put_items, rows)
         await service.aside(live.take_items)
-        lack = "facts" if live.edition.fitted.can_add_items else "a model that uses facts"
+        lack = "facts" if live.served.fitted.can_add_items else "a model that uses facts"
         fate = f"They are stored, but without {lack} they are listed only after events and a new fit."
-        answers.note_strangers(live.edition.catalog, [each.item for each in rows], fate)
+        answers.note_strangers(live.served.catalog, [each.item for each in rows], fate)
         return {"stored": len(rows)}
 
     @route(

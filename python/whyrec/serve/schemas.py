@@ -81,7 +81,7 @@ class _Request(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
-class Deed(_Request):
+class HistoryRow(_Request):
     """A row of a history."""
 
     item: Id
@@ -92,7 +92,7 @@ class Deed(_Request):
     rating: Number | None = None
 
 
-class NewEvent(Deed):
+class NewEvent(HistoryRow):
     id: Id | None = Field(None, description="An event with this id is stored only once.")
     user: Id | None = Field(None, description="A guest has only a basket.")
     led_by: Name | None = Field(None, alias="list", description="The id of the list that led to it.")
@@ -221,11 +221,11 @@ class PersonQuery(_Request):
 
 class PersonBody(_Request):
     user: Id | None = None
-    history: Some[Id] | Some[Deed] | Annotated[dict[Name, Number], Field(max_length=MOST_HISTORY)] | None = (
-        Field(
-            None,
-            description="Liked items, the latest last; rows; or ratings by item. They add to the user's own.",
-        )
+    history: (
+        Some[Id] | Some[HistoryRow] | Annotated[dict[Name, Number], Field(max_length=MOST_HISTORY)] | None
+    ) = Field(
+        None,
+        description="Liked items, the latest last; rows; or ratings by item. They add to the user's own.",
     )
     mute: Few[Fact] | Phrase | None = None
     seen: Seen = "exclude"

@@ -12,11 +12,11 @@ from whyrec.data.database.event_store import StoreError
 from whyrec.domain.request import UserBatch
 from whyrec.errors import warn
 from whyrec.serve import answers, limits
-from whyrec.serve.edition import Edition
 from whyrec.serve.live import Live
+from whyrec.serve.served import ServedModel
 
 T = TypeVar("T")
-Call = Callable[[Edition, list[UserBatch], answers.Options], answers.Answer]
+Call = Callable[[ServedModel, list[UserBatch], answers.Options], answers.Answer]
 
 
 def _in(pool: ThreadPoolExecutor, work: Callable[..., T], *arguments: Any) -> "asyncio.Future[T]":
@@ -45,22 +45,22 @@ class Service:
                 live.fail("reading", str(error) or "the database doesn't answer")
         return None
 
-    async def reach(self, users: Sequence[str]) -> tuple[Edition, list[UserBatch]] | None:
+    async def reach(self, users: Sequence[str]) -> tuple[ServedModel, list[UserBatch]] | None:
         return await self.read(self.live.look_up, users, quick=len(users) < 2)
 
-    async def look_up(self, users: Sequence[str]) -> tuple[Edition, list[UserBatch]]:
+    async def look_up(self, users: Sequence[str]) -> tuple[ServedModel, list[UserBatch]]:
         if found := await self.reach(users):
             return found
         warn("The database is down, so the latest events may not count.")
         return self.live.recall(users)
 
     async def ask(self, call: Call, request: BaseModel, in_url: bool) -> answers.Answer:
-        options = answers.options_of(request, self.live.edition.catalog, in_url)
+        options = answers.options_of(request, self.live.served.catalog, in_url)
         options |= {"wording": self.live.wording, "min_people": max(options["min_people"], self._min_people)}
-        edition, people = await self.look_up(answers.users_of(options))
+        served, people = await self.look_up(answers.users_of(options))
         if answers.is_long(options, people):
-            return await self.aside(call, edition, people, options)
-        return call(edition, people, options)
+            return await self.aside(call, served, people, options)
+        return call(served, people, options)
 
     async def write(self, work: Callable[..., T], *arguments: Any) -> T:
         """Raises StoreError unless it is known to be durable."""

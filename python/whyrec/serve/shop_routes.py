@@ -40,7 +40,7 @@ def add_pages(app: FastAPI, service: Service, shop: Storefront) -> None:
 
     @route(app, "GET", "page", shapes.Page, summary, parameters=reader.parameters)
     async def by_query(request: Request) -> Answer:
-        given, catalog = reader.read(request), service.live.edition.catalog
+        given, catalog = reader.read(request), service.live.served.catalog
         items = ids_in(given.items, catalog, "items", MOST_HISTORY)
         deny = ids_in(given.deny, catalog, "deny", MOST_FILTERED)
         return await page(given.placements, given.user, Ask(items, deny, given.only, given.n, given.offset))

@@ -24,7 +24,7 @@ def _age(live: Live) -> float:
 
 def freshness(shop: Storefront) -> dict[str, Any]:
     live = shop.live
-    end = (calendar := live.edition.catalog.calendar) and calendar.now
+    end = (calendar := live.served.catalog.calendar) and calendar.now
     return {
         "age_seconds": _age(live),
         "written": iso(live.written),

@@ -12,13 +12,13 @@ from whyrec.data.database import records
 from whyrec.data.database.event_store import Event, StoreError
 from whyrec.data.database.schema import HITS
 from whyrec.data.sources import read_text
+from whyrec.domain.request import UserBatch
 from whyrec.errors import InputError
 from whyrec.files import stamp_of
-from whyrec.models.model import fitted_of
 from whyrec.project import Project, parse_project
 from whyrec.project.file import error_at
-from whyrec.serve.edition import Edition
 from whyrec.serve.live import Live, log
+from whyrec.serve.served import ServedModel
 from whyrec.shop import hits, ledger, results
 from whyrec.shop.attribution import Accounting, Role
 from whyrec.shop.lineup import Lineup
@@ -83,7 +83,7 @@ class Storefront:
 
     @property
     def accounting(self) -> Accounting:
-        return self.lineup.accounting(self.live.edition.catalog.kinds)
+        return self.lineup.accounting(self.live.served.catalog.kinds)
 
     # Pages
 
@@ -108,9 +108,8 @@ class Storefront:
         live = self._live_of(slot, self._others)
         return self._source(*(live.look_up(users) if with_store else live.recall(users)))
 
-    def _source(self, edition: Edition, people: Sequence[Any]) -> Source:
-        stock = edition.fitted.ranker.stock.available
-        return Source(edition.fitted, stock, next(iter(people), None), self.live.wording, self.min_people)
+    def _source(self, served: ServedModel, people: Sequence[UserBatch]) -> Source:
+        return Source(served.fitted, next(iter(people), None), self.live.wording, self.min_people)
 
     def _live_of(self, slot: Slot, others: dict[Path, Live]) -> Live:
         return others.get(slot.placement.model or Path(), self.live)
@@ -153,15 +152,15 @@ class Storefront:
         with suppress(StoreError):  # A full disk doesn't keep the owner from what is there.
             self.recorder.flush()
             self._check_orders(len(self._orders))
-        return results.current(self.live.store, lineup, self.live.edition.catalog, days, _PATIENCE)
+        return results.current(self.live.store, lineup, self.live.served.catalog, days, _PATIENCE)
 
     def _check_orders(self, most: int) -> None:
         counts: dict[tuple[int], list[int]] = {}
         with suppress(IndexError):
             for _ in range(most):
                 order = self._orders.popleft()
-                edition, before = self.live.person_before(order.user, order.time - hits.VISIT)
-                found = hits.hits(edition.fitted, before, order.items)
+                served, before = self.live.person_before(order.user, order.time - hits.VISIT)
+                found = hits.hits(served.fitted, before, order.items)
                 day = (int(order.time // DAY),)
                 counts[day] = [a + b for a, b in zip(counts.get(day, (0, 0, 0)), found, strict=True)]
         if counts:
@@ -221,7 +220,7 @@ class Storefront:
     def _faults(self, lineup: Lineup, others: dict[Path, Live], text: str) -> Iterator[InputError]:
         """An error for each rule that names what its model lacks."""
         for slot in lineup.slots:
-            for key, cause in slot.rules(fitted_of(self._live_of(slot, others).edition.model)).faults:
+            for key, cause in slot.resolved(self._live_of(slot, others).served.fitted.ranker).faults:
                 assert self.file is not None
                 yield error_at(text, self.file.path, lineup.keys_of(slot, key), f"{key}: {cause}")
 

@@ -1,29 +1,25 @@
 """Filling the placements of one page."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from whyrec.domain.catalog import Catalog
-from whyrec.domain.request import UserBatch
+from whyrec.domain.histories import Histories
+from whyrec.domain.request import Filter, Request, Rules, UserBatch
 from whyrec.errors import warn
 from whyrec.explain.wording import Wording
 from whyrec.models.fitting.fitted import Fitted
+from whyrec.ranking.filters import filters_of
 from whyrec.ranking.query import MIN_PEOPLE, Query
 from whyrec.ranking.ranked import Ranked
+from whyrec.ranking.seen import exclusions
+from whyrec.ranking.users import anonymous
 from whyrec.shop.shown import DAY, Shown, reason_of
 from whyrec.shop.slots import Slot
 from whyrec.shop.visitors import Visitor
-
-_USUALLY_SEEN = {
-    "recommend": "exclude",
-    "popular": "exclude",
-    "again": "again",
-    "similar": "include",
-    "together": "include",
-}
-_PERSONAL = ("recommend", "again")
 
 
 class Ask(NamedTuple):
@@ -40,7 +36,6 @@ class Source(NamedTuple):
     """The model that fills a placement, and what the server knows beside it."""
 
     fitted: Fitted
-    in_stock: np.ndarray | None = None
     person: UserBatch | None = None
     wording: Wording | None = None
     min_people: int = MIN_PEOPLE
@@ -56,109 +51,120 @@ class Filled(NamedTuple):
         return Shown(slot.name, slot.experiment, slot.variant, self.keys, "".join(map(reason_of, self.rows)))
 
 
+class Task(NamedTuple):
+    """One list that is ready to be made."""
+
+    slot: Slot
+    source: Source
+    query: Query  # It has all but the rules.
+    rules: Rules
+
+    def request(self) -> Request:
+        """For a list that is not about the page's items."""
+        fitted, person = self.source.fitted, self.source.person
+        if person is None or not self.slot.is_personal:
+            person = anonymous(Histories.empty(1, len(fitted.catalog)))
+        return fitted.ranker.request(self.query, self.rules, person)
+
+    def ranked(self, items: Sequence[str]) -> Ranked | None:
+        """None for a list about items, if the page has none that the model knows. The rest of the page goes on."""
+        fitted, kind = self.source.fitted, self.slot.placement.list
+        if kind not in ("similar", "together"):
+            return fitted.answer(self.request(), self.query.wording)
+        if not (known := [item for item in items if fitted.catalog.items.number(item) >= 0]):
+            lack = f"the model lacks {items[0]!r}" if items else "the request has no items"
+            warn(f"{self.slot.name!r} is empty: it goes by the page's product or basket, and {lack}.")
+            return None
+        if kind == "similar":
+            return fitted.similar(known[0], self.query, self.rules)
+        return fitted.together(replace(self.query, history=list(items)), self.rules)
+
+    def filled(self, items: Sequence[str]) -> Filled:
+        if (ranked := self.ranked(items)) is None:
+            return Filled(self.slot, [], [])
+        rows, keys = ranked.records(), ranked.catalog.items.keys
+        for row in rows:
+            row.pop("user", None)
+        return Filled(self.slot, rows, [keys[number] for number in ranked.lists.indices.tolist()])
+
+
 def fill(
     slots: Sequence[Slot], sources: Sequence[Source], ask: Ask, visitor: Visitor | None, now: float
 ) -> list[Filled]:
     """Each in turn takes the best items that are left. An item that a later one pins is left for it."""
-    taken, lists = [*ask.items], []
-    pinned = [[pin.item for pin in slot.pins(now)] for slot in slots]
+    taken: list[str] = []
+    pinned = [_pinned(slot, source.fitted, now) for slot, source in zip(slots, sources, strict=True)]
+    lists = []
     for at, (slot, source) in enumerate(zip(slots, sources, strict=True)):
         reserved = [item for later in pinned[at + 1 :] for item in later if item not in pinned[at]]
-        allowed = allowed_in(slot, source, [*taken, *reserved], [*ask.deny, *resting(slot, visitor, now)])
-        lists.append(filled := _fill(slot, source, ask, query_for(slot, source, ask, allowed, now)))
-        taken += filled.keys
+        lists.append(task(slot, source, ask, visitor, now, taken + reserved).filled(ask.items))
+        taken += lists[-1].keys
     return lists
 
 
-def resting(slot: Slot, visitor: Visitor | None, now: float) -> list[str]:
+def task(
+    slot: Slot, source: Source, ask: Ask, visitor: Visitor | None, now: float, taken: Sequence[str] = ()
+) -> Task:
+    placement, ranker = slot.placement, source.fitted.ranker
+    query = Query(
+        n=ask.n or placement.n,
+        offset=placement.offset + ask.offset,
+        seen=slot.seen if slot.is_personal else "exclude",
+        explain="short" if placement.explain else False,
+        wording=slot.wording or source.wording,
+        min_people=max(placement.min_people or 0, source.min_people),
+    )
+    filters = list(_filters(slot, source, [*ask.items, *taken], _resting(slot, source.fitted, visitor, now)))
+    if ask.deny or ask.only:
+        filters += filters_of(ranker.stock, Query(deny=list(ask.deny), only=list(ask.only)))
+    return Task(slot, source, query, slot.resolved(ranker).rules.filtered(*filters))
+
+
+def _pinned(slot: Slot, fitted: Fitted, now: float) -> list[str]:
+    if not slot.placement.pin:
+        return []
+    return [fitted.catalog.items.keys[pin.item] for pin in slot.resolved(fitted.ranker).rules.at(now).pins]
+
+
+def _resting(slot: Slot, fitted: Fitted, visitor: Visitor | None, now: float) -> list[str]:
     """The owner's pins never rest."""
     placement = slot.placement
     if visitor is None or placement.rest_after is None:
         return []
     items = visitor.resting(slot.name, placement.rest_after, now - placement.rest_days * DAY)
-    pinned = {pin.item for pin in slot.pins(now)}
+    pinned = _pinned(slot, fitted, now)
     return [item for item in items if item not in pinned]
+
+
+def _filters(
+    slot: Slot, source: Source, on_page: Collection[str], resting: Collection[str]
+) -> Iterator[Filter]:
+    catalog = source.fitted.catalog
+    if numbers := _numbers(catalog, on_page):
+        # Another size of an item is that item again.
+        editions = catalog.editions
+        passing = (
+            _all_but(catalog, numbers) if editions is None else _all_but(catalog, editions[numbers])[editions]
+        )
+        yield Filter("page: it is on the page already", passing)
+    if numbers := _numbers(catalog, resting):
+        yield Filter("rest_after: it was shown often, and not clicked", _all_but(catalog, numbers))
+    if source.person is not None and not slot.is_personal:
+        # This list is not made from the person's history, but it still keeps to it.
+        hidden, seen, within = exclusions(catalog, source.person.histories, slot.seen)
+        if len(hidden):
+            yield Filter("hidden: the person asked not to see it", _all_but(catalog, hidden))
+        if len(seen):
+            yield Filter("seen: the history has it or one of its family", _all_but(catalog, seen))
+        if within is not None:
+            yield Filter("seen: it is not among the person's own", ~_all_but(catalog, within))
 
 
 def _numbers(catalog: Catalog, items: Collection[str]) -> list[int]:
     return [number for number in map(catalog.items.number, items) if number >= 0]
 
 
-def seen_of(slot: Slot) -> str:
-    placement = slot.placement
-    return "again" if placement.list == "again" else placement.seen or _USUALLY_SEEN[placement.list]
-
-
-def allowed_in(slot: Slot, source: Source, on_page: Collection[str], denied: Collection[str]) -> np.ndarray:
-    """The items that are left for the placement's rules to choose from."""
-    catalog = source.fitted.catalog
-    allowed = slot.rules(source.fitted).allowed.copy()
-    if source.in_stock is not None:
-        allowed &= source.in_stock
-    allowed[_numbers(catalog, denied)] = False
-    if numbers := _numbers(catalog, on_page):
-        allowed[numbers] = False
-        if (editions := catalog.editions) is not None:  # Another size of an item is that item again.
-            is_taken = np.zeros(len(catalog), bool)
-            is_taken[editions[numbers]] = True
-            allowed &= ~is_taken[editions]
-    if slot.placement.list not in _PERSONAL and source.person is not None:
-        _keep_to_history(allowed, source.person, catalog, seen_of(slot))
-    return allowed
-
-
-def _keep_to_history(allowed: np.ndarray, person: UserBatch, catalog: Catalog, seen: str) -> None:
-    """For a list that is the same for everyone, and so isn't made from the person's history."""
-    history, semantics = person.histories, catalog.semantics
-    if (hidden := history.hidden(semantics)) is not None:
-        allowed[hidden.items] = False
-    if seen == "include":
-        return
-    own = history.items[history.owned(semantics)] if seen in ("again", "not-owned") else history.items
-    if seen in ("again", "only"):
-        allowed &= np.bincount(own, minlength=len(allowed)) > 0
-    else:
-        allowed[own] = False
-
-
-def query_for(slot: Slot, source: Source, ask: Ask, allowed: np.ndarray, now: float) -> Query:
-    placement, rules = slot.placement, slot.rules(source.fitted)
-    options = dict(rules.options)
-    if ask.only:
-        options["only"] = [*options.get("only", ()), *ask.only]
-    if pins := slot.pins(now):
-        options["pin"] = [{"item": pin.item, "rank": pin.rank} for pin in pins]
-    if offset := placement.offset + ask.offset:
-        options["offset"] = offset
-    if placement.list in _PERSONAL:
-        options |= {"history": [] if source.person is None else source.person, "seen": seen_of(slot)}
-    elif placement.list != "similar":
-        options["history"] = list(ask.items) if placement.list == "together" else []
-    return Query(
-        n=ask.n or placement.n,
-        deny=source.fitted.catalog.items.values[~allowed],
-        wording=rules.wording or source.wording,
-        min_people=max(placement.min_people or 0, source.min_people),
-        **options,
-    )
-
-
-def ranked_for(slot: Slot, fitted: Fitted, ask: Ask, query: Query) -> Ranked | None:
-    """None for a list about items, if the page has none that the model knows. The rest of the page goes on."""
-    kind = slot.placement.list
-    if kind not in ("similar", "together"):
-        return fitted.rank(query)
-    if not (known := [item for item in ask.items if fitted.catalog.items.number(item) >= 0]):
-        lack = f"the model lacks {ask.items[0]!r}" if ask.items else "the request has no items"
-        warn(f"{slot.name!r} is empty: it goes by the page's product or basket, and {lack}.")
-        return None
-    return fitted.similar(known[0], query) if kind == "similar" else fitted.together(query)
-
-
-def _fill(slot: Slot, source: Source, ask: Ask, query: Query) -> Filled:
-    if (ranked := ranked_for(slot, source.fitted, ask, query)) is None:
-        return Filled(slot, [], [])
-    rows, keys = ranked.records(), source.fitted.catalog.items.keys
-    for row in rows:
-        row.pop("user", None)
-    return Filled(slot, rows, [keys[number] for number in ranked.lists.indices.tolist()])
+def _all_but(catalog: Catalog, numbers: Any) -> np.ndarray:
+    mask = np.ones(len(catalog), bool)
+    mask[numbers] = False
+    return mask

@@ -1,119 +1,103 @@
 """A placement in one variant, and its rules in the terms of one model."""
 
-from collections.abc import Iterator
-from datetime import date, datetime, time, timedelta, timezone
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from whyrec.domain.catalog import Catalog
 from whyrec.domain.names import LINE
+from whyrec.domain.request import Rules, Seen
 from whyrec.errors import InputError, warned
-from whyrec.explain.wording import Wording, read_wording
-from whyrec.models.fitting.fitted import Fitted
-from whyrec.project.placements import Pin, Placement
+from whyrec.explain.wording import read_wording
+from whyrec.project.placements import Placement
 from whyrec.ranking.query import Query
+from whyrec.ranking.ranker import Ranker
+from whyrec.ranking.stock import Stock
 
 _OF_A_LINE = 2  # the most items of one line in a list, unless the placement says otherwise
+_MUTED = -1.0  # the strength of a muted fact
+_USUALLY_SEEN: dict[str, Seen] = {
+    "recommend": "exclude",
+    "popular": "exclude",
+    "similar": "include",
+    "together": "include",
+}
 
 
-class DatedPin(NamedTuple):
-    item: str
-    rank: int
-    start: float
-    end: float
-
-    @classmethod
-    def of(cls, pin: Pin) -> "DatedPin":
-        start = -np.inf if pin.since is None else _moment(pin.since)
-        return cls(
-            pin.item, pin.rank, start, np.inf if pin.until is None else _moment(pin.until, whole_day=True)
-        )
-
-
-def _moment(when: date, whole_day: bool = False) -> float:
-    """In UTC, unless it names its zone."""
-    if not isinstance(when, datetime):
-        return (
-            datetime.combine(when, time(), timezone.utc).timestamp()
-            + whole_day * timedelta(days=1).total_seconds()
-        )
-    return (when if when.tzinfo else when.replace(tzinfo=timezone.utc)).timestamp()
-
-
-class Rules(NamedTuple):
-    options: dict[str, Any]  # for `Query`
-    allowed: np.ndarray  # by `allow` and `deny`
-    wording: Wording | None
+class Resolved(NamedTuple):
+    stock: Stock  # for which these hold
+    rules: Rules
     faults: list[tuple[str, str]]  # the key and the cause, for each rule that names what the model lacks
+    warnings: list[str]  # such as of an id that it lacks, since lists of ids outlive their items
 
 
 class Slot:
     def __init__(self, name: str, experiment: str, variant: str, placement: Placement):
         """Outside an experiment, that and the variant are empty texts."""
         self.name, self.experiment, self.variant, self.placement = name, experiment, variant, placement
-        self._pins = list(map(DatedPin.of, placement.pin))
-        self._wording = read_wording(placement.wording) if placement.wording else None
-        self._resolved: tuple[Fitted, Rules] | None = None
+        self.wording = read_wording(placement.wording) if placement.wording else None
+        self.is_personal = placement.list in ("recommend", "again")
+        self.seen: Seen = (
+            "again" if placement.list == "again" else placement.seen or _USUALLY_SEEN[placement.list]
+        )
+        self._resolved: Resolved | None = None
 
-    def pins(self, now: float) -> list[DatedPin]:
-        return [pin for pin in self._pins if pin.start <= now < pin.end]
+    def resolved(self, ranker: Ranker) -> Resolved:
+        """They are looked up once for each model, and again when its stock changes."""
+        if (resolved := self._resolved) is None or resolved.stock is not ranker.stock:
+            token = warned.set(warnings := list[str]())
+            try:
+                checker = _Checker(ranker)
+                rules = checker.rules(self._options(checker))
+            finally:
+                warned.reset(token)
+            resolved = self._resolved = Resolved(
+                ranker.stock, rules, checker.faults, list(dict.fromkeys(warnings))
+            )
+        return resolved
 
-    def rules(self, fitted: Fitted) -> Rules:
-        if (resolved := self._resolved) is None or resolved[0] is not fitted:
-            resolved = self._resolved = fitted, self._resolve(fitted)
-        return resolved[1]
-
-    def _resolve(self, fitted: Fitted) -> Rules:
+    def _options(self, checker: "_Checker") -> dict[str, Any]:
         """A new model may lack a fact that a rule names. No item has it then, and the placement goes on."""
-        placement, checker = self.placement, _Checker(fitted)
-        allowed = _mask(fitted.catalog, placement.allow) & ~_mask(fitted.catalog, placement.deny)
-        any_of = [checker.kept("only", [each] if isinstance(each, str) else each) for each in placement.only]
-        caps = {LINE: _OF_A_LINE} if fitted.catalog.facts.has_predicate(LINE) else {}
-        caps |= {
-            name: most for name, most in placement.at_most.items() if checker.holds("at_most", {name: most})
-        }
-        apart = [checker.kept("apart", group) for group in placement.apart]
+        own = self.placement
+        any_of = [checker.facts("only", [each] if isinstance(each, str) else each) for each in own.only]
+        apart = [group for each in own.apart if len(group := checker.facts("apart", each)) > 1]
+        boosts = checker.kept("boost", own.boost.items(), lambda pair: {"boost": dict([pair])})
+        caps = checker.kept("at_most", own.at_most.items(), lambda pair: {"at_most": dict([pair])})
+        pins = [pin.model_dump(by_alias=True) for pin in own.pin]
+        # The customer didn't ask for any of this, so a muted fact is a boost too, which no reason cites.
         options = {
             "only": list(filter(None, any_of)),
-            "exclude": checker.kept("exclude", placement.exclude),
-            "boost": {fact: placement.boost[fact] for fact in checker.kept("boost", placement.boost)},
-            "mute": checker.kept("mute", placement.mute),
-            "apart": [group for group in apart if len(group) > 1],
-            "at_most": caps,
-            "diversity": placement.diversity,
-            "explain": placement.explain and "short",
+            "exclude": checker.facts("exclude", own.exclude),
+            "deny": list(own.deny),
+            "boost": dict.fromkeys(checker.facts("mute", own.mute), _MUTED) | dict(boosts),
+            "pin": checker.kept("pin", pins, lambda pin: {"pin": [pin]}),
+            "apart": apart if checker.holds("apart", {"apart": apart}) else None,
+            "at_most": {LINE: _OF_A_LINE} | dict(caps),
+            "diversity": own.diversity,
         }
-        given = {name: value for name, value in options.items() if value}
-        return Rules(given, allowed & all(any_of), self._wording, checker.faults)
-
-
-def _mask(catalog: Catalog, items: tuple[str, ...] | None) -> np.ndarray:
-    """An id that the model lacks is passed over, since lists of ids outlive their items."""
-    mask = np.full(len(catalog), items is None)
-    mask[[number for item in items or () if (number := catalog.items.number(item)) >= 0]] = True
-    return mask
+        allow = own.allow if all(any_of) else ()
+        return {name: value for name, value in options.items() if value} | {"allow": allow}
 
 
 class _Checker:
-    def __init__(self, fitted: Fitted):
-        self._fitted = fitted
+    """Tries rules one by one, and keeps the faults."""
+
+    def __init__(self, ranker: Ranker):
+        self._ranker = ranker
         self.faults: list[tuple[str, str]] = []
 
-    def kept(self, key: str, facts: Any) -> list[str]:
-        """Those that the model has. A fact is named in one way, whichever rule it is for."""
-        return list(self._known(key, facts))
+    def rules(self, options: dict[str, Any]) -> Rules:
+        """As for a list about items, where every boost is the shop's own."""
+        return self._ranker.rules_about_items(Query(**options))
 
-    def _known(self, key: str, facts: Any) -> Iterator[str]:
-        return (fact for fact in facts if self.holds(key, [fact], "only"))
-
-    def holds(self, key: str, value: Any, option: str | None = None) -> bool:
-        token = warned.set([])
+    def holds(self, key: str, options: dict[str, Any]) -> bool:
         try:
-            self._fitted.rank(Query.of(history=[], n=1, **{option or key: value}))
+            self.rules(options)
         except InputError as error:
             self.faults.append((key, str(error)))
             return False
-        finally:
-            warned.reset(token)
         return True
+
+    def kept(self, key: str, rules: Iterable[Any], options: Callable[[Any], dict[str, Any]]) -> list[Any]:
+        return [rule for rule in rules if self.holds(key, options(rule))]
+
+    def facts(self, key: str, facts: Iterable[str]) -> list[str]:
+        return self.kept(key, facts, lambda fact: {"exclude": [fact]})

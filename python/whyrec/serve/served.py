@@ -22,7 +22,7 @@ _FIRST = np.zeros(1, np.int64)
 _OVERHEAD, _ROOM = 50, 2_000_000
 
 
-class Edition:
+class ServedModel:
     def __init__(self, fitted: Fitted, position: int, wording: Any):
         """The model holds the store's events up to `position`."""
         self.fitted, self.position = fitted, position
