@@ -133,3 +133,30 @@ def test_rules_are_the_same_in_a_url_a_body_and_a_command(films, film_model):
         assert (why["rank"], why["left_out"]) == (None, "deny")
     flags = [f"--{name}={value}" for name, value in typed.items()]
     assert printed("recommend", films, "--user", "7", *flags) == [row["item"] for row in right]
+
+
+def test_scores_and_audiences_know_the_latest_events(films, film_model, tmp_path):
+    first, second, *others = film_model.audience("3", 6)["user"]
+    pairs = [{"user": "ann", "item": "5"}, {"user": "7", "item": "nothing"}, {"user": "7", "item": "5"}]
+    with client(films) as server:
+        send(server, {"user": first, "item": "3", "rating": 5}, {"user": "ann", "item": "4", "rating": 5})
+        server.delete("/v1/users", params={"user": second})
+        people = items(server, "audience", item="3", n=4)
+        scores = [row["score"] for row in server.post("/v1/score", json=pairs).json()["items"]]
+        ann, seven = (
+            items(server, user=user, allow="5", seen="include")[0]["score"] for user in ("ann", "7")
+        )
+    assert [row["user"] for row in people] == others and all(row["reason"] for row in people)
+    assert scores == [pytest.approx(ann), None, pytest.approx(seven)]
+    assert [
+        row["user"] for row in json.loads(run("audience", films, "--item", "3", "-n", 4, "--json"))
+    ] == others
+    pd.DataFrame(pairs).drop(index=1).to_csv(file := tmp_path / "pairs.csv", index=False, sep=";")
+    assert [row["score"] for row in json.loads(run("score", films, file, "--json"))] == pytest.approx(
+        [ann, seven]
+    )
+    reranked = json.loads(run("recommend", films, "--candidates", file, "--seen", "include", "--json"))
+    assert [(row["user"], row["score"]) for row in reranked] == [
+        ("ann", pytest.approx(ann)),
+        ("7", pytest.approx(seven)),
+    ]

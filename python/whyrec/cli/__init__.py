@@ -12,7 +12,19 @@ from typing import Annotated
 import typer
 
 import whyrec
-from whyrec.cli import concepts, demo, evaluate, fetch, fit, placements, recommend, reproduce, serve, suggest
+from whyrec.cli import (
+    analysis,
+    concepts,
+    demo,
+    evaluate,
+    fetch,
+    fit,
+    placements,
+    recommend,
+    reproduce,
+    serve,
+    suggest,
+)
 from whyrec.cli.output import say
 from whyrec.errors import InputError, MissingExtraError, log
 
@@ -37,11 +49,13 @@ _register(
     recommend.explain,
     recommend.similar,
     recommend.together,
+    analysis.score,
+    analysis.audience,
 )
 _register("Keeping fresh", serve.serve, fit.update, fit.refit)
 _register("Placements", placements.page, placements.results)
 _register("Data", fit.inspect, fetch.fetch_facts, suggest.suggest_facts)
-_register("Judging", evaluate.evaluate)
+_register("Judging", evaluate.evaluate, analysis.overview)
 _register("Formal concepts", concepts.concepts, concepts.rules, concepts.factorize)
 app.add_typer(reproduce.reproduce, name="reproduce", rich_help_panel="Judging")
 

@@ -1,11 +1,14 @@
-"""Where lists go: the terminal, a file, a page, a table of a database, or a folder on a cluster."""
+"""The model that lists come from, and where they go: the terminal, a file, a page, a table or a cluster."""
 
 import re
 from collections.abc import Iterable
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from whyrec.cli import naming
+from whyrec.cli.inputs import Inputs
 from whyrec.cli.output import say, show_table, show_text
 from whyrec.errors import InputError, require
 from whyrec.files import check_not_input, check_writable, replacing
@@ -17,6 +20,21 @@ if TYPE_CHECKING:
 
 _BETWEEN_THEMES = re.compile(r"(?<=\d%\)) ")
 _ONE_FILE = (".csv", ".tsv", ".jsonl", ".html")
+
+
+def current_model(path: Path, database: str | None, threads: int | None = None, users: Any = None) -> "Model":
+    """The model with what its event store knows, if it has one. `users` gives the ids whose events matter."""
+    from whyrec import load
+    from whyrec.models.model import fitted_of, model_of
+
+    model = load(path, threads=threads)
+    if (store := Inputs(database=database).beside(path).store()) is None:
+        return model
+    from whyrec.models.fitting.sources import caught_up
+
+    fitted = fitted_of(model)
+    with closing(store):
+        return model_of(caught_up(fitted, store, users and naming.users(fitted.known, users)))
 
 
 @dataclass(frozen=True)

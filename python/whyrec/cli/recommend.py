@@ -1,6 +1,5 @@
 """The commands that ask a saved model: recommend, explain, similar and together."""
 
-from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -9,7 +8,7 @@ import typer
 
 from whyrec.cli import naming
 from whyrec.cli.inputs import Inputs, with_reading
-from whyrec.cli.lists import Target, show_all
+from whyrec.cli.lists import Target, current_model, show_all
 from whyrec.cli.options import (
     Count,
     Database,
@@ -30,25 +29,10 @@ from whyrec.cli.rules import RuleOptions, with_rules
 from whyrec.errors import InputError
 
 if TYPE_CHECKING:
-    from whyrec.models import Model
+    pass
 
 
 Item = Annotated[str, typer.Option(help="An id or a title.", show_default=False)]
-
-
-def _current(path: Path, database: str | None, threads: int | None = None, users: Any = None) -> "Model":
-    """The model with what its event store knows, if it has one. `users` gives the ids whose events matter."""
-    from whyrec import load
-    from whyrec.models.model import fitted_of, model_of
-
-    model = load(path, threads=threads)
-    if (store := Inputs(database=database).beside(path).store()) is None:
-        return model
-    from whyrec.models.fitting.sources import caught_up
-
-    fitted = fitted_of(model)
-    with closing(store):
-        return model_of(caught_up(fitted, store, users and naming.users(fitted.known, users)))
 
 
 def _reasons(explain: bool, short: bool, wording: Path | None, min_people: int) -> dict[str, Any]:
@@ -76,6 +60,12 @@ def recommend(
     history: Annotated[
         Path | None,
         typer.Option(help="New people's ratings or events, or one person's export.", metavar="FILE"),
+    ] = None,
+    candidates: Annotated[
+        Path | None,
+        typer.Option(
+            help="A table of user and item: each person's own candidates, to re-rank.", metavar="FILE"
+        ),
     ] = None,
     n: Count = 10,
     explain: Explain = False,
@@ -106,17 +96,21 @@ def recommend(
     as_json: Json = False,
 ) -> None:
     """List the best items for known users, or for someone new."""
-    from whyrec.data.requests import read_history
+    from whyrec.data.requests import read_history, read_pairs
     from whyrec.models.model import fitted_of
 
-    if everyone == bool(user or liked or history) or (liked and history):
+    if everyone == bool(user or liked or history or candidates) or (liked and history):
         raise InputError("Say whom the lists are for: --user ID, --liked ITEMS, --history FILE, or --all.")
+    if candidates and rules.allow:
+        raise InputError("--candidates stands in the place of --allow. Give one of them.")
     target = Target(output, table, Inputs(database=database).beside(model).database, scheduler, as_json)
-    target.check(model, history)
-    fitted = _current(model, database, threads, None if everyone else user or [])
+    target.check(model, history, candidates)
+    fitted = current_model(model, database, threads, user or (None if everyone or candidates else []))
     catalog, user = fitted_of(fitted).ranker.stock.catalog, naming.users(fitted_of(fitted).known, user)
     options = rules.keywords(catalog) | _reasons(explain, short, wording, min_people)
     options |= {"n": n, "mute": naming.items_or_facts(catalog, mute), "seen": seen, "offset": offset}
+    if candidates:
+        options["allow"] = read_pairs(candidates)
     if scheduler:
         target.write_on_cluster(fitted, None if user else history, options)
         return
@@ -153,7 +147,7 @@ def explain(
 
     if user is None and not liked:
         raise InputError("Say whom the explanation is for: --user ID or --liked ITEMS.")
-    fitted = _current(model, database, users=[] if user is None else [user])
+    fitted = current_model(model, database, users=[] if user is None else [user])
     catalog = fitted_of(fitted).ranker.stock.catalog
     why = fitted.explain(
         user,
@@ -205,7 +199,7 @@ def similar(
     """List the items most like one item."""
     from whyrec.models.model import fitted_of
 
-    fitted = _current(model, database, users=[])
+    fitted = current_model(model, database, users=[])
     catalog = fitted_of(fitted).ranker.stock.catalog
     options = rules.keywords(catalog) | {"offset": offset} | _reasons(explain, short, wording, min_people)
     show_all([fitted.similar(naming.item(catalog, item), n, **options)], as_json)
@@ -237,7 +231,7 @@ def together(
     """List what goes with a basket."""
     from whyrec.models.model import fitted_of
 
-    fitted = _current(model, database, users=[])
+    fitted = current_model(model, database, users=[])
     catalog = fitted_of(fitted).ranker.stock.catalog
     options = rules.keywords(catalog) | {"offset": offset} | _reasons(explain, short, wording, min_people)
     show_all([fitted.together(naming.items(catalog, item), n, **options)], as_json)

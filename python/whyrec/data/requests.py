@@ -10,7 +10,7 @@ import pandas as pd
 from whyrec.data.events import EventOptions, tidy_events
 from whyrec.data.ratings import tidy_ratings
 from whyrec.data.sources import open_text, read_text, suffix
-from whyrec.data.tables.columns import ITEM, KEY, TITLE, USER, folded, is_known
+from whyrec.data.tables.columns import ITEM, KEY, TITLE, USER, Role, folded, is_known
 from whyrec.data.tables.delimited import scan
 from whyrec.data.tables.formats import read_table
 from whyrec.data.tables.roles import open_rows
@@ -73,3 +73,40 @@ def read_items(path: PathLike) -> list[str]:
         spaced = suffix(path) in (".csv", ".tsv") and scan(file, str(path))[0] == " "
     table = read_table(path, separator="\t" if spaced else None)
     return [item for item in text_of(table.frame[(KEY.matches(table.names) or table.names)[0]]) if item]
+
+
+def _column(table: Table, role: Role, place: int) -> str:
+    """By its name or, without a header, by its place."""
+    name = table.find(role) if table.headed else next(iter(table.names[place:]), None)
+    if name is None:
+        raise table.lacks(role)
+    return name
+
+
+def pairs_in(table: Table) -> pd.DataFrame:
+    """The user and item of every row, repeats included."""
+    roles = {role.name: _column(table, role, place) for place, role in enumerate((USER, ITEM))}
+    return pd.DataFrame(
+        {role: table.ids(name, role, as_text=table.from_file)[0].array for role, name in roles.items()}
+    )
+
+
+def read_pairs(path: PathLike) -> pd.DataFrame:
+    return pairs_in(read_table(path))
+
+
+def read_users(path: PathLike) -> list[str]:
+    """The lines of a .txt file, or else the users' column of a table."""
+    if suffix(path) in (".txt", ""):
+        return read_items(path)
+    table = read_table(path)
+    name = table.names[0] if len(table.names) == 1 else _column(table, USER, 0)
+    return [user for user in text_of(table.frame[name]) if user]
+
+
+def read_groups(path: PathLike) -> pd.DataFrame:
+    """A table of users, in which that column is called user."""
+    table = read_table(path)
+    user = _column(table, USER, 0)
+    cells = {"user" if name == user else name: text_of(table.frame[name]) for name in table.names}
+    return pd.DataFrame(cells).replace("", None)

@@ -1,12 +1,14 @@
 """The caller's ids, and the row numbers that stand for them. They match by text, so 42 is "42"."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from whyrec.caching import cached_property
+
+Id = Hashable  # An id comes back in the type that it was given in.
 
 _FEW = 64  # below this, a loop is quicker than hashing
 

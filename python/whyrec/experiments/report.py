@@ -43,7 +43,11 @@ class Section:
     def cells(self) -> pd.DataFrame | None:
         """The table for people, as text."""
         table = self.table if self.shown is None else self.shown
-        return None if table is None else table.astype(object).map(cell).rename(columns=str)
+        return (
+            None
+            if table is None or not len(table.columns)
+            else table.astype(object).map(cell).rename(columns=str)
+        )
 
 
 def cell(value: Any) -> str:

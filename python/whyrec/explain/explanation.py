@@ -1,11 +1,11 @@
 """A score, taken apart."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from whyrec.domain.ids import Id
 from whyrec.explain.reasons import reasons_table
 from whyrec.explain.sentences import Account, percent
 from whyrec.ranking.placing import Placing
@@ -46,7 +46,7 @@ class Explanation:
         left_out: The filter or rule that keeps it out of the list, or None.
     """
 
-    item: Any
+    item: Id
     score: float
     reasons: pd.DataFrame
     themes: pd.DataFrame

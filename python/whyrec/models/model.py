@@ -2,22 +2,26 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import pandas as pd
 
-from whyrec.domain.ids import id_key
+from whyrec.domain.ids import Id, id_key
 from whyrec.domain.request import Explain, Seen
-from whyrec.errors import InputError, check_count
+from whyrec.errors import InputError, check_count, did_you_mean
 from whyrec.explain.explanation import Explanation
 from whyrec.files import PathLike
 from whyrec.models.fitting import lifecycle, saving
+from whyrec.models.fitting import pairs as scoring_pairs
 from whyrec.models.fitting.fitted import Fitted
 from whyrec.models.fitting.method import method_of
-from whyrec.models.fitting.settings import Settings, changed_settings, inherit_args
+from whyrec.models.fitting.settings import Settings, changed_settings, inherit_args, settings_of
 from whyrec.models.fitting.summary import data_summary
 from whyrec.ranking.query import MIN_PEOPLE, Query
 from whyrec.ranking.ranked import Ranked
+
+if TYPE_CHECKING:
+    from whyrec.experiments.report import Report
 
 Self = TypeVar("Self", bound="Model")
 
@@ -175,7 +179,77 @@ class Model(Settings):
         """The `n` items that best go with a basket: item, rank, score and title. It takes the options of `similar`."""
         return fitted_of(self).together(replace(Query.about_items(n=n, **options), history=items)).frame()
 
-    def find(self, title: str) -> Any:
+    def score(self, pairs: Any, *, history: Any = None) -> pd.DataFrame:
+        """The score of each pair of a user and an item, in their order: user, item and score.
+
+        It is the score that `recommend` gives, also for an item that the person has seen. An unknown item gets NaN.
+
+        Args:
+            pairs: A table of user and item, or a list of such pairs.
+            history: Ratings or events that add to what the model knows of those users.
+        """
+        return scoring_pairs.score(fitted_of(self), pairs, Query(history=history))
+
+    def audience(
+        self,
+        item: Any,
+        n: int = 100,
+        *,
+        users: Any = None,
+        history: Any = None,
+        seen: Seen = "exclude",
+        explain: Explain = "short",
+        wording: Any = None,
+        min_people: int = MIN_PEOPLE,
+    ) -> pd.DataFrame:
+        """The `n` people most likely to want an item: user, item, rank, score, title and their reasons.
+
+        Args:
+            users: The only people to choose from, such as those who agreed to be told. By default it is everyone.
+            seen: As for `recommend`, so by default nobody who has seen the item is among them.
+        """
+        query = Query(users, n, history, seen=seen, explain=explain, wording=wording, min_people=min_people)
+        return scoring_pairs.audience(fitted_of(self), item, query)
+
+    def overview(
+        self,
+        n: int = 10,
+        *,
+        seen: Seen = "exclude",
+        test: Any = None,
+        groups: Any = None,
+        sample: int = 200,
+        seed: int = 0,
+    ) -> "Report":
+        """What carries everyone's lists, how much of the catalog they show, and how accurate they are for whom.
+
+        The result prints, has its figures in `tables`, and writes a page with `save("overview.html")`.
+
+        Args:
+            test: Later ratings or events to measure against. Without it, the model is fitted again without
+                a fifth of each history, which takes as long as `refit`.
+            groups: A group for each user, or a table with the column user and one for each way to group them.
+            sample: The number of people whose scores are taken apart.
+        """
+        from whyrec.experiments.overview import overview
+
+        return overview(fitted_of(self), n, seen, test, groups, sample, seed)
+
+    def get_params(self, deep: bool = True) -> dict[str, object]:
+        """The settings by name, as scikit-learn's estimators give them. No setting holds a model, so `deep` is idle."""
+        return settings_of(self)
+
+    def set_params(self: Self, **settings: Any) -> Self:
+        """Change settings for the next `fit`, and return the model itself. What it has learned stays until then."""
+        for name in settings.keys() - (own := settings_of(self)):
+            raise InputError(f"{type(self).__name__} has no setting {name!r}.{did_you_mean(name, own)}")
+        vars(self).update(settings_of(replace(self, **settings)))
+        return self
+
+    def __sklearn_clone__(self: Self) -> Self:
+        return replace(self)
+
+    def find(self, title: str) -> Id:
         """The id of the item with this title, whatever its case, and with or without its year.
 
         Text that is no title is tried as an id.
@@ -211,7 +285,9 @@ class Model(Settings):
     def summary(self) -> str:
         """What the model was fitted on, and what it chose."""
         fitted = fitted_of(self)
-        return "\n".join([f"{self!r}: {data_summary(fitted)}", *fitted.method.notes(fitted.learned)])
+        return "\n".join(
+            [f"{fitted.method.settings!r}: {data_summary(fitted)}", *fitted.method.notes(fitted.learned)]
+        )
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(f'{k}={v!r}' for k, v in changed_settings(self).items())})"

@@ -1,16 +1,32 @@
 """What a model answers."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypedDict, cast
 
 import numpy as np
 import pandas as pd
 
 from whyrec.domain.catalog import Catalog
-from whyrec.domain.ids import Ids
+from whyrec.domain.ids import Id, Ids
 from whyrec.kernels import Lists
 from whyrec.ranking import frames
+
+
+class Record(TypedDict, total=False):
+    """One row of a list. It has the keys that `Model.recommend` would give as columns."""
+
+    user: Id
+    item: Id
+    rank: int
+    score: float
+    personal: bool
+    title: str
+    promoted: bool
+    shelf: str
+    reason: str
+    reason_items: list[Id]
+    reason_facts: list[tuple[str, str]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +39,9 @@ class Ranked:
     users: Ids | None = field(default=None, repr=False)
     numbers: Any = field(default=None, repr=False)
     personal: Any = field(default=None, repr=False)
-    reasons: Mapping[str, list[Any]] = field(default_factory=dict, repr=False)  # These are further columns.
+    reasons: Mapping[str, Sequence[object]] = field(
+        default_factory=dict, repr=False
+    )  # These are further columns.
     offset: int = field(default=0, repr=False)  # It is the number of places before each list's first.
     promoted: Any = field(default=None, repr=False)  # It is set only where a rule may promote.
 
@@ -39,7 +57,7 @@ class Ranked:
         return cls(lists, first.catalog, first.users, numbers, personal, reasons, first.offset, promoted)
 
     @property
-    def items(self) -> list[Any]:
+    def items(self) -> list[Id]:
         ids = self.catalog.items.plain
         return [ids[number] for number in self.lists.indices.tolist()]
 
@@ -63,11 +81,13 @@ class Ranked:
             columns["promoted"] = self.promoted
         return columns | dict(self.reasons)
 
-    def records(self) -> list[dict[str, Any]]:
+    def records(self) -> list[Record]:
         """The rows of `frame`, as plain values."""
         columns = self._columns(plain=True)
         values = [each.tolist() if isinstance(each, np.ndarray) else each for each in columns.values()]
-        return [dict(zip(columns, row, strict=True)) for row in zip(*values, strict=True)]
+        return cast(
+            "list[Record]", [dict(zip(columns, row, strict=True)) for row in zip(*values, strict=True)]
+        )
 
     def frame(self) -> pd.DataFrame:
         """What `Model.recommend` returns."""

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whyrec.data.tables.columns import ITEM, USER
+from whyrec.data.requests import pairs_in
 from whyrec.data.tables.table import as_table
 from whyrec.domain.catalog import Catalog
 from whyrec.domain.histories import Histories
@@ -84,10 +84,4 @@ def as_pairs(pairs: Any) -> pd.DataFrame:
         if any(is_single(pair) or len(pair) < 2 for pair in pairs):
             raise InputError("Give a list of (user, item) pairs, or a table with those columns.")
         pairs = pd.DataFrame([pair[:2] for pair in pairs], columns=["user", "item"], dtype=object)
-    table = as_table(pairs, "The pairs")
-    columns = {}
-    for at, role in enumerate((USER, ITEM)):
-        if (name := table.find(role) if table.headed else next(iter(table.names[at:]), None)) is None:
-            raise table.lacks(role)
-        columns[role.name] = table.ids(name, role.name)[0].array
-    return pd.DataFrame(columns)
+    return pairs_in(as_table(pairs, "The pairs"))

@@ -14,7 +14,7 @@ from whyrec.errors import InputError, check_number
 from whyrec.files import PathLike, store_beside
 from whyrec.models import read_wording
 from whyrec.ranking.query import MIN_PEOPLE
-from whyrec.serve import browser, routes, shop_routes, status
+from whyrec.serve import analysis, browser, routes, shop_routes, status
 from whyrec.serve.guard import Guard, Keys, refusal
 from whyrec.serve.live import Live
 from whyrec.serve.metrics import Metrics, Observer
@@ -73,6 +73,7 @@ def create_app(
     app = FastAPI(title="whyrec", version="1", docs_url=None, redoc_url=None, lifespan=lifespan)
     app.state.live, app.state.shop = live, shop
     routes.add_reading(app, service, shop)
+    analysis.add_analysis(app, service, min_people)
     shop_routes.add_pages(app, service, shop)
     routes.add_writing(app, service, shop, metrics)
     shop_routes.add_reports(app, service, shop, pictures)

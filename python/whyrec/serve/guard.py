@@ -20,6 +20,7 @@ FILES = ("/explorer.js", "/explorer.css", "/dashboard.js", "/dashboard.css", "/c
 _OPEN = ("", "/", *FILES, "/health", "/openapi.json")
 _LINKED = ("", "/", "/dashboard")  # pages to which another site may link
 _WRITING = (
+    ("GET", "/v1/audience"),
     ("POST", "/v1/events"),
     ("POST", "/v1/items"),
     ("POST", "/v1/users/merge"),

@@ -3,9 +3,9 @@
 import inspect
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import Field, dataclass, field, fields
-from typing import Any, get_args
+from typing import Any, Literal, get_args, get_origin
 
 import numpy as np
 
@@ -13,10 +13,8 @@ from whyrec.domain.ids import id_key
 from whyrec.errors import LARGEST, InputError, check_choice, check_number
 
 
-def setting(
-    default: Any, *, least: float = -LARGEST, most: float = LARGEST, choices: Sequence[str] = ()
-) -> Any:
-    return field(default=default, metadata={"least": least, "most": most, "choices": choices})
+def setting(default: Any, *, least: float = -LARGEST, most: float = LARGEST) -> Any:
+    return field(default=default, metadata={"least": least, "most": most})
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -47,12 +45,18 @@ class Settings:
             setattr(self, each.name, _checked(each, getattr(self, each.name)))
 
 
+def _choices(annotation: Any) -> tuple[str, ...]:
+    """Those of a Literal, which may be optional."""
+    literals = [each for each in (annotation, *get_args(annotation)) if get_origin(each) is Literal]
+    return get_args(literals[0]) if literals else ()
+
+
 def _checked(setting: Field, value: Any) -> Any:
     types = get_args(setting.type) or (setting.type,)
     if value is None and type(None) in types:
         return None
-    if setting.metadata.get("choices"):
-        check_choice(setting.name, value, setting.metadata["choices"])
+    if choices := _choices(setting.type):
+        check_choice(setting.name, value, choices)
         return value
     if bool in types:
         if not isinstance(value, bool | np.bool_):

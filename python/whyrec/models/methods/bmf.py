@@ -1,5 +1,5 @@
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from scipy import sparse
@@ -8,7 +8,7 @@ from whyrec import fca, kernels
 from whyrec.domain.catalog import Catalog
 from whyrec.domain.histories import Histories
 from whyrec.errors import InputError, counted
-from whyrec.fca.algorithms.graded import LOGICS, GradedTable
+from whyrec.fca.algorithms.graded import GradedTable
 from whyrec.fca.factorizing import factorization_of
 from whyrec.fca.grades import MAX_STEPS, places_of, values_of
 from whyrec.models.fitting.fitted import Fitted
@@ -46,7 +46,7 @@ class BMF(UserBased):
     min_users: int = setting(1, least=1)
     min_items: int = setting(1, least=1)
     filtering: bool = False
-    logic: str | None = setting(None, choices=LOGICS)
+    logic: Literal["lukasiewicz", "goedel"] | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from scipy import sparse
@@ -22,7 +23,6 @@ from whyrec.scoring.scorer import Scorer
 from whyrec.scoring.splits import ByTerms
 from whyrec.store.schema import ensure
 
-SCORINGS = ("neighbors", "dot")
 VECTOR_FIELDS = {"weights": "matrix rated scored?", "vectors": "f4 items width", "biases": "f4 rated"}
 
 _REGULARIZATION = (0.0025, 0.0025, 0.00025)  # user, positive item, negative item
@@ -70,7 +70,7 @@ class BPR(ItemToItem):
     """
 
     epochs: int = setting(30, least=0, most=100_000)
-    scoring: str = setting("neighbors", choices=SCORINGS)
+    scoring: Literal["neighbors", "dot"] = "neighbors"
     neighbors: int = setting(80, least=1)
     learning_rate: float = setting(0.05, least=1e-9)
     seed: int = setting(0, least=0, most=2**64 - 1)

@@ -1,5 +1,5 @@
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -7,7 +7,7 @@ from whyrec import kernels
 from whyrec.models.fitting.method import Learned
 from whyrec.models.fitting.settings import setting
 from whyrec.models.fitting.training import Training
-from whyrec.models.methods.bpr import BPR, SCORINGS, VECTOR_FIELDS, BPRMethod
+from whyrec.models.methods.bpr import BPR, VECTOR_FIELDS, BPRMethod
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -19,7 +19,7 @@ class BPRFM(BPR):
     """
 
     factors: int = setting(64, least=1)
-    scoring: str = setting("dot", choices=SCORINGS)
+    scoring: Literal["neighbors", "dot"] = "dot"
 
 
 class BPRFMMethod(BPRMethod, of=BPRFM):

@@ -1,6 +1,6 @@
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 import numpy as np
 from scipy import sparse
@@ -64,7 +64,7 @@ class EASE(ItemToItem, WithFeatures):
     user_damping: float = setting(0.0, least=0, most=1)
     item_damping: float = setting(0.0, least=0, most=1)
     popularity_damping: float = setting(0.0, least=-1, most=1)
-    solver: str = setting("auto", choices=("auto", "dense", "sparse"))
+    solver: Literal["auto", "dense", "sparse"] = "auto"
 
 
 class EASEMethod(ItemToItemMethod, WithFeaturesMethod, of=EASE):

@@ -1,4 +1,5 @@
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from scipy import sparse
@@ -24,7 +25,7 @@ class ItemKNN(ItemToItem):
     """
 
     neighbors: int = setting(100, least=1)
-    similarity: str = setting("cosine", choices=("cosine", "pearson"))
+    similarity: Literal["cosine", "pearson"] = "cosine"
     shrinkage: float = setting(10.0, least=0)
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 import pandas as pd
@@ -38,9 +38,9 @@ class UserBased(Model):
 
     neighbors: int = setting(50, least=1)
     center: bool = False
-    ranking: str = setting("sum", choices=("sum", "rating"))
-    neighborhood: str = setting("raters", choices=("raters", "overall"))
-    fallback: str = setting("mean", choices=("mean", "zero"))
+    ranking: Literal["sum", "rating"] = "sum"
+    neighborhood: Literal["raters", "overall"] = "raters"
+    fallback: Literal["mean", "zero"] = "mean"
 
     def predict(self, pairs: Any, *, history: Any = None) -> np.ndarray:
         """One rating for each row of a table of user and item.

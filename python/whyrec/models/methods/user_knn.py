@@ -1,12 +1,11 @@
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from whyrec.domain.histories import Histories
 from whyrec.errors import InputError
 from whyrec.models.fitting.method import Learned
-from whyrec.models.fitting.settings import setting
 from whyrec.models.fitting.training import Training
 from whyrec.models.methods.user_based import UserBased, UserBasedMethod
 from whyrec.scoring.user_neighbors import rating_values
@@ -20,7 +19,7 @@ class UserKNN(UserBased):
         similarity: "cosine" of the ratings, or "pearson": that of the ratings less each user's mean.
     """
 
-    similarity: str = setting("cosine", choices=("cosine", "pearson"))
+    similarity: Literal["cosine", "pearson"] = "cosine"
 
 
 class UserKNNMethod(UserBasedMethod, of=UserKNN):

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 import numpy as np
 import pandas as pd
 
 from whyrec.domain.catalog import Catalog
 from whyrec.errors import InputError, counted, warn
-from whyrec.features.selection import NOISE, SETTINGS, select_facts
-from whyrec.features.tfidf import WEIGHTINGS, Vocabulary, least_items
+from whyrec.features.selection import NOISE, select_facts
+from whyrec.features.tfidf import Vocabulary, least_items
 from whyrec.models.fitting import settings
 from whyrec.models.fitting.feature_space import FeatureSpace
 from whyrec.models.fitting.method import Learned, Method
@@ -36,7 +36,7 @@ class WithFacts(Model):
         deny_predicates: Predicates to leave out; by default `whyrec.features.NOISE`.
     """
 
-    setting: str = settings.setting("all", choices=SETTINGS)
+    setting: Literal["all", "categorical", "ontological", "factual"] = "all"
     allow_predicates: Sequence[str] | None = None
     deny_predicates: Sequence[str] = NOISE
 
@@ -69,7 +69,7 @@ class WithFeatures(WithFacts):
 
     min_items: int | None = settings.setting(None, least=1)
     max_missing: float | None = settings.setting(None, least=0, most=1)
-    weighting: str = settings.setting("unit", choices=WEIGHTINGS)
+    weighting: Literal["unit", "paper", "lift"] = "unit"
 
     def __post_init__(self) -> None:
         super().__post_init__()
