@@ -47,6 +47,14 @@ def listed(ids: Any) -> Any:
     return ids if isinstance(ids, list | np.ndarray | pd.Series | pd.Index) else list(ids)
 
 
+def _natural_order(keys: np.ndarray) -> np.ndarray:
+    if len(keys) <= _FEW:
+        return np.array(sorted(range(len(keys)), key=lambda at: (len(keys[at]), keys[at])), np.int64)
+    texts = pd.Series(keys, dtype="string[pyarrow]")
+    order = texts.argsort().to_numpy()
+    return order[np.argsort(texts.str.len().to_numpy(np.int64)[order], kind="stable")]
+
+
 class Ids:
     def __init__(self, values: Any):
         index = pd.Index(values, tupleize_cols=False)
@@ -61,9 +69,7 @@ class Ids:
         Shorter text comes first, so that numbers are in their natural order whether or not they are text.
         """
         codes, distinct = pd.factorize(column)
-        keys = pd.Series(id_keys(distinct), dtype="string[pyarrow]")
-        order = keys.argsort().to_numpy()
-        order = order[np.argsort(keys.str.len().to_numpy(np.int64)[order], kind="stable")]
+        order = _natural_order(id_keys(distinct))
         numbers = np.empty(len(order), np.int32)
         numbers[order] = np.arange(len(order))
         return cls(distinct.take(order)), numbers[codes]

@@ -71,7 +71,9 @@ class Ranked:
         rows = np.zeros(len(lists.indices), np.int64) if alone else lists.rows()
         columns = {} if self.users is None else {"user": _ids(self.users, self.numbers[rows], plain)}
         columns["item"] = _ids(catalog.items, lists.indices, plain)
-        columns["rank"] = (np.arange(1, len(rows) + 1) if alone else lists.ranks()) + self.offset
+        columns["rank"] = (
+            np.arange(self.offset + 1, self.offset + len(rows) + 1) if alone else lists.ranks() + self.offset
+        )
         columns["score"] = lists.scores
         if self.users is not None:
             columns["personal"] = self.personal[rows]

@@ -75,7 +75,8 @@ class Ranker:
             rules = rules.at(time.time())
         # Reasons can't see that a muted item is the user's own, whose count then includes them.
         min_people = query.min_people + bool(rules.muted)
-        n, offset = (min(each, len(self.catalog)) for each in (query.n, query.offset))
+        width = self.scorer.blend.width
+        n, offset = min(query.n, width), min(query.offset, width)
         return Request(users, histories, rules, n, offset, query.seen, query.explain, min_people)
 
     def rules_about_items(self, query: Query) -> Rules:

@@ -43,7 +43,7 @@ class Source(NamedTuple):
 
 class Filled(NamedTuple):
     slot: Slot
-    rows: list[dict[str, Any]]
+    rows: list[Any]  # Each is a `Record`, to which a preview may add.
     keys: list[str]  # the rows' ids, as the store spells them
 
     def shown(self) -> Shown:

@@ -82,7 +82,7 @@ def _models(seed: int, threads: int | None) -> dict[str, UserBased]:
         for threshold in names.THRESHOLDS:
             models[names.bmf(percent, threshold)] = BMF(coverage=percent / 100, threshold=threshold)
         for logic in names.LOGICS:
-            models[names.graded(percent, logic)] = BMF(coverage=percent / 100, logic=logic)
+            models[names.graded(percent, logic)] = BMF(coverage=percent / 100).set_params(logic=logic)
     models[names.bmf(100)] = BMF(coverage=1)
     try:
         require("sklearn", "nmf")

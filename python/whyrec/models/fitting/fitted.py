@@ -115,15 +115,17 @@ class Fitted:
 
     def batches(self, query: Query) -> Iterator[Ranked]:
         """The answer, in pieces of bounded memory."""
-        request = self.ranker.resolve(query)
-        if self.forgotten:
-            request = without(request, self.forgotten)
-        for batch in self.ranker.batches(request):
+        for batch in self.ranker.batches(self.request_of(query)):
             yield self.answer(batch, query.wording)
 
     def rank(self, query: Query) -> Ranked:
-        pieces = list(self.batches(query))
-        return pieces[0] if len(pieces) == 1 else Ranked.joined(pieces)
+        if (request := self.request_of(query)).size == 1:
+            return self.answer(request, query.wording)
+        return Ranked.joined([self.answer(batch, query.wording) for batch in self.ranker.batches(request)])
+
+    def request_of(self, query: Query) -> Request:
+        request = self.ranker.resolve(query)
+        return without(request, self.forgotten) if self.forgotten else request
 
     def answer(self, request: Request, wording: Any = None) -> Ranked:
         chosen = self.ranker.rank(request)

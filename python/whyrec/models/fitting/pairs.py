@@ -13,7 +13,6 @@ from whyrec.models.fitting.fitted import Fitted
 from whyrec.ranking.pairs import audience_of, pair_scores
 from whyrec.ranking.query import Query
 from whyrec.ranking.ranked import Ranked
-from whyrec.ranking.ranker import without
 from whyrec.ranking.users import as_pairs
 
 
@@ -45,10 +44,7 @@ def audience(fitted: Fitted, item: Any, query: Query) -> pd.DataFrame:
     number = fitted.catalog.number(item)
     if fitted.known is None and query.history is None:
         raise InputError("This model holds no users' histories. Give a table of them as history=.")
-    request = fitted.ranker.resolve(query)
-    if fitted.forgotten:
-        request = without(request, fitted.forgotten)
-    chosen = audience_of(fitted.ranker, request, number, query.n)
+    chosen = audience_of(fitted.ranker, fitted.request_of(query), number, query.n)
     found = Ranked.joined(
         [fitted.answer(batch, query.wording) for batch in fitted.ranker.batches(chosen)]
     ).frame()
