@@ -21,12 +21,14 @@ def lost(release):
 
 
 def test_nothing_that_was_released_is_lost():
-    assert RELEASES and [each for release in RELEASES for each in lost(release)] == []
+    assert [release.stem for release in RELEASES] == ["0.1.0", "f70ad84"]
+    assert [each for release in RELEASES for each in lost(release)] == []
 
 
-def test_a_changed_default_or_a_lost_name_is_noticed(monkeypatch):
+@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.stem)
+def test_a_changed_default_or_a_lost_name_is_noticed(monkeypatch, release):
     monkeypatch.setattr(whyrec.Model.describe, "__defaults__", (5,))
-    assert lost(RELEASES[0]) == [("whyrec.Model.describe", "2:n=10")]
+    assert lost(release) == [("whyrec.Model.describe", "2:n=10")]
     monkeypatch.delattr(whyrec.evaluation, "kfold")
     with pytest.raises(AttributeError, match="kfold"):
-        lost(RELEASES[0])
+        lost(release)
