@@ -13,6 +13,7 @@ from whyrec.data.event_table import table_of
 from whyrec.data.events import as_interactions
 from whyrec.domain.histories import Histories
 from whyrec.domain.ids import Ids, id_keys
+from whyrec.domain.names import predicate_name
 from whyrec.domain.people import People
 from whyrec.domain.request import Request, Seen
 from whyrec.errors import InputError, InputWarning, check_count, counted
@@ -28,7 +29,7 @@ _ROWS = 15  # of a table for people
 _LENGTHS = (1, 3, 6, 11, 21, 51, 101)  # with which each band of histories starts
 _PARTS = {
     "item": "What people chose together",
-    "fact": "Shared facts",
+    "fact": "Facts",
     "learned": "What training added",
     "concept": "Concepts",
     "neighbors": "Similar people",
@@ -85,26 +86,40 @@ def _carrying(fitted: Fitted, request: Request) -> list[Section]:
         f"{request.n} of {counted(request.size, 'person', 'people')} drawn at random."
     )
     sections = [Section("parts", "What carries the lists", [about], parts, _in_percent(named, "share"))]
-    for name, kinds in (("facts", ("fact", "concept")), ("attributes", ("attribute", "context"))):
-        if len(own := shares[shares["kind"].isin(kinds)]):
-            sections.append(_named_parts(fitted, name, own))
+    if len(facts := shares[shares["kind"].isin(("fact", "concept"))]):
+        sections += [_predicates(fitted, facts), _named_parts(fitted, "facts", "fact", facts)]
+    if len(attributes := shares[shares["kind"].isin(("attribute", "context"))]):
+        sections.append(_named_parts(fitted, "attributes", "attribute", attributes))
     return sections
 
 
-def _named_parts(fitted: Fitted, name: str, shares: pd.DataFrame) -> Section:
+def _predicates(fitted: Fitted, shares: pd.DataFrame) -> Section:
+    facts = fitted.catalog.facts
+    labels = dict(zip(facts.predicates, facts.predicate_labels, strict=True))
+    table = (
+        shares.groupby("predicate")["share"].sum().sort_values(ascending=False, kind="stable").reset_index()
+    )
+    first = table.head(_ROWS)
+    names = [labels.get(each) or predicate_name(each) for each in first["predicate"]]
+    bars = Bars(
+        "Share of the scores, in percent", pd.DataFrame({"value": 100 * first["share"].to_numpy()}, names)
+    )
+    shown = _in_percent(first.assign(predicate=names).rename(columns={"predicate": "kind of fact"}), "share")
+    return Section(
+        "predicates", "The kinds of fact that carry most", (), table, shown, [bars] * (len(table) > 1)
+    )
+
+
+def _named_parts(fitted: Fitted, name: str, heading: str, shares: pd.DataFrame) -> Section:
     facts = fitted.catalog.facts
     features = {pair: at for at, pair in enumerate(zip(facts.predicates, facts.objects, strict=True))}
     table = shares.groupby(["predicate", "object"]).agg(share=("share", "sum"), rows=("row", "size"))
     table = table.sort_values("share", ascending=False, kind="stable").reset_index()
-    pairs = list(zip(table["predicate"], table["object"], strict=True))[:_ROWS]
+    first = table.head(_ROWS)
+    pairs = zip(first["predicate"], first["object"], strict=True)
     labels = [": ".join(facts.names(features[pair]) if pair in features else pair) for pair in pairs]
-    shown = pd.DataFrame(
-        {name[:-1]: labels, "share": table["share"][:_ROWS], "rows of lists": table["rows"][:_ROWS]}
-    )
-    plot = Bars(
-        "Share of the scores, in percent", pd.DataFrame({"value": 100 * shown["share"].to_numpy()}, labels)
-    )
-    return Section(name, f"The {name} that carry most", (), table, _in_percent(shown, "share"), [plot])
+    shown = pd.DataFrame({heading: labels, "share": first["share"], "listed items": first["rows"]})
+    return Section(name, f"The {name} that carry most", (), table, _in_percent(shown, "share"))
 
 
 def _in_percent(table: pd.DataFrame, *columns: str) -> pd.DataFrame:
@@ -133,7 +148,7 @@ def _shown(fitted: Fitted, request: Request) -> list[Section]:
     most = _in_percent(items.head(_ROWS)[["title", "share of lists"]], "share of lists")
     return [
         Section("catalog", "How much of the catalog is shown", [text], figures, figures.iloc[:0, :0]),
-        Section("items", "", (), items.rename(columns={"share of lists": "share"}), most),
+        Section("items", "The most shown items", (), items.rename(columns={"share of lists": "share"}), most),
     ]
 
 
