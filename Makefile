@@ -14,7 +14,7 @@ unexport PYTHONDONTWRITEBYTECODE
 # The tests run two at a time, and OpenBLAS's idle threads would spin.
 test test-full: export OPENBLAS_NUM_THREADS = 1
 
-.PHONY: build demo test test-full lint bench bench-accuracy
+.PHONY: build demo test test-full lint docs bench bench-accuracy
 
 build: .venv/built
 
@@ -49,6 +49,11 @@ lint: build
 	$(BIN)/lint-imports
 	cargo fmt --check
 	PYO3_PYTHON=$(abspath $(BIN)/python) cargo clippy --quiet --locked --all-targets -- -D warnings
+
+# Writes the reference pages from the code, and builds the manual. Open site/index.html.
+docs: build
+	$(BIN)/python -m tools.reference
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build --strict
 
 BENCH := env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python
 

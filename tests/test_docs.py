@@ -3,44 +3,56 @@
 import doctest
 import importlib
 import re
-import shlex
-import subprocess
-import sys
-from dataclasses import fields
 from pathlib import Path
 
 import pytest
-from tests import command
+from tests import examples
+from tools import reference
 
 import whyrec
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(
-    r"(?<!<!-- not run -->\n)^```(python|console|csv) ?(\S*)\n(.*?)^```", re.MULTILINE | re.DOTALL
+WITH_EXAMPLES = [
+    page for page in PAGES if any(each["kind"] in examples.RUN for each in examples.blocks(page))
+]
+
+
+@pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.name)
+def test_examples_run(page, tmp_path):
+    examples.stale(page, tmp_path)
+
+
+def test_a_stale_block_is_noticed_and_rewritten(tmp_path):
+    page = tmp_path / "page.md"
+    blocks = [("python", "x = 2"), ("python", "print(x, 'films\\nin 0.31 s')"), ("text", "{}\nin ... s")]
+    text = "".join(f"```{kind}\n{lines}\n```\n\n" for kind, lines in blocks)
+    page.write_text(text.format("3 films"), encoding="utf-8")
+    assert examples.rewrite(page) == 1
+    assert page.read_text(encoding="utf-8") == text.format("2 films")
+    assert examples.stale(page, tmp_path) == []
+
+
+@pytest.mark.parametrize(("kind", "text"), [("python", "1 / 0"), ("console", "whyrec fit absent.csv")])
+def test_a_failing_example_is_noticed(kind, text, tmp_path):
+    (page := tmp_path / "page.md").write_text(f"```{kind}\n{text}\n```\n", encoding="utf-8")
+    with pytest.raises(AssertionError, match=r"ZeroDivisionError|exit code is 2"):
+        examples.stale(page, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("shown", "agrees"),
+    [
+        ("1  Alien 0.5123\n2  Heat 0.25", True),
+        ("1 Alien 0.5124 ...", True),
+        ("1 Alien 0.5223 ...", False),
+        ("1 Alien 0.5123", False),
+        ("... Heat 0.25", True),
+        ("... Heat ... Alien ...", False),
+    ],
 )
-
-
-def blocks(page):
-    return BLOCK.findall(page.read_text(encoding="utf-8"))
-
-
-@pytest.mark.parametrize("page", list(filter(blocks, PAGES)), ids=lambda page: page.name)
-def test_examples_run(page, tmp_path, monkeypatch):
-    monkeypatch.delenv("WHYREC_DATA", raising=False)
-    code = []
-    for kind, name, text in blocks(page):
-        if kind == "csv":
-            (tmp_path / name).write_text(text, encoding="utf-8")
-        elif kind == "console":
-            for line in text.splitlines():
-                command.whyrec(*shlex.split(line, comments=True)[1:], cwd=tmp_path)
-        else:
-            code.append(text)
-    done = subprocess.run(
-        [sys.executable, "-c", "\n".join(code)], cwd=tmp_path, capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stderr
+def test_what_agrees_with_an_output(shown, agrees):
+    assert examples.agrees(shown, "1 Alien 0.51234\n2 Heat 0.25\n") == agrees
 
 
 def modules_with_examples():
@@ -57,37 +69,34 @@ def test_docstring_examples_run(module, tmp_path, monkeypatch):
     assert not failed and tried == Path(module.__file__).read_text(encoding="utf-8").count(">>> ")
 
 
+def anchors(page):
+    prose = examples.FENCE.sub("", page.read_text(encoding="utf-8"))
+    headings = re.findall(r"^#+ (.*)", prose, re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\(([^):#]+)(?:#([^)]*))?\)", page.read_text(encoding="utf-8")):
-        assert (page.parent / target).exists(), target
-        if anchor:
-            headings = re.findall(
-                r"^#+ (.*)", (page.parent / target).read_text(encoding="utf-8"), re.MULTILINE
-            )
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+    prose = examples.FENCE.sub("", page.read_text(encoding="utf-8"))
+    for name, anchor in re.findall(r"\]\(([^):#]*)(?:#([^)]*))?\)", prose):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
+
+
+@pytest.fixture(scope="module")
+def generated():
+    return reference.pages()
 
 
 @pytest.mark.parametrize("model", whyrec.models.ALL)
-def test_the_reference_has_every_setting_with_its_default(model):
-    reference = (ROOT / "docs/reference.md").read_text(encoding="utf-8").replace('"', "'")
+def test_a_model_shows_exactly_what_the_reference_lists(model, generated):
+    sections = dict(each.split("\n", 1) for each in generated["reference-models.md"].split("\n## ")[1:])
+    settings = sections["Every model"] + sections[model.__name__]
+    listed = {
+        *re.findall(r"^### model\.(\w+)", generated["reference-python.md"], re.MULTILINE),
+        *re.findall(r"^### \w+\.(\w+)", settings, re.MULTILINE),
+        *re.findall(r"^\| `(\w+)` \|", settings, re.MULTILINE),
+    }
     assert getattr(whyrec, model.__name__) is model
-    settings = reference.partition("\n## Settings\n")[2].partition("\n## ")[0]
-    rows = {
-        cells[1].strip(" `").lower(): "|".join(cells[2:])
-        for line in settings.splitlines()
-        if len(cells := line.split("|")) > 2
-    }
-
-    def told(name):
-        """A row's own settings, and then those of the groups that it names."""
-        groups = [
-            word for word in re.findall(r"\w+", re.sub("`.*?`", "", rows[name]).lower()) if word in rows
-        ]
-        return "".join([rows[name], *map(told, groups)])
-
-    listed = re.findall(r"`(\w+)=([^`]+)`", told(model.__name__.lower()) + settings.partition("|")[0])
-    assert dict(reversed(listed)) == {
-        each.name: "NOISE" if each.default == whyrec.features.NOISE else repr(each.default)
-        for each in fields(model)
-    }
+    assert {name for name in dir(model()) if name[0] != "_"} == listed

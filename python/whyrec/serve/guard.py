@@ -17,9 +17,9 @@ KEYLESS = "whyrec.keyless"
 
 _VARIABLES = ("WHYREC_READ_KEY", "WHYREC_WRITE_KEY")
 FILES = ("/explorer.js", "/explorer.css", "/dashboard.js", "/dashboard.css", "/charts.js")
-_OPEN = ("", "/", *FILES, "/health", "/openapi.json")
+OPEN = ("", "/", *FILES, "/health", "/openapi.json")
 _LINKED = ("", "/", "/dashboard")  # pages to which another site may link
-_WRITING = (
+WRITING = (
     ("GET", "/v1/audience"),
     ("POST", "/v1/events"),
     ("POST", "/v1/items"),
@@ -93,14 +93,14 @@ class Guard:
         reads, writes = (
             scheme.lower() == b"bearer" and hmac.compare_digest(given.strip(), k) for k in self.keys
         )
-        if writes or path in _OPEN:
+        if writes or path in OPEN:
             return None
         if not reads and path == "/dashboard":
             scope[KEYLESS] = True  # It is answered with a page that asks for the key, and holds nothing else.
             return None
         if not reads:
             return refusal(401, "Give a key, as the header 'Authorization: Bearer KEY'.")
-        return refusal(403, "This needs the key to write.") if (scope["method"], path) in _WRITING else None
+        return refusal(403, "This needs the key to write.") if (scope["method"], path) in WRITING else None
 
     def _by_place(self, scope: Scope, headers: dict[bytes, bytes], path: str) -> JSONResponse | None:
         """Any page that the user's browser shows can send to loopback, also under a name of its own."""
