@@ -27,7 +27,7 @@ if __name__ == "__main__":
         split(sys.argv[1] if sys.argv[1:] else "amazon-book")[0], None, None
     )
     [fold] = cut_folds(data, 0, 1)
-    likes, cases = sparse.csr_matrix(fold.data.histories.matrix()), fold.histories.between(0, CASES)
+    likes, cases = sparse.csr_matrix(fold.data.histories.matrix()), fold.first.histories.between(0, CASES)
 
     def report(name: str, seconds: float, *factors: sparse.csr_array) -> None:
         scores = cases.matrix()
@@ -36,8 +36,8 @@ if __name__ == "__main__":
         scores = scores.toarray()
         scores[cases.rows, cases.items] = -np.inf
         lists = kernels.top_n(scores, N, None)
-        hits = kernels.cells(fold.relevant, lists.rows(), lists.indices) * DISCOUNTS[lists.ranks() - 1]
-        ndcg = (hits / fold.ideal[lists.rows()]).sum() / CASES
+        hits = kernels.cells(fold.first.relevant, lists.rows(), lists.indices) * DISCOUNTS[lists.ranks() - 1]
+        ndcg = (hits / fold.first.ideal[lists.rows()]).sum() / CASES
         print(
             f"{name:<22}nDCG@10 {ndcg:.4f}, {seconds:4.0f} s, {sum(f.nnz for f in factors):,} weights",
             flush=True,

@@ -77,8 +77,8 @@ def settle(table: Any, rules: Kinds, marked: np.ndarray | None, single: bool) ->
 
 # The linear scorer and the blend
 
-_Histories = tuple[Any, ...]  # rows; and ratings, times, weights, counts and boosted, each or None
-_Weighing = tuple[float | None, float, float, str, float | None, float, float]
+_Histories = tuple[Any, ...]  # rows; and ratings, times, weights, counts, boosted and kinds, each or None
+_Weighing = tuple[float | None, float, float, str, float | None, float, float, float, int]
 
 EMBEDDING_WIDTH: int
 LISTED: float
@@ -104,6 +104,7 @@ class Blend:
         n: int,
         explained: bool,
         threads: int,
+        repeats: np.ndarray | None,
     ) -> tuple[_Lists, np.ndarray]: ...
 
 # Themes

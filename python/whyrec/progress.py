@@ -32,6 +32,7 @@ def _new_display() -> "Progress":
         TimeElapsedColumn(),
         TimeRemainingColumn(),
         console=Console(stderr=True),
+        speed_estimate_period=24 * 3600,  # One step of a fit can take minutes, so the pace is that of all.
         transient=True,
         redirect_stdout=False,
     )

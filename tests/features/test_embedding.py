@@ -38,7 +38,7 @@ def test_a_new_item_s_place_is_all_owed_to_its_facts():
     new = facts["item"].isin(facts["item"].unique()[:6])
     model = whyrec.EASE().fit(ratings[~ratings["item"].isin(facts["item"][new])], facts[~new])
     fitted = fitted_of(model.add_items(facts[new]))
-    placed, history = fitted.ranker.scorer.blend.shares[-1].scorer, fitted.known.histories.between(0, 1)
+    placed, history = fitted.ranker.scorer.blend.components[-1].scorer, fitted.known.histories.between(0, 1)
     assert placed.weights.first == fitted.catalog.rated
     [parts] = placed.parts(history, np.array([len(fitted.catalog) - 1], np.int32)).itemized()
     by_facts = parts.through_facts(0, np.arange(len(fitted.catalog.facts))).sum(axis=1)

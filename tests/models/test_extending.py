@@ -11,7 +11,7 @@ from whyrec.models.fitting.method import Method
 from whyrec.models.fitting.settings import setting
 from whyrec.models.methods.item_to_item import ItemToItem, ItemToItemMethod
 from whyrec.models.model import fitted_of
-from whyrec.scoring.blend import Blend, Share
+from whyrec.scoring.blend import Blend, Component
 
 RATINGS, FACTS, TITLES = world(users=140)
 
@@ -67,8 +67,8 @@ def test_any_scorer_is_a_part_of_a_blend(spec, linear):
         def build(self, learned, catalog, others=None):
             return Blend(
                 [
-                    Share(fitted_of(linear).scorer, (2, 2)),
-                    Share(fitted_of(other).scorer, (3, 3), again=(0.5, 0.5)),
+                    Component(fitted_of(linear).scorer, (2, 2)),
+                    Component(fitted_of(other).scorer, (3, 3), repeat_weights=(0.5, 0.5)),
                 ]
             )
 

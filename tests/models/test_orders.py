@@ -9,6 +9,7 @@ from tests.models.world import DAY, SPECS, START, clicks, make, shop, training, 
 import whyrec
 from whyrec import InputError
 from whyrec.evaluation import holdout, measure, time_cut
+from whyrec.models.auto.cuts import cuts
 from whyrec.models.auto.validation import cut_folds
 from whyrec.models.model import fitted_of
 
@@ -346,15 +347,17 @@ def test_no_split_or_fold_divides_a_basket(events):
     for split in [holdout, time_cut][: 1 + ("timestamp" in events)]:
         train, test = split(events)
         assert len(train) + len(test) == len(events) and not set(train["basket"]) & set(test["basket"])
-    folds = cut_folds(training(events), seed=0, most=3)
-    assert len(folds) == 3
-    for fold in folds:
-        kept, held = fold.data.histories, fold.held_out
+    data = training(events)
+    found = list(cuts(data, None, seed=0))
+    assert len(found) == 3
+    for cut in found:
+        kept, held = (data.histories.where_events(each) for each in (cut.trained, cut.held_out))
         assert not set(kept.events.baskets) & set(held.events.baskets)
         latest = np.full(len(kept), -np.inf)
         np.maximum.at(latest, kept.baskets.owners, kept.baskets.times)
         assert (held.baskets.times > latest[held.baskets.owners]).all()
-        assert fold.relevant.multiply(fold.histories.matrix()).nnz == 0
+    for fold in cut_folds(data, seed=0, most=3):
+        assert fold.first.relevant.multiply(fold.first.histories.matrix()).nnz == 0
 
 
 def test_a_later_repeat_leaves_the_first_purchase_in_training():

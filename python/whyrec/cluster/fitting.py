@@ -78,7 +78,8 @@ def fit(
 
         chosen = reduced(stacked, [task(_up_to, table, census.hashes[-1]) for table in tables])
         rows = workers.result(chosen, "Sampling users")
-        semantics = replace(first_activity(rows).semantics, is_log=files.log)
+        activity = first_activity(rows)
+        semantics = replace(activity.semantics, is_log=files.log)
         number = partial(_numbered, items=items, semantics=semantics, min_rating=model.min_rating)
         sampled = number(rows)[0]
         with workers.sharing(number) as shared:  # to the end, as a lost partition is numbered again
@@ -86,7 +87,12 @@ def fit(
             for table in tables:
                 table.release()
             data: Training = _Partitioned(
-                replace(catalog, ordered=semantics.timed, kinds=semantics.kinds), sampled, workers, partitions
+                replace(
+                    catalog, ordered=replace(activity, semantics=semantics).ordered, kinds=semantics.kinds
+                ),
+                sampled,
+                workers,
+                partitions,
             )
             if files.log:
                 data = replace(

@@ -12,6 +12,9 @@ LISTED = _core.LISTED
 
 COLUMNS = ("times", "weights", "baskets", "quantities", "kinds")
 
+# Each kind's bit in a set of kinds. The few kinds from the 64th on share the last.
+KIND_BITS = np.uint64(1) << np.minimum(np.arange(128), 63).astype(np.uint64)
+
 
 def gathered(offsets: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The offsets of these compressed rows alone, and where their entries lie. Row -1 is empty."""
@@ -53,6 +56,11 @@ class Events:
     def strongest(self) -> np.ndarray:
         """Each entry's highest weight."""
         return np.maximum.reduceat(self.weights, self.offsets[:-1])
+
+    @cached_property
+    def kind_bits(self) -> np.ndarray:
+        """Each entry's kinds of event, as a set."""
+        return np.bitwise_or.reduceat(KIND_BITS[self.kinds], self.offsets[:-1])
 
     def take(self, entries: np.ndarray | slice) -> "Events":
         which: np.ndarray | slice

@@ -52,7 +52,8 @@ class Histories:
     @property
     def native(self) -> tuple[Any, ...]:
         repeats = (None, None) if self.events is None else (self.events.strongest, self.events.counts)
-        return (self.offsets, self.items), self.ratings, self.times, *repeats, self.boosted
+        kinds = self.events and self.events.kind_bits
+        return (self.offsets, self.items), self.ratings, self.times, *repeats, self.boosted, kinds
 
     def apply(self, new: Interactions, semantics: Semantics) -> "Histories":
         """With these interactions too. The result depends on the set of all events, and not on how they came."""

@@ -142,6 +142,16 @@ class Activity:
     def none(cls, semantics: Semantics) -> "Activity":
         return cls(Ids([]), Ids([]), NO_INTERACTIONS, semantics)
 
+    @property
+    def ordered(self) -> bool:
+        """Whether histories have an order. That of a log's rows is none: most people must have times or baskets."""
+        rows = self.interactions
+        if not self.semantics.is_log:
+            return self.semantics.timed
+        placed = ~np.isnan(rows.column("times")) | (rows.column("baskets") != NO_BASKET)
+        people, with_order = (np.count_nonzero(np.bincount(rows.rows + 1, each)) for each in (None, placed))
+        return bool(2 * with_order > people)
+
     def __len__(self) -> int:
         return len(self.interactions)
 

@@ -10,66 +10,67 @@ from whyrec import _core
 from whyrec.domain.histories import Histories
 from whyrec.kernels import Lists, Pattern
 from whyrec.scoring.linear import Linear, Prior, threads_for
+from whyrec.scoring.repeats import Repeats
 from whyrec.scoring.scorer import GroupParts, ItemParts, Parts, Scorer
 
 Pair = Sequence[float] | np.ndarray
 
 
-class Share(NamedTuple):
+class Component(NamedTuple):
     """A scorer's place in a blend. Its scores are divided by exp(scale[0]) * (the history's strength)^scale[1]."""
 
     scorer: Scorer
     weights: Pair = (1.0, 1.0)  # for short histories, and for long ones
     scale: Pair = (0.0, 0.0)
-    again: Pair | None = None  # other weights, for a candidate that is in the history
+    repeat_weights: Pair | None = None  # These are for a candidate that is in the history.
 
 
 @dataclass(frozen=True, eq=False)
 class Blend:
-    shares: Sequence[Share]
+    components: Sequence[Component]
     ends: Pair = (0.0, 1.0)  # the logarithms of a short history's length and a long one's
     threads: int | None = None
     width: int = field(init=False)
-    _foreign: list[Share] = field(init=False)
+    _foreign: list[Component] = field(init=False)
     _native: _core.Blend = field(init=False)
 
     def __post_init__(self) -> None:
-        scorers = [share.scorer for share in self.shares]
+        scorers = [component.scorer for component in self.components]
         terms = tuple(each.term if isinstance(each, Linear | Prior) else None for each in scorers)
-        weights = [[s.weights, s.weights if s.again is None else s.again] for s in self.shares]
-        width, scales = max(each.width for each in scorers), [share.scale for share in self.shares]
-        foreign = [share for share, term in zip(self.shares, terms, strict=True) if term is None]
+        weights = [[first, first if again is None else again] for _, first, _, again in self.components]
+        width = max(each.width for each in scorers)
+        scales = [each.scale for each in self.components]
+        foreign = [component for component, term in zip(self.components, terms, strict=True) if term is None]
         native = _core.Blend(terms, scales, weights, self.ends, width)
         vars(self).update(width=width, _foreign=foreign, _native=native)
 
     def is_native(self, seen: str) -> bool:
         """Whether `rank` can make such a list. A scorer that weighs only items of the history may not bear on it."""
-        return not self._foreign or (
-            seen == "exclude" and not any(any(share.weights) for share in self._foreign)
-        )
+        others = [component for component in self._foreign if not isinstance(component.scorer, Repeats)]
+        return not others or (seen == "exclude" and not any(any(component.weights) for component in others))
 
     @classmethod
-    def of(cls, scorer: Scorer, *more: Share, threads: int | None = None) -> "Blend":
+    def of(cls, scorer: Scorer, *more: Component, threads: int | None = None) -> "Blend":
         if isinstance(scorer, Blend):
-            return cls([*scorer.shares, *more], scorer.ends, threads)
-        return cls([Share(scorer), *more], threads=threads)
+            return cls([*scorer.components, *more], scorer.ends, threads)
+        return cls([Component(scorer), *more], threads=threads)
 
     @property
     def weighs_items(self) -> bool:
         """Whether one item of a history can be made to count more."""
         return any(
-            isinstance(s.scorer, Linear) and s.scorer.width <= self.shares[0].scorer.width
-            for s in self.shares
+            isinstance(each.scorer, Linear) and each.scorer.width <= self.components[0].scorer.width
+            for each in self.components
         )
 
     def _multipliers(self, histories: Histories) -> np.ndarray:
         """Users by parts by 2: for a candidate outside the history, and for one in it."""
-        return self._native.multipliers(histories.native).reshape(len(histories), len(self.shares), 2)
+        return self._native.multipliers(histories.native).reshape(len(histories), len(self.components), 2)
 
     def scores(self, histories: Histories) -> np.ndarray:
         out = np.zeros((len(histories), self.width))
         self._native.scores(histories.native, out, threads_for(histories, self.width, self.threads))
-        for at, (scorer, *_) in enumerate(self.shares):
+        for at, (scorer, *_) in enumerate(self.components):
             if not isinstance(scorer, Linear | Prior):
                 first, again = self._multipliers(histories)[:, at].T
                 scores, own = scorer.scores(histories), (histories.rows, histories.items)
@@ -94,8 +95,19 @@ class Blend:
     ) -> tuple[Lists, np.ndarray]:
         """Of a native blend: the lists and, if `explained`, each one's `Parts.amounts`, flat and end to end."""
         threads = threads_for(histories, self.width, self.threads)
-        lists, amounts = self._native.rank(histories.native, sieve, fallback, n, explained, threads)
+        (_, barred), mode, _ = sieve
+        repeats = None if mode == "exclude" and barred is histories.items else self._repeats(histories)
+        lists, amounts = self._native.rank(histories.native, sieve, fallback, n, explained, threads, repeats)
         return Lists(*lists), amounts
+
+    def _repeats(self, histories: Histories) -> np.ndarray | None:
+        """What each entry adds to its own item."""
+        found = [
+            self._multipliers(histories)[histories.rows, at, 1] * scorer.own_scores(histories)
+            for at, (scorer, *_) in enumerate(self.components)
+            if isinstance(scorer, Repeats)
+        ]
+        return np.sum(found, axis=0) if found else None
 
     def parts(self, history: Histories, items: np.ndarray, amounts: np.ndarray | None = None) -> Parts:
         """`amounts` are those that `rank` found."""
@@ -104,25 +116,25 @@ class Blend:
 
         def factors(at: int) -> np.ndarray:
             first, again = self._multipliers(history)[0, at]
-            inside = items < self.shares[at].scorer.width
+            inside = items < self.components[at].scorer.width
             return inside * (
                 first if first == again else np.where(np.isin(items, history.items), again, first)
             )
 
-        def of_share(at: int) -> Parts:
-            scorer = self.shares[at].scorer
+        def of_component(at: int) -> Parts:
+            scorer = self.components[at].scorer
             return scorer.parts(history, np.minimum(items, scorer.width - 1))
 
         def itemized() -> list[ItemParts]:
-            every = range(len(self.shares))
-            return [part.scaled(factors(at)) for at in every for part in of_share(at).itemized()]
+            every = range(len(self.components))
+            return [part.scaled(factors(at)) for at in every for part in of_component(at).itemized()]
 
         groups: list[GroupParts] = []
-        for at, (scorer, *_) in enumerate(self.shares):
+        for at, (scorer, *_) in enumerate(self.components):
             if isinstance(scorer, Prior):
                 groups.append(scorer.group(items).scaled(factors(at)))
             elif not isinstance(scorer, Linear) and (scales := factors(at)).any():
-                parts = of_share(at)
+                parts = of_component(at)
                 amounts = amounts + scales * parts.amounts
                 groups += [group.scaled(scales) for group in parts.groups]
         return Parts(amounts, groups, itemized)

@@ -39,6 +39,8 @@ class Weighing(NamedTuple):
     length: float | None = None  # of the fading, if there is one
     now: float = -np.inf
     step: float = 1.0  # the time between the items of a plain list
+    rating_power: float = 0.0  # where ratings count plays or hours: of each, against the history's usual one
+    kinds: int = 0  # If any of these `kind_bits` is set, only items with such an event count.
 
     def strengths(self, histories: Histories) -> np.ndarray:
         return _core.strengths(histories.native, self)

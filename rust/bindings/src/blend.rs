@@ -16,7 +16,7 @@ use crate::simd::arch;
 
 type Column<'py, T> = Option<PyReadonlyArray1<'py, T>>;
 
-/// (rows, ratings, times, weights, counts, boosted)
+/// (rows, ratings, times, weights, counts, boosted, kinds)
 #[derive(FromPyObject)]
 struct Histories<'py>(
     Rows<'py>,
@@ -25,6 +25,7 @@ struct Histories<'py>(
     Column<'py, f64>,
     Column<'py, i64>,
     Column<'py, bool>,
+    Column<'py, u64>,
 );
 
 fn column<'a, T: numpy::Element>(array: &'a Column<T>, size: usize) -> PyResult<Option<&'a [T]>> {
@@ -42,17 +43,29 @@ impl Histories<'_> {
             weights: column(&self.3, size)?,
             counts: column(&self.4, size)?,
             boosted: column(&self.5, size)?,
+            kinds: column(&self.6, size)?,
         })
     }
 }
 
-/// (like_from, dislike, count_power, fading, length, now, step)
+/// (like_from, dislike, count_power, fading, length, now, step, rating_power, kinds)
 #[derive(FromPyObject)]
-struct Settings(Option<f64>, f32, f64, String, Option<f64>, f64, f64);
+struct Settings(
+    Option<f64>,
+    f32,
+    f64,
+    String,
+    Option<f64>,
+    f64,
+    f64,
+    f64,
+    u64,
+);
 
 impl Settings {
     fn weighing(self) -> PyResult<Weighing> {
-        let Self(like_from, dislike, count_power, name, length, now, step) = self;
+        let Self(like_from, dislike, count_power, name, length, now, step, rating_power, kinds) =
+            self;
         let fading = match (name.as_str(), length) {
             (_, None) => Fading::None,
             ("hyperbolic", Some(length)) => Fading::Hyperbolic(length),
@@ -64,6 +77,8 @@ impl Settings {
             like_from: like_from.unwrap_or(f64::NEG_INFINITY),
             dislike,
             count_power,
+            rating_power,
+            kinds,
             fading,
         })
     }
@@ -240,13 +255,15 @@ impl Blend {
         n: usize,
         explained: bool,
         threads: usize,
+        repeats: Column<f64>,
     ) -> PyResult<(Lists<'py>, Vector<'py, f64>)> {
         let width = self.blend.width;
+        let repeats = column(&repeats, histories.0.1.len())?;
         let (histories, filter) = (histories.view(width)?, filter.view(width)?);
         let fallback = fallback.as_slice()?;
         ensure_shapes(fallback.len() == width && filter.seen.rows() == histories.items.rows())?;
         let found = run(py, threads, None, |job| {
-            (self.blend).rank(job, &histories, (filter, fallback), n, explained)
+            (self.blend).rank(job, &histories, (filter, fallback), repeats, n, explained)
         })?;
         Ok((to_arrays(py, found.lists), found.amounts.into_pyarray(py)))
     }

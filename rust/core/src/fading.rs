@@ -14,6 +14,8 @@ pub struct Histories<'a> {
     pub weights: Option<&'a [f64]>,
     pub counts: Option<&'a [i64]>,
     pub boosted: Option<&'a [bool]>,
+    /// A bit for each kind of event that the person has had with the item.
+    pub kinds: Option<&'a [u64]>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,6 +38,10 @@ pub struct Weighing {
     pub like_from: f64,
     pub dislike: f32,
     pub count_power: f64,
+    /// For ratings that count plays or hours: the power of each, as a multiple of the history's usual one.
+    pub rating_power: f64,
+    /// If any bit is set, only items with such an event count, and each of them in full.
+    pub kinds: u64,
     pub fading: Fading,
 }
 
@@ -45,6 +51,18 @@ fn later(times: &[f64]) -> impl Iterator<Item = f64> {
     sorted.sort_unstable_by(f64::total_cmp);
     let count = move |time: &f64| sorted.len() - sorted.partition_point(|other| other <= time);
     times.iter().map(count).map(|count| count as f64)
+}
+
+/// Each amount over their geometric mean, within bounds, so that no unit or outlier matters. NaN gives 1.
+fn against_usual(amounts: &[f64]) -> impl Iterator<Item = f64> {
+    const FARTHEST: f64 = 30.0;
+    let positive = amounts.iter().filter(|&&amount| amount > 0.0);
+    let logs: f64 = positive.clone().map(|amount| amount.ln()).sum();
+    let usual = (logs / positive.count().max(1) as f64).exp();
+    amounts.iter().map(move |amount| match amount.is_nan() {
+        true => 1.0,
+        false => (amount / usual).clamp(1.0 / FARTHEST, FARTHEST),
+    })
 }
 
 fn fade(strengths: &mut [f64], factors: impl Iterator<Item = f64>) {
@@ -57,9 +75,11 @@ impl Weighing {
     /// Rounded to single precision, like the weights that they multiply.
     pub fn strengths(&self, histories: &Histories, row: usize) -> Vec<f64> {
         let span = histories.items.span(row);
-        let mut strengths = match histories.weights {
-            Some(weights) => weights[span.clone()].to_vec(),
-            None => vec![1.0; span.len()],
+        let wanted = |&kinds: &u64| f64::from(kinds & self.kinds != 0);
+        let mut strengths = match (histories.kinds, histories.weights) {
+            (Some(kinds), _) if self.kinds != 0 => kinds[span.clone()].iter().map(wanted).collect(),
+            (_, Some(weights)) => weights[span.clone()].to_vec(),
+            _ => vec![1.0; span.len()],
         };
         if let Some(ratings) = histories.ratings {
             // An item that was only listed has a rating of NaN, which is no dislike.
@@ -68,6 +88,10 @@ impl Weighing {
                 false => 1.0,
             };
             fade(&mut strengths, ratings[span.clone()].iter().map(factor));
+            if self.rating_power != 0.0 {
+                let ratios = against_usual(&ratings[span.clone()]);
+                fade(&mut strengths, ratios.map(|r| r.powf(self.rating_power)));
+            }
         }
         if let Some(counts) = histories.counts.filter(|_| self.count_power != 0.0) {
             let factor = |&count: &i64| (count as f64).powf(self.count_power);

@@ -9,7 +9,7 @@ use crate::job::{Job, Stopped};
 use crate::matmul::{BAND, band_dots};
 use crate::matrix::{Dense, Sparse, ranges};
 use crate::simd::{Arch, dispatched};
-use crate::top_n::{Best, Filter, Lists, Seen};
+use crate::top_n::{Best, Filter, Lists};
 
 /// Sources by candidates. Items beyond its rows add nothing, and those beyond its columns get nothing.
 #[derive(Clone, Copy)]
@@ -50,6 +50,14 @@ pub struct Blend<'a> {
 struct Weighed {
     strengths: Vec<f64>,
     multipliers: [f64; 2],
+}
+
+/// The factored parts that have the same vectors. Their users' vectors are added up, so that the candidates' are read once.
+struct Factors<'a> {
+    parts: Vec<usize>,
+    sources: Dense<'a>,
+    candidates: Dense<'a>,
+    first: usize,
 }
 
 /// Lists and, if asked for, each row's `Blend::amounts` for its list, end to end.
@@ -142,26 +150,108 @@ impl Blend<'_> {
         weighed.iter().map(|part| part.multipliers).collect()
     }
 
-    /// Each factored part's scores for a band of rows, which read its vectors once for all.
-    fn factored(&self, items: &[&[i32]], weighed: &[Vec<Weighed>]) -> Vec<Vec<f32>> {
-        let scores = |(at, part): (usize, &Part)| {
-            let Term::Linear(weights @ Weights::Factored(left, right, _), _) = part.term else {
-                return Vec::new();
-            };
-            let mut users = Vec::with_capacity(items.len() * left.columns());
-            for (items, weighed) in items.iter().zip(weighed) {
-                let mut user = vec![0.0; left.columns()];
-                for (_, item, strength) in weights.sources(items, &weighed[at].strengths) {
-                    add_scaled(self.arch, &mut user, strength, left.row(item));
-                }
-                users.extend(user.iter().map(|&value| value as f32));
-            }
-            let users = Dense::new(&users, items.len(), left.columns()).expect("a row for each");
-            let mut dots = vec![0.0; items.len() * right.rows()];
-            band_dots(self.arch, users, 0..items.len(), right, &mut dots);
-            dots
+    fn factors(&self) -> Vec<Factors<'_>> {
+        let same = |a: Dense, b: Dense| {
+            a.rows() == b.rows() && a.rows() > 0 && std::ptr::eq(a.row(0), b.row(0))
         };
-        self.parts.iter().enumerate().map(scores).collect()
+        let mut found: Vec<Factors> = Vec::new();
+        for (at, part) in self.parts.iter().enumerate() {
+            let Term::Linear(Weights::Factored(sources, candidates, first), _) = part.term else {
+                continue;
+            };
+            let shared = found.iter_mut().find(|each| {
+                same(each.sources, sources)
+                    && same(each.candidates, candidates)
+                    && each.first == first
+            });
+            match shared {
+                Some(each) => each.parts.push(at),
+                None => found.push(Factors {
+                    parts: vec![at],
+                    sources,
+                    candidates,
+                    first,
+                }),
+            }
+        }
+        found
+    }
+
+    /// `side` is 0 for candidates outside the history, and 1 for those in it.
+    fn user_vector(
+        &self,
+        factors: &Factors,
+        items: &[i32],
+        weighed: &[Weighed],
+        side: usize,
+    ) -> Vec<f32> {
+        let mut user = vec![0.0; factors.sources.columns()];
+        for (at, &item) in items.iter().enumerate() {
+            let of_part =
+                |&part: &usize| weighed[part].multipliers[side] * weighed[part].strengths[at];
+            let strength: f64 = factors.parts.iter().map(of_part).sum();
+            if (item as usize) < factors.sources.rows() && strength != 0.0 {
+                add_scaled(
+                    self.arch,
+                    &mut user,
+                    strength,
+                    factors.sources.row(item as usize),
+                );
+            }
+        }
+        user.iter().map(|&value| value as f32).collect()
+    }
+
+    /// The factored scores of a band of rows, which read the candidates' vectors once for all.
+    fn band_scores(
+        &self,
+        factors: &Factors,
+        items: &[&[i32]],
+        weighed: &[Vec<Weighed>],
+    ) -> Vec<f32> {
+        let vector = |(items, weighed): (&&[i32], &Vec<Weighed>)| {
+            self.user_vector(factors, items, weighed, 0)
+        };
+        let users: Vec<f32> = items.iter().zip(weighed).flat_map(vector).collect();
+        let users =
+            Dense::new(&users, items.len(), factors.sources.columns()).expect("a row for each");
+        let mut dots = vec![0.0; items.len() * factors.candidates.rows()];
+        band_dots(
+            self.arch,
+            users,
+            0..items.len(),
+            factors.candidates,
+            &mut dots,
+        );
+        dots
+    }
+
+    /// One history's scores for a few candidates, which costs few dot products. `sums` is zeroed, and stays so.
+    fn few_scores(
+        &self,
+        factors: &[Factors],
+        (items, weighed): (&[i32], &[Weighed]),
+        side: usize,
+        candidates: &[i32],
+        sums: &mut [f64],
+    ) -> Vec<f64> {
+        self.add_unfactored(items, weighed, side, sums);
+        let mut scores: Vec<f64> = candidates.iter().map(|&item| sums[item as usize]).collect();
+        sums.fill(0.0);
+        for each in factors {
+            let user = self.user_vector(each, items, weighed, side);
+            for (score, &item) in scores.iter_mut().zip(candidates) {
+                let row = (item as usize).checked_sub(each.first);
+                if let Some(row) = row.filter(|&row| row < each.candidates.rows()) {
+                    *score += f64::from(dot(self.arch, &user, each.candidates.row(row)));
+                }
+            }
+        }
+        scores
+    }
+
+    fn has_repeat_weights(&self) -> bool {
+        self.parts.iter().any(|p| p.weights[0] != p.weights[1])
     }
 
     /// Calls `each` with every row and a function that adds its scores to zeroed sums.
@@ -172,42 +262,43 @@ impl Blend<'_> {
         again: bool,
         mut each: impl FnMut(usize, &[Weighed], &dyn Fn(&mut [f64])),
     ) {
-        let again = again && self.parts.iter().any(|p| p.weights[0] != p.weights[1]);
+        let (again, factors) = (again && self.has_repeat_weights(), self.factors());
         for band in ranges(rows.len(), BAND) {
             let band = rows.start + band.start..rows.start + band.end;
             let items: Vec<_> = band.clone().map(|row| histories.items.row(row)).collect();
             let weighed: Vec<_> = band.clone().map(|row| self.weigh(histories, row)).collect();
-            let factored = self.factored(&items, &weighed);
+            let of_band = |each| self.band_scores(each, &items, &weighed);
+            let dots: Vec<_> = factors.iter().map(of_band).collect();
             for (at, row) in band.enumerate() {
-                each(row, &weighed[at], &|sums| {
-                    self.add(items[at], &weighed[at], (&factored, at), 0, sums);
-                    if again {
-                        let mut own = vec![0.0; self.width];
-                        self.add(items[at], &weighed[at], (&factored, at), 1, &mut own);
-                        (items[at].iter()).for_each(|&i| sums[i as usize] = own[i as usize]);
+                let (items, weighed) = (items[at], &weighed[at][..]);
+                each(row, weighed, &|sums| {
+                    let own =
+                        again.then(|| self.few_scores(&factors, (items, weighed), 1, items, sums));
+                    self.add_unfactored(items, weighed, 0, sums);
+                    for (each, dots) in factors.iter().zip(&dots) {
+                        let count = each.candidates.rows();
+                        add_scaled(
+                            self.arch,
+                            &mut sums[each.first..],
+                            1.0,
+                            &dots[at * count..][..count],
+                        );
+                    }
+                    for (&item, score) in items.iter().zip(own.unwrap_or_default()) {
+                        sums[item as usize] = score;
                     }
                 });
             }
         }
     }
 
-    fn add(
-        &self,
-        items: &[i32],
-        weighed: &[Weighed],
-        (factored, at): (&[Vec<f32>], usize),
-        side: usize,
-        sums: &mut [f64],
-    ) {
-        for ((part, weighed), dots) in self.parts.iter().zip(weighed).zip(factored) {
+    fn add_unfactored(&self, items: &[i32], weighed: &[Weighed], side: usize, sums: &mut [f64]) {
+        for (part, weighed) in self.parts.iter().zip(weighed) {
             let multiplier = weighed.multipliers[side];
             match part.term {
+                _ if multiplier == 0.0 => {}
                 Term::Prior(values) => {
                     (sums.iter_mut().zip(values)).for_each(|(sum, v)| *sum += multiplier * v);
-                }
-                Term::Linear(Weights::Factored(_, right, first), _) => {
-                    let dots = &dots[at * right.rows()..][..right.rows()];
-                    add_scaled(self.arch, &mut sums[first..], multiplier, dots);
                 }
                 Term::Linear(weights @ Weights::Dense(matrix), _) => {
                     for (_, item, strength) in weights.sources(items, &weighed.strengths) {
@@ -220,7 +311,7 @@ impl Blend<'_> {
                         scatter(sums, factor, matrix.indices(item), matrix.values(item));
                     }
                 }
-                Term::Foreign => {}
+                Term::Linear(Weights::Factored(..), _) | Term::Foreign => {}
             }
         }
     }
@@ -248,12 +339,22 @@ impl Blend<'_> {
     ) -> Result<Vec<f64>, Stopped> {
         let bands = job.map(ranges(histories.items.rows(), 4 * BAND), |rows| {
             let (mut sums, mut found) = (vec![0.0; self.width], Vec::new());
-            self.each_row(histories, rows, true, |row, _, add| {
-                add(&mut sums);
+            let factors = self.factors();
+            for row in rows {
+                let (items, weighed) = (histories.items.row(row), self.weigh(histories, row));
                 let own = &candidates[row * count..][..count];
-                found.extend(own.iter().map(|&item| sums[item as usize]));
-                sums.fill(0.0);
-            });
+                let mut of_side =
+                    |side| self.few_scores(&factors, (items, &weighed), side, own, &mut sums);
+                let mut scores = of_side(0);
+                if self.has_repeat_weights() {
+                    for (at, score) in of_side(1).into_iter().enumerate() {
+                        if items.binary_search(&own[at]).is_ok() {
+                            scores[at] = score;
+                        }
+                    }
+                }
+                found.extend(scores);
+            }
             found
         })?;
         Ok(bands.concat())
@@ -310,12 +411,13 @@ impl Blend<'_> {
     }
 
     /// A whole request: scores, filters, the best `n` and, with `explained`, what each item adds to them.
-    /// An empty history is scored by `fallback`.
+    /// An empty history is scored by `fallback`. `repeats` is what each entry adds to its own item.
     pub fn rank(
         &self,
         job: &Job,
         histories: &Histories,
         (filter, fallback): (Filter, &[f64]),
+        repeats: Option<&[f64]>,
         n: usize,
         explained: bool,
     ) -> Result<Ranking, Stopped> {
@@ -326,16 +428,18 @@ impl Blend<'_> {
                 let mut own = histories.items.row(row).iter();
                 own.any(|&item| filter.admits(row, item as usize))
             };
-            let again = filter.mode != Seen::Exclude || rows.clone().any(may_recur);
+            let again = rows.clone().any(may_recur);
             self.each_row(histories, rows, again, |row, weighed, add| {
                 let items = histories.items.row(row);
                 if items.is_empty() {
                     filter.offer_all(row, fallback, &mut best);
-                } else if let Some(touched) = self.touched(items) {
+                } else if let Some(touched) = self.touched(items).filter(|_| repeats.is_none()) {
                     add(&mut sums);
                     offer_touched(&filter, row, &touched, &mut sums, (&mut best, n));
                 } else {
                     add(&mut sums);
+                    let own = repeats.map_or(&[][..], |all| &all[histories.items.span(row)]);
+                    (items.iter().zip(own)).for_each(|(&item, more)| sums[item as usize] += more);
                     filter.offer_all(row, &sums, &mut best);
                     sums.fill(0.0);
                 }

@@ -19,8 +19,9 @@ struct People {
     weights: Vec<f64>,
     counts: Vec<i64>,
     boosted: Vec<bool>,
-    /// Which of those five columns there are.
-    has: [bool; 5],
+    kinds: Vec<u64>,
+    /// Which of those six columns there are.
+    has: [bool; 6],
 }
 
 fn people(items: Table) -> impl Strategy<Value = People> {
@@ -32,16 +33,18 @@ fn people(items: Table) -> impl Strategy<Value = People> {
         vec(select(vec![0.25, 1.0]), size),
         vec(1..5i64, size),
         vec(prop::bool::weighted(0.1), size),
-        any::<[bool; 5]>(),
+        vec(1..8u64, size),
+        any::<[bool; 6]>(),
     );
     columns.prop_map(
-        move |(ratings, times, weights, counts, boosted, has)| People {
+        move |(ratings, times, weights, counts, boosted, kinds, has)| People {
             items: items.clone(),
             ratings,
             times,
             weights,
             counts,
             boosted,
+            kinds,
             has,
         },
     )
@@ -63,14 +66,20 @@ fn weighing() -> impl Strategy<Value = Weighing> {
     let choices = (
         select(vec![0.0, 0.5, 1.0]),
         select(vec![0.0, 0.5]),
+        select(vec![0.0, 0.3]),
+        select(vec![0, 0, 2]),
         select(fadings),
     );
-    choices.prop_map(|(dislike, count_power, fading)| Weighing {
-        like_from: 4.0,
-        dislike,
-        count_power,
-        fading,
-    })
+    choices.prop_map(
+        |(dislike, count_power, rating_power, kinds, fading)| Weighing {
+            like_from: 4.0,
+            dislike,
+            count_power,
+            rating_power,
+            kinds,
+            fading,
+        },
+    )
 }
 
 impl People {
@@ -82,6 +91,7 @@ impl People {
             weights: self.has[2].then_some(&self.weights),
             counts: self.has[3].then_some(&self.counts),
             boosted: self.has[4].then_some(&self.boosted),
+            kinds: self.has[5].then_some(&self.kinds),
         }
     }
 
@@ -108,18 +118,33 @@ impl People {
                 }
             }
         };
+        let rated: Vec<f64> = self.ratings[span.clone()]
+            .iter()
+            .copied()
+            .filter(|r| !r.is_nan())
+            .collect();
+        let usual = rated.iter().product::<f64>().powf(1.0 / rated.len() as f64);
+        let by_kind = self.has[5] && weighing.kinds != 0;
         let plain = |at: usize| {
             let liking = if self.ratings[at] < 4.0 {
                 weighing.dislike.into()
             } else {
                 1.0
             };
+            let amount = if self.ratings[at].is_nan() {
+                1.0
+            } else {
+                self.ratings[at] / usual
+            };
             let factors = [
-                liking,
+                liking * amount.powf(weighing.rating_power),
                 faded(self.times[at]),
-                self.weights[at],
+                if by_kind { 1.0 } else { self.weights[at] },
                 (self.counts[at] as f64).powf(weighing.count_power),
             ];
+            if by_kind && self.kinds[at] & weighing.kinds == 0 {
+                return 0.0;
+            }
             (0..4)
                 .filter(|&k| self.has[k])
                 .map(|k| factors[k])
@@ -300,18 +325,28 @@ proptest! {
 
             let candidates: Vec<i32> = (0..2 * rows).map(|at| (at * 7 % width) as i32).collect();
             let sampled: Vec<f64> = (0..2 * rows).map(|at| scores[at / 2 * width + at * 7 % width]).collect();
-            prop_assert_eq!(blend.sampled(job, &histories, &candidates, 2).unwrap(), sampled);
+            prop_assert!(close(&blend.sampled(job, &histories, &candidates, 2).unwrap(), &sampled, 1e-3));
+
+            // Parts that share their vectors take one pass.
+            let twice = Blend { parts: [&blend.parts[..]; 2].concat(), ..blend };
+            let mut halves = vec![0.0; rows * width];
+            twice.scores(job, &histories, &mut halves).unwrap();
+            halves.iter_mut().for_each(|score| *score /= 2.0);
+            prop_assert!(close(&halves, &expected, 1e-3));
 
             let strengths = people.strengths(&pieces[0].weighing, 0);
             let multipliers = [false, true].map(|seen| pieces[0].multiplier(&strengths, seen));
             prop_assert!(close(&blend.multipliers(&histories, 0)[0], &multipliers, 1e-5));
 
+            let repeats = (n % 2 == 1).then_some(&people.weights[..]);
+            let entries = (0..rows).flat_map(|row| histories.items.row(row).iter().map(move |&item| row * width + item as usize));
+            entries.zip(repeats.unwrap_or_default()).for_each(|(cell, more)| scores[cell] += more);
             for row in (0..rows).filter(|&row| histories.items.row(row).is_empty()) {
                 scores[row * width..][..width].copy_from_slice(&fallback);
             }
             for (mode, admits) in MODES {
                 let filter = Filter { seen: histories.items, mode, allowed: Some(&allowed) };
-                let found = blend.rank(job, &histories, (filter, &fallback), n, true).unwrap();
+                let found = blend.rank(job, &histories, (filter, &fallback), repeats, n, true).unwrap();
                 let lists = sorted(&scores, width, n, |i, j, _| allowed[j] && admits[usize::from(people.items.at(i, j) != 0.0)]);
                 prop_assert_eq!(&found.lists, &lists);
                 let (mut rest, mut amounts, mut alone) = (&lists.indices[..], Vec::new(), Vec::new());

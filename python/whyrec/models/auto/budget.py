@@ -1,6 +1,7 @@
-"""What Auto may still spend. Work is counted, not timed, unless the caller sets a time limit."""
+"""What Auto may still spend, and how far it has come. Work is counted, not timed, unless there is a time limit."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 MOST_FOLDS = 5
@@ -8,23 +9,26 @@ MOST_FOLDS = 5
 
 def tuning_work(ratings: int) -> float:
     """A search is worth as much as there is evidence for it to go by."""
-    return min(4 + ratings / 2500, 45)
+    return min(4 + ratings / 2500, 30)
 
 
 @dataclass
 class Budget:
     seconds: float | None
     memory: float
-    work: float
-    reserved: float = 0  # work that is still to come, whatever else is tried
+    work: float  # This much may still go into tuning.
+    show: Callable[[float], None] = lambda share: None  # It is told the share of the whole fit that is done.
+    reserved: float = 0  # This much is still to come, whatever else is tried.
     timed_out: bool = False
+    _ahead: float = 0  # This much is expected to come.
+    _share: float = 0
     _done: float = 0
     _start: float = field(default_factory=time.monotonic)
 
     def folds(self, work: float, size: float) -> int:
-        """How many folds leave room for tuning a part with this work and size."""
+        """How many folds there is room for, where each takes this much work and memory."""
         room = self.work if self.seconds is None else min(self.work, self.seconds / 2)
-        return max(1, int(min(MOST_FOLDS, room / (12 * work), self.memory / (8 * size))))
+        return max(1, int(min(MOST_FOLDS, room / work, self.memory / size)))
 
     def in_time(self, work: float) -> bool:
         """Whether this much more, and the reserve, would end within the limit at the pace so far."""
@@ -36,13 +40,13 @@ class Budget:
         self.timed_out |= not fits
         return fits
 
-    def count(self, work: float) -> None:
-        self._done += work
+    def expect(self, work: float) -> None:
+        """Say how much work is left. The share that is shown never falls: it moves faster or slower from here on."""
+        self._ahead = work
 
-    def spend(self, work: float) -> bool:
-        """Take the work of one more trial, if there is room for it."""
-        if work > self.work or not self.in_time(work):
-            return False
-        self.work -= work
-        self.count(work)
-        return True
+    def count(self, work: float) -> None:
+        """Of work that has been done."""
+        self._done += work
+        self._share += (1 - self._share) * work / max(self._ahead, work, 1e-9)
+        self._ahead -= work
+        self.show(self._share)

@@ -1,6 +1,8 @@
 """A blend of models, tuned on the training data alone."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from datetime import date
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
@@ -10,27 +12,38 @@ from whyrec.data import as_interactions
 from whyrec.data.event_table import activity_of
 from whyrec.domain.catalog import Catalog
 from whyrec.domain.histories import Histories
-from whyrec.domain.interactions import Semantics
 from whyrec.domain.people import People
 from whyrec.errors import InputError, counted
-from whyrec.models.auto import again, blend, plan
+from whyrec.models.auto import plan, report
 from whyrec.models.auto.budget import Budget, tuning_work
-from whyrec.models.auto.search import search
-from whyrec.models.auto.validation import Fold, cut_folds
+from whyrec.models.auto.goals import goal_of
+from whyrec.models.auto.repeat_weights import fit_repeats, with_repeats
+from whyrec.models.auto.search import Part, search
+from whyrec.models.auto.selection import Selection, Selector, untuned
+from whyrec.models.auto.terms import Term, common_kinds, scoped, scopes_of
+from whyrec.models.auto.validation import FEWEST_CASES, Fold, cut_folds, has_enough
+from whyrec.models.auto.weights import fit_scale, length_range
 from whyrec.models.fitting.lifecycle import assemble
 from whyrec.models.fitting.method import Learned, method_of
 from whyrec.models.fitting.settings import setting
 from whyrec.models.fitting.training import Training
+from whyrec.models.methods.attribute_knn import AttributeKNN
 from whyrec.models.methods.item_knn import ItemKNN
 from whyrec.models.methods.kahfm import KaHFM
 from whyrec.models.methods.with_features import WithFacts, WithFactsMethod
 from whyrec.models.model import attach
+from whyrec.progress import progress
 from whyrec.resources import memory_limit, one_blas_thread
-from whyrec.scoring.blend import Blend, Share
-from whyrec.scoring.repeats import MEASURES
+from whyrec.scoring.blend import Blend, Component
+from whyrec.scoring.repeats import MEASURES, OF_A_KIND, Habits, Repeats
+from whyrec.scoring.scorer import Scorer
 from whyrec.store.schema import ensure
 
+# Tuning takes a sample of the users where both of these are exceeded.
 MOST_TUNING_USERS = 100_000
+_MOST_TUNING_ROWS = 1_500_000
+
+_MEASURES_OF_FORMAT_2 = 10
 
 Self = TypeVar("Self", bound="Auto")
 
@@ -42,11 +55,14 @@ class Auto(WithFacts):
     It needs no settings, and works without facts, ratings or timestamps. `summary()` tells what it chose.
 
     Args:
+        goal: The kind of event that lists should lead to, or "any". By default it is "purchase", in a log that
+            has purchases among other kinds.
         time_limit: Seconds. By default it counts work instead, so that one seed gives one model.
         memory_limit: Gigabytes for the parts; by default half of the machine's. A part that doesn't fit is left out.
         seed: Of the folds, and of the parts that are trained.
     """
 
+    goal: str | None = None
     time_limit: float | None = setting(None, least=0.001)
     memory_limit: float | None = setting(None, least=0.001)
     seed: int = setting(0, least=0, most=2**64 - 1)
@@ -65,47 +81,94 @@ class AutoMethod(WithFactsMethod, of=Auto):
     settings: Auto
 
     FIELDS: ClassVar = {
-        "weights": "f8 parts two",
-        "scales": "f8 parts two",
+        # Each term of the sum has a part and a scope. Before format 3, each part was one term.
+        "term_parts": "i8<parts terms?",
+        "scopes": "text terms?",
+        "weights": "f8 terms two",
+        "scales": "f8 terms two",
         "ends": "f8 two",
         "report": "text lines",
-        # Of a log: the parts' weights for an item of the history, and those of `Repeats`.
-        "again": "f8 parts?",
+        "fitted_on": "word?",
+        "refitted_on": "word?",
+        # Only a log has these: the terms' weights for an item of the history, and all that `Repeats` needs.
+        "again": "f8 terms?",
         "repeats": "f8 measures?",
         "intervals": "f8 rated?",
         "loyalty": "f8 rated?",
+        "kinds": "text kinds?",
+        "people_by_kind": "f8 kinds rated?",
     }
 
     @one_blas_thread()
     def learn(self, data: Training, held_out: Histories | None = None) -> Learned:
         memory = 1e9 * self.settings.memory_limit if self.settings.memory_limit else memory_limit() / 2
-        sample, notes, users = data.histories, [], len(data.histories)
-        if held_out is None and users > MOST_TUNING_USERS:
-            sample = sample.take(
-                np.sort(np.random.default_rng(self.settings.seed).permutation(users)[:MOST_TUNING_USERS])
-            )
-            notes.append(f"It was tuned on a random {counted(MOST_TUNING_USERS, 'user')}.")
-        budget, tuned = (
-            Budget(self.settings.time_limit, memory, tuning_work(len(sample.items))),
-            data.of(sample),
+        sample = data.histories if held_out is not None else _sample(data.histories, self.settings.seed)
+        with progress("Fitting", 1) as show:
+            budget = Budget(self.settings.time_limit, memory, tuning_work(len(sample.items)), show)
+            learned, work = self._choices(data.of(sample), held_out, budget)
+            budget.expect(sum(work))
+            learned = self._final_fit(data, learned, lambda at: budget.count(work[at]))
+        if len(sample) < len(data.histories):
+            learned["report"].append(f"It was tuned on a random {counted(len(sample), 'user')}.")
+        if budget.timed_out:
+            learned["report"].append("The time limit cut the search short.")
+        return learned | {"fitted_on": date.today().isoformat()}
+
+    def _folds(
+        self, data: Training, held_out: Histories | None, budget: Budget
+    ) -> tuple[list[Fold], int | None, list[str]]:
+        """With the goal that they serve, and what the summary says of it."""
+        seed = self.settings.seed
+        most = plan.fold_count(plan.candidates(data, seed, self.threads), budget)
+
+        def toward(goal: int | None) -> list[Fold]:
+            if held_out is None:
+                folds = cut_folds(data, seed, most, goal)
+            else:
+                folds = [Fold.of(data, data.histories, held_out, goal, seed)]
+            return [fold for fold in folds if fold.size]
+
+        if (goal := goal_of(data, self.settings.goal)) is None:
+            return toward(None), None, []
+        name, folds = data.catalog.kinds[goal].name, toward(goal)
+        if sum(fold.size for fold in folds) >= FEWEST_CASES:
+            return folds, goal, [f"The goal is {name!r}: validation counts only events of that kind."]
+        return (
+            toward(None),
+            None,
+            [f"Too few people reach the goal {name!r}, so validation counts every kind."],
         )
-        candidates = plan.candidates(tuned, self.settings.seed, self.threads)
-        if held_out is None:
-            folds = cut_folds(tuned, self.settings.seed, budget.folds(candidates[0].work, candidates[0].size))
+
+    def _choices(
+        self, data: Training, held_out: Histories | None, budget: Budget
+    ) -> tuple[Learned, list[float]]:
+        """All that validation decides, and the work of fitting each part that stays."""
+        folds, goal, lines = self._folds(data, held_out, budget)
+        kinds, ends = common_kinds(data, goal), length_range(data.histories)
+        name = None if goal is None else data.catalog.kinds[goal].name
+        candidates = plan.candidates(data, self.settings.seed, self.threads, name)
+        enough = sum(fold.size for fold in folds) >= FEWEST_CASES
+        parts, left_out = search(candidates, folds if enough else [], budget)
+        if has_enough(folds):
+            selection = Selector(parts, scopes_of(data, kinds), folds, ends).select()
         else:
-            folds = [Fold.of(tuned, held_out, self.settings.seed)]
-        ends = blend.length_range(data.histories)
-        choice = search(candidates, folds, ends, budget)
-        learned, told = (
-            again.fit(choice, folds, ends, self.settings.seed, self.threads)
-            if data.catalog.calendar
-            else ({}, [])
-        )
-        notes += ["The time limit cut the search short."] if budget.timed_out else []
-        learned |= {"weights": choice.weights, "ends": ends, "report": choice.notes + told + notes}
-        learned["parts"] = [(model, None) for model in choice.models]
-        del folds, choice
-        return self.relearn(data, learned)
+            selection = untuned(parts)
+        budget.count(2 * len(folds) * sum(part.candidate.scoring for part in parts))
+        lines += report.first_choices(parts, selection, folds)
+        table, selection = report.each_part(parts, selection), selection.of_used_parts()
+        learned: Learned = {"ends": ends}
+        used = selection.weights.sum(axis=1) > 0
+        if data.catalog.calendar:
+            found = fit_repeats(parts, selection, kinds, data.catalog.ordered, folds, ends)
+            used |= found.terms > 0
+            learned |= {"again": found.terms[used], "repeats": found.measures, "kinds": kinds}
+            lines += report.repeats(found.findings)
+        kept, terms = _numbered(parts, selection, used)
+        learned |= terms | {
+            "parts": [(part.trial.model, None) for part in kept],
+            "report": lines + table + left_out,
+        }
+        return learned, [part.candidate.work for part in kept]
 
     @one_blas_thread()
     def relearn(self, data: Training, learned: Learned) -> Learned:
@@ -113,49 +176,84 @@ class AutoMethod(WithFactsMethod, of=Auto):
             raise InputError(
                 "One fit is of ratings and the other of events, so the choices don't carry over. Use fit."
             )
-        parts = []
-        for model, _ in learned["parts"]:
+        with progress("Refitting", len(learned["parts"])) as show:
+            learned = self._final_fit(data, learned, lambda at: show(at + 1))
+        return learned | {"refitted_on": date.today().isoformat()}
+
+    def _final_fit(self, data: Training, learned: Learned, fitted: Callable[[int], None]) -> Learned:
+        """`fitted` is told each part's number as it is done."""
+        parts, catalog = [], data.catalog
+        for at, (model, _) in enumerate(learned["parts"]):
             # Format 1 has parts with concepts, which add too little to be mined again.
             model = replace(model, concepts=False) if isinstance(model, KaHFM) else model
-            if isinstance(model, KaHFM) and not data.catalog.facts.learnable.any():
+            if isinstance(model, KaHFM | AttributeKNN) and not catalog.facts.learnable.any():
                 model = ItemKNN(threads=self.threads)
             parts.append((model, method_of(model).learn(data)))
             data.forget()
-        scales = np.array(
-            [
-                blend.fit_scale(method_of(model).build(own, data.catalog), data.histories)
-                for model, own in parts
-            ]
+            fitted(at)
+        learned = learned | {"parts": parts}
+        learned["scales"] = np.array(
+            [fit_scale(each, data.histories) for each in self._terms(learned, catalog)]
         )
-        habits = again.learn_habits(data) if data.catalog.calendar else {}
-        return learned | habits | {"parts": parts, "scales": scales}
+        if catalog.calendar:
+            kinds = learned.get("kinds") or []
+            habits = Habits.of(data.total(Habits.tally(catalog, kinds)), catalog, kinds)
+            learned |= {"intervals": habits.intervals, "loyalty": habits.loyalty}
+            learned["people_by_kind"] = habits.people if kinds else None
+        return learned
+
+    def _terms(self, learned: Learned, catalog: Catalog) -> list[Scorer]:
+        scorers = [
+            method_of(model, threads=self.threads).build(own, catalog) for model, own in learned["parts"]
+        ]
+        if learned.get("term_parts") is None:
+            return scorers
+        terms = zip(learned["term_parts"], learned["scopes"], strict=True)
+        return [scoped(scorers[part], scope, catalog) for part, scope in terms]
 
     def build(self, learned: Learned, catalog: Catalog, others: Histories | None = None) -> Blend:
-        ends, scales, rated = learned["ends"], learned["scales"], catalog.of_rated()
+        ends, scales, weights = learned["ends"], learned["scales"], learned["weights"]
         ensure(len(scales) and ends[0] < ends[1] and (np.abs(scales) < 50).all(), "its blend is impossible")
         ensure(
             not any(method_of(model).needs_histories for model, _ in learned["parts"]),
             "it has a part that can't be blended",
         )
-        scorers = [
-            method_of(model, threads=self.threads).build(own, rated) for model, own in learned["parts"]
-        ]
-        shares = [Share(*each) for each in zip(scorers, learned["weights"], scales, strict=True)]
+        scorers = self._terms(learned, catalog.of_rated())
+        components = [Component(*each) for each in zip(scorers, weights, scales, strict=True)]
         if catalog.calendar:
-            ensure(
-                len(learned["repeats"]) == len(MEASURES) and learned["intervals"].min() > 0,
-                "its repeats are amiss",
-            )
-            ensure(learned["loyalty"] is not None, "its repeats are amiss")
-            shares = [
-                share._replace(again=(each, each))
-                for share, each in zip(shares, learned["again"], strict=True)
-            ]
-            shares.append(Share(again.repeats(learned, catalog), (0, 0), again=(1, 1)))
-        return Blend(shares, ends, self.threads)
+            components = with_repeats(components, weights, learned["again"], _repeats(learned, catalog))
+        return Blend(components, ends, self.threads)
 
     def notes(self, learned: Learned) -> list[str]:
-        return learned["report"]
+        return report.dated(learned["report"], learned.get("fitted_on"), learned.get("refitted_on"))
+
+
+def _sample(histories: Histories, seed: int) -> Histories:
+    users = len(histories)
+    most = max(MOST_TUNING_USERS, users * _MOST_TUNING_ROWS // max(len(histories.items), 1))
+    if users <= most:
+        return histories
+    return histories.take(np.sort(np.random.default_rng(seed).permutation(users)[:most]))
+
+
+def _numbered(parts: list[Part], selection: Selection, used: np.ndarray) -> tuple[list[Part], Learned]:
+    """The parts that the used terms read, and those terms as the model file has them."""
+    terms: list[Term] = [term for term, kept in zip(selection.terms, used, strict=True) if kept]
+    numbers, places = np.unique([term.part for term in terms], return_inverse=True)
+    fields = {"term_parts": places.astype(np.int64), "scopes": [term.scope for term in terms]}
+    return [parts[number] for number in numbers], fields | {"weights": selection.weights[used]}
+
+
+def _repeats(learned: Learned, catalog: Catalog) -> Repeats:
+    weights, kinds = learned["repeats"], learned.get("kinds") or []
+    if len(weights) == _MEASURES_OF_FORMAT_2:
+        weights = np.pad(weights, (0, len(MEASURES) - len(weights)))
+    people = learned["people_by_kind"] if kinds else np.zeros((0, catalog.rated))
+    sound = len(weights) == len(MEASURES) + len(OF_A_KIND) * len(kinds) and (people >= 0).all()
+    ensure(
+        sound and learned["intervals"].min() > 0 and learned["loyalty"] is not None, "its repeats are amiss"
+    )
+    return Repeats(weights, Habits(learned["intervals"], learned["loyalty"], kinds, people), catalog)
 
 
 def _held_out(table: Any, known: People, catalog: Catalog) -> Histories:
@@ -167,8 +265,7 @@ def _held_out(table: Any, known: People, catalog: Catalog) -> Histories:
         raise InputError(
             "No row of validation has a user and an item of the ratings, in a pair that they lack. Leave it out."
         )
-    timed = "timestamp" in table
-    activity = activity_of(table[usable], Semantics(catalog.kinds, timed=timed, dated=timed))
+    activity = activity_of(table[usable], catalog.semantics)
     numbers = known.users.numbers(activity.users.values), catalog.items.numbers(activity.items.values)
     empty = Histories.empty(len(known.users), catalog.rated)
     return empty.apply(activity.interactions.renumbered(*numbers), activity.semantics)

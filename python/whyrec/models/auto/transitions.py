@@ -32,15 +32,25 @@ class Transitions(ItemToItem):
 class TransitionsMethod(ItemToItemMethod, of=Transitions):
     settings: Transitions
 
+    def _steps(self, catalog: Catalog, histories: Histories) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each step's entry, how many steps of its history are later, and its weight."""
+        weights = self.values(catalog, histories)
+        if (events := histories.events) is None:
+            later, tied = histories.later_and_tied
+            return np.arange(len(weights)), later + (tied - 1) // 2, weights  # Rows of one time are one step.
+        # By the root, someone who goes from one item to another a thousand times still counts once.
+        weights = (weights / np.sqrt(events.counts))[events.entries]
+        return events.entries, histories.baskets.later[histories.baskets.of_events], weights
+
     def _sides(self, catalog: Catalog, histories: Histories) -> tuple[sparse.csr_array, sparse.csr_array]:
         """Histories are cut into short stretches. The sides hold the items of each, and those that follow it."""
         length = max(1, round(self.settings.window / 4))
-        later, tied = histories.later_and_tied
-        from_end = (later + (tied - 1) // 2) // length  # rows of one time share a stretch
-        counts = -(-histories.lengths // length)
-        stretch = np.concatenate([[0], counts.cumsum()])[histories.rows] + from_end
-        weights, shape = self.values(catalog, histories), (counts.sum(), histories.width)
-        held = sparse.csr_array((weights, (stretch, histories.items)), shape)
+        entries, later, weights = self._steps(catalog, histories)
+        rows, from_end = histories.rows[entries], later // length
+        counts = np.zeros(len(histories), np.int64)
+        np.maximum.at(counts, rows, from_end + 1)
+        stretch, shape = (counts.cumsum() - counts)[rows] + from_end, (counts.sum(), histories.width)
+        held = sparse.csr_array((weights, (stretch, histories.items[entries])), shape)
         place = np.arange(shape[0]) - np.repeat(counts.cumsum() - counts, counts)
         gaps = range(min(_REACH, shape[0]))
         # Within a stretch the order is unknown, so half of the pairs count.

@@ -6,35 +6,39 @@ from typing import Any
 
 import numpy as np
 
+from whyrec.kernels import Lists
 from whyrec.models.auto.validation import Fold
 from whyrec.models.fitting.method import Learned, method_of
-from whyrec.models.methods.bpr import BPR
 from whyrec.models.model import Model
 from whyrec.scoring.scorer import Scorer
 
-Grid = Mapping[str, Sequence[Any]]  # each setting's values, in order
+Grid = Mapping[str, Sequence[Any]]  # It has each setting's values, in order.
 
-AFTERWARD = ("recency", "trend", "popularity_damping")  # settings whose trials solve nothing anew
-_EPOCHS = (2, 5, 10, 20, 30)
-_SURE = 0.3  # standard errors by which a trial must win
+AT_SCORING = ("recency", "trend", "appeal")  # A trial of these settings reuses all that was learned.
+CHEAP = (*AT_SCORING, "popularity_damping")  # One of these solves nothing anew.
+DEPTH = 30  # So many of each part's best items are candidates for the blend.
+_MARGIN = 0.3  # A trial must win by this many standard errors.
 
 
-def lead(gains: np.ndarray, over: np.ndarray) -> float:
+def _lead(gains: np.ndarray, over: np.ndarray) -> float:
     """In standard errors, over the cases that `gains` has."""
     differences = gains - over[: len(gains)]
     return float(differences.sum() / (np.sqrt(differences @ differences) + 1e-12))
 
 
 @dataclass(frozen=True)
-class Trial:
+class Validated:
+    """A model that was fitted on each fold, with its lists for the fold's cases."""
+
     model: Model
-    learned: list[Learned]  # on each fold
+    learned: list[Learned]
     scorers: list[Scorer]
-    gains: np.ndarray  # each case's nDCG
+    lists: list[Lists]
+    gains: np.ndarray  # It has each case's nDCG.
 
     @property
     def ndcg(self) -> float:
-        return float(self.gains.mean())
+        return float(self.gains.sum() / max(len(self.gains), 1))
 
     @classmethod
     def of(
@@ -42,38 +46,40 @@ class Trial:
         model: Model,
         folds: Sequence[Fold],
         learned: Sequence[Learned] = (),
-        rival: "Trial | None" = None,
-    ) -> "Trial":
+        rival: "Validated | None" = None,
+    ) -> "Validated":
         """`learned` is for the first folds. The trial ends at the fold on which it clearly trails its rival."""
-        trial = cls(model, [], [], np.zeros(0))
+        trial, method = cls(model, [], [], [], np.zeros(0)), method_of(model)
         for at, fold in enumerate(folds):
-            trial.learned.append(learned[at] if at < len(learned) else method_of(model).learn(fold.data))
-            trial.scorers.append(method_of(model).build(trial.learned[at], fold.data.catalog))
-            trial = replace(trial, gains=np.r_[trial.gains, fold.ndcg(trial.scorers[at], model.threads)])
-            if rival and lead(trial.gains, rival.gains) < -1:
+            trial.learned.append(learned[at] if at < len(learned) else method.learn(fold.data))
+            trial.scorers.append(method.build(trial.learned[at], fold.data.catalog))
+            trial.lists.append(fold.first.top(trial.scorers[at], DEPTH, model.threads))
+            trial = replace(trial, gains=np.r_[trial.gains, fold.first.ndcg(trial.lists[at])])
+            if rival and _lead(trial.gains, rival.gains) < -1:
                 break
         return trial
 
+    def extended(self, folds: Sequence[Fold]) -> "Validated":
+        """To all of these folds, of which it has the first."""
+        more = Validated.of(self.model, folds[len(self.learned) :])
+        each = self.learned + more.learned, self.scorers + more.scorers, self.lists + more.lists
+        return Validated(self.model, *each, np.r_[self.gains, more.gains])
+
 
 def tune(
-    best: Trial, grid: Grid, folds: Sequence[Fold], may_try: Callable[[str], bool] = lambda _: True
-) -> Trial:
+    best: Validated, grid: Grid, folds: Sequence[Fold], may_try: Callable[[str], bool] = lambda _: True
+) -> Validated:
     """Walks along each setting's values, from the present one, for as long as nDCG rises by more than noise."""
     for name, values in grid.items():
         present = getattr(best.model, name)
-        start = (
-            values.index(present) if present in values else int(np.abs(np.subtract(values, present)).argmin())
-        )
-        for onward in (values[start + 1 :], values[:start][::-1]):
+        for onward in _ways(values, present):
             before = best
             for value in onward:
                 if not may_try(name):
                     break
-                # Recency and trend weigh histories and candidates, and need no new fit.
-                trial = Trial.of(
-                    replace(best.model, **{name: value}), folds, best.learned * (name in AFTERWARD[:2]), best
-                )
-                if lead(trial.gains, best.gains) <= _SURE:
+                model = replace(best.model, **{name: value})
+                trial = Validated.of(model, folds, best.learned * (name in AT_SCORING), best)
+                if _lead(trial.gains, best.gains) <= _MARGIN:
                     break
                 best = trial
             if best is not before:
@@ -81,15 +87,12 @@ def tune(
     return best
 
 
-def stop_early(model: BPR, folds: Sequence[Fold], may_go_on: Callable[[], bool] = lambda: True) -> Trial:
-    """Trains on the first fold until nDCG stops rising, and then as long on the others."""
-    best = None
-    for epochs, learned in zip(_EPOCHS, method_of(model).stages(folds[0].data, _EPOCHS), strict=True):
-        trial = Trial.of(replace(model, epochs=epochs), folds[:1], [learned])
-        if best is not None and trial.ndcg <= best.ndcg:
-            break
-        best = trial
-        if not may_go_on():
-            break
-    assert best is not None
-    return Trial.of(best.model, folds, best.learned)
+def _ways(values: Sequence[Any], present: Any) -> tuple[Sequence[Any], Sequence[Any]]:
+    """The values above the present one and those below it, each from the nearest on."""
+    if present in values:
+        at = values.index(present)
+    elif present is None:
+        at = len(values)
+    else:
+        at = int(np.nanargmin(np.abs(np.array(values, float) - present)))
+    return values[at + 1 :], values[:at][::-1]

@@ -190,7 +190,7 @@ class Fitted:
         """Without what is the same for everyone, or is about an item itself."""
         if not isinstance(self.scorer, Blend):
             return self.scorer
-        linear = [share for share in self.scorer.shares if isinstance(share.scorer, Linear)]
+        linear = [share for share in self.scorer.components if isinstance(share.scorer, Linear)]
         return Blend(linear, self.scorer.ends, self.method.threads) if linear else Prior(self.catalog.counts)
 
     def about(self, request: Request, wording: Any, scores: np.ndarray, amounts: Any = None) -> Ranked:

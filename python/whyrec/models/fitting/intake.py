@@ -91,7 +91,7 @@ class Intake:
         catalog = self.catalog(
             population.items, histories.item_sums(), known.histories.ratings, facts, titles
         )
-        catalog = replace(catalog, ordered=semantics.timed, kinds=semantics.kinds)
+        catalog = replace(catalog, ordered=activity.ordered, kinds=semantics.kinds)
         if semantics.is_log:
             catalog = self.of_log(catalog, Calendar.of(histories), population.people_by_item(), histories)
         return Training(catalog, histories, guests=population.guests), known
@@ -112,7 +112,7 @@ class Intake:
             warn(
                 f"The log all but ends on {day}, so that day is taken as now. Later: {counted(late, 'row')}."
             )
-        return replace(catalog, calendar=calendar, fees=np.sort(fees), ordered=True)
+        return replace(catalog, calendar=calendar, fees=np.sort(fees))
 
     def catalog(
         self, items: Ids, counts: np.ndarray, ratings: np.ndarray | None, facts: Any, titles: Any

@@ -21,7 +21,7 @@ from whyrec.features.embedding import embed
 from whyrec.features.tfidf import Vocabulary
 from whyrec.models.fitting.training import Training
 from whyrec.resources import one_blas_thread
-from whyrec.scoring.blend import Blend, Share
+from whyrec.scoring.blend import Blend, Component
 from whyrec.scoring.damped import Damped, lowest_of_best
 from whyrec.scoring.linear import Factors, Linear, Weighing
 from whyrec.scoring.scorer import Scorer
@@ -220,17 +220,17 @@ def learn(
         if found["places"] is not None:
             parts.append(Factors(chosen["basis"], kernels.zero_vectors(rated, chosen["basis"].shape[1])))
             parts[-1].candidates[stand_ins] = found["places"]
-        by_facts = Blend([Share(Linear(each, weighing)) for each in parts])
+        by_facts = Blend([Component(Linear(each, weighing)) for each in parts])
         singles = Histories(np.arange(rated + 1), np.arange(rated, dtype=np.int32), rated)
         chosen["scale"] = _scale(scorer, by_facts, histories or singles, weighing)
     return chosen | _weights(chosen, catalog, np.arange(rated, len(catalog)), threads)
 
 
-def shares(learned: dict[str, Any], catalog: Catalog, scorer: Scorer, threads: int | None) -> list[Share]:
+def shares(learned: dict[str, Any], catalog: Catalog, scorer: Scorer, threads: int | None) -> list[Component]:
     if learned.get("recipe") is None:
         vocabulary, vectors = _tfidf(catalog, least=2)
         weighing, split = Weighing(catalog.like_from, _DISLIKE), ByTerms(vocabulary, vectors, vectors)
-        return [Share(Damped(scorer, Linear(learned["weights"], weighing, "learned", split)))]
+        return [Component(Damped(scorer, Linear(learned["weights"], weighing, "learned", split)))]
     lacking = {name for name in FIELDS if learned[name] is None}
     ensure(lacking in (set(), set(_PLACING)), "its new items lack parts")
     sound = (np.diff(learned["features"]) > 0).all() and (np.abs(learned["scale"]) < 50).all()
@@ -249,6 +249,6 @@ def shares(learned: dict[str, Any], catalog: Catalog, scorer: Scorer, threads: i
         holds = directed.vectors(catalog.facts)
         parts.append((factors, ByDirections(directed, holds, learned["directions"], factors)))
     return [
-        Share(Linear(weights, _weighing(catalog), "learned", split, threads), scale=learned["scale"])
+        Component(Linear(weights, _weighing(catalog), "learned", split, threads), scale=learned["scale"])
         for weights, split in parts
     ]

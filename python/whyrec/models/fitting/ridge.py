@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import lapack
 
 from whyrec import kernels
 from whyrec.errors import InputError
@@ -21,6 +22,7 @@ from whyrec.resources import thread_count
 Product = tuple[sparse.csr_array, sparse.csr_array]
 Map = Callable[..., Iterator]
 
+_SINGULAR = "The regression is singular. Raise ridge."
 _BAND = 256
 _NEIGHBORS = 200  # of an item, from which its block is made up
 _TARGETS, _INPUTS = 160, 1024  # items that a block solves for, and items that it solves them from
@@ -52,7 +54,7 @@ def _dense(product: Product, each: Map = map, out: np.ndarray | None = None) -> 
     return total
 
 
-def _inverse(gram: np.ndarray, ridges: np.ndarray, each: Map = map) -> np.ndarray:
+def _inverse(gram: np.ndarray, ridges: np.ndarray, each: Map) -> np.ndarray:
     """In place, by the sweep operator on the upper triangle, which ends with minus the inverse."""
     gram[np.diag_indices_from(gram)] += ridges
     bands = _bands(len(gram))
@@ -65,7 +67,7 @@ def _inverse(gram: np.ndarray, ridges: np.ndarray, each: Map = map) -> np.ndarra
         try:
             root = np.linalg.inv(np.linalg.cholesky(panel[:, pivot].T.astype(np.float64))).astype(np.float32)
         except np.linalg.LinAlgError:
-            raise InputError("The regression is singular. Raise ridge.") from None
+            raise InputError(_SINGULAR) from None
         half = root @ panel
         list(each(partial(update, half), [band for band in bands if band != pivot]))
         solved = root.T @ half
@@ -80,16 +82,37 @@ def _inverse(gram: np.ndarray, ridges: np.ndarray, each: Map = map) -> np.ndarra
     return gram
 
 
-def _weights(inverse: np.ndarray, cross: np.ndarray | None, targets: int, each: Map = map) -> np.ndarray:
-    """For the first `targets` items. `cross` is XᵀY, which this overwrites, or None if Y is X."""
-    diagonal = inverse.diagonal()[:targets]
-    weights = inverse[:, :targets] / -diagonal if cross is None else cross
+def _weights(inverse: np.ndarray, cross: np.ndarray | None, each: Map) -> np.ndarray:
+    """`cross` is XᵀY, which this overwrites, or None if Y is X."""
+    diagonal, targets = inverse.diagonal(), len(inverse)
+    weights = inverse / -diagonal if cross is None else cross
 
     def solve(band: slice) -> None:
         free = inverse @ weights[:, band]
         weights[:, band] = free - inverse[:, band] * (free[band].diagonal() / diagonal[band])
 
     list(each(solve, [] if cross is None else _bands(targets)))
+    weights[np.diag_indices(targets)] = 0
+    return weights
+
+
+def _block_weights(
+    gram: np.ndarray, cross: np.ndarray | None, ridges: np.ndarray, targets: int
+) -> np.ndarray:
+    """As `_weights`. A block needs only its targets' columns of the inverse, which cost a quarter of it.
+
+    SciPy's LAPACK holds the GIL, so only the rest of a block's work is spread over threads.
+    """
+    gram[np.diag_indices_from(gram)] += ridges
+    factor, failed = lapack.spotrf(gram.T, lower=True, clean=False, overwrite_a=True)
+    if failed:
+        raise InputError(_SINGULAR)
+    inverse = lapack.spotrs(factor, np.eye(len(gram), targets, dtype=np.float32), lower=True)[0]
+    if cross is None:
+        weights = inverse / -inverse.diagonal()
+    else:
+        free = lapack.spotrs(factor, cross, lower=True)[0]
+        weights = free - inverse * (free.diagonal() / inverse.diagonal())
     weights[np.diag_indices(targets)] = 0
     return weights
 
@@ -105,7 +128,7 @@ def solve(
     """All weights, and the inverse. Both products are overwritten."""
     with _pool(threads) as each:
         inverse = _inverse(gram, ridges, each)
-        return _weights(inverse, cross, len(inverse), each), inverse
+        return _weights(inverse, cross, each), inverse
 
 
 class Block(NamedTuple):
@@ -162,9 +185,9 @@ def solve_in_blocks(
     def solve_block(block: Block) -> tuple[np.ndarray, ...]:
         inputs, targets = block
         rows = left[inputs]
-        inverse = _inverse(_dense((rows, by_item[inputs].T.tocsr())), ridges[inputs])
+        own = _dense((rows, by_item[inputs].T.tocsr()))
         wanted = None if cross_by_item is None else _dense((rows, cross_by_item[inputs[:targets]].T.tocsr()))
-        return _largest(_weights(inverse, wanted, targets), block, _KEPT)
+        return _largest(_block_weights(own, wanted, ridges[inputs], targets), block, _KEPT)
 
     found = []
     with _pool(threads) as each, progress("Solving blocks", len(plan)) as advance:

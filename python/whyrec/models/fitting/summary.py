@@ -8,7 +8,8 @@ def data_summary(fitted: Fitted) -> str:
     catalog, known, sizes = fitted.catalog, fitted.known, []
     if known and (events := known.histories.events):
         baskets = len(known.histories.baskets.times)
-        sizes.append(f"{counted(len(events.times), 'event')} in {counted(baskets, 'basket')}")
+        grouped = f"in {counted(baskets, 'basket')}" if catalog.ordered else "in no order"
+        sizes.append(f"{counted(len(events.times), 'event')} {grouped}")
     elif catalog.calendar is None:
         sizes.append(counted(int(catalog.counts.sum()), "rating"))
     sizes.append(counted(catalog.rated, "item"))

@@ -21,9 +21,14 @@ class AttributeKNN(ItemToItem, WithFeatures):
 
     Args:
         neighbors: How many nearest items there are.
+        shrinkage: This multiple of the usual sum of an item's cosines is added to each candidate's, so that
+            one with few neighbors gets little from them. Try 1.
+        appeal: A candidate's score is multiplied by its number of ratings, plus one, to this power.
     """
 
     neighbors: int = setting(80, least=1)
+    shrinkage: float = setting(0.0, least=0)
+    appeal: float = setting(0.0, least=0, most=1)
 
 
 class AttributeKNNMethod(ItemToItemMethod, WithFeaturesMethod, of=AttributeKNN):
@@ -40,8 +45,11 @@ class AttributeKNNMethod(ItemToItemMethod, WithFeaturesMethod, of=AttributeKNN):
         nearest = kernels.nearest_sparse(
             unit, unit[: catalog.rated].T.tocsr(), self.settings.neighbors, self.threads
         )
-        return learned | {"weights": neighbor_shares(nearest, catalog.rated)}
+        return learned | {"weights": neighbor_shares(nearest, catalog.rated, self.settings.shrinkage)}
 
     def build(self, learned: Learned, catalog: Catalog, others: Histories | None = None) -> Scorer:
         split = ByTerms(self.vocabulary(learned), learned["tfidf_vectors"], learned["tfidf_vectors"])
-        return self.linear(learned["weights"], catalog, "learned", split)
+        scorer = self.linear(learned["weights"], catalog, "learned", split)
+        return (
+            scorer.tilted((catalog.counts + 1.0) ** self.settings.appeal) if self.settings.appeal else scorer
+        )

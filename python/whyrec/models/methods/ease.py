@@ -120,7 +120,8 @@ class EASEMethod(ItemToItemMethod, WithFeaturesMethod, of=EASE):
 
     def _solve(self, data: Training, learned: Learned) -> tuple[kernels.Matrix, np.ndarray | None]:
         (ridges, facts), items = self._rows(learned, data.catalog), data.catalog.rated
-        counts, weighted = data.catalog.counts, (self.settings.dislike_weight, self.settings.user_damping)
+        counts = data.catalog.counts
+        weighted = self.settings.dislike_weight, self.settings.count_power, self.settings.user_damping
         if self.settings.solver == "dense":
             check_memory(dense_bytes(items), f"A dense EASE of {items:,} items", "Use solver='sparse'.")
         elif items > ridge.WHOLE or dense_bytes(items) > memory_limit() / 2:

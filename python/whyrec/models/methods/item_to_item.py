@@ -18,9 +18,10 @@ from whyrec.scoring.scorer import Scorer
 WEIGHTS = {"weights": "matrix rated scored"}  # what each rated item adds to each candidate
 
 
-def neighbor_shares(nearest: kernels.Lists, sources: int) -> sparse.csr_array:
+def neighbor_shares(nearest: kernels.Lists, sources: int, shrinkage: float = 0.0) -> sparse.csr_array:
     """Sources by candidates: a neighbor's cosine over the sum of all the candidate's neighbors' cosines."""
     totals = kernels.row_sums(nearest.scores, nearest.offsets())
+    totals = totals + shrinkage * totals[:sources].mean()
     return nearest._replace(scores=nearest.scores / totals[nearest.rows()]).transposed(sources)
 
 
@@ -33,11 +34,14 @@ class ItemToItem(Model):
             events, it is the half-life, in usual gaps between one person's baskets. Try 1 to 10.
         trend: In a log with dates, a candidate's score is multiplied by how well it sells now, against its
             past, to this power. Try 0.5.
+        count_power: Where the ratings count plays or hours, an item counts by its number, over the person's
+            usual one, to this power. Try 0.2.
     """
 
     dislike_weight: float = setting(1.0, least=0, most=1)
     recency: float | None = setting(None, least=0.01)
     trend: float = setting(0.0, least=0, most=3)
+    count_power: float = setting(0.0, least=0, most=1)
 
 
 class ItemToItemMethod(Method, of=ItemToItem):
@@ -47,17 +51,25 @@ class ItemToItemMethod(Method, of=ItemToItem):
 
     FIELDS: ClassVar = WEIGHTS
 
+    def _unfaded(self, catalog: Catalog) -> Weighing:
+        counts = self.settings.count_power if catalog.like_from is None else 0.0
+        return Weighing(catalog.like_from, self.settings.dislike_weight, rating_power=counts)
+
     def weighing(self, catalog: Catalog) -> Weighing:
         if (calendar := catalog.calendar) is None:
-            return Weighing(catalog.like_from, self.settings.dislike_weight, length=self.settings.recency)
-        length, now = self.settings.recency and self.settings.recency * calendar.gap, calendar.now or -np.inf
-        return Weighing(
-            catalog.like_from, self.settings.dislike_weight, 0.5, "half-life", length, now, calendar.step
+            return self._unfaded(catalog)._replace(length=self.settings.recency)
+        length = self.settings.recency and self.settings.recency * calendar.gap
+        return self._unfaded(catalog)._replace(
+            count_power=0.5,
+            fading="half-life",
+            length=length if catalog.ordered else None,
+            now=calendar.now or -np.inf,
+            step=calendar.step,
         )
 
     def values(self, catalog: Catalog, histories: Histories) -> np.ndarray:
         """How much each entry counts in training, whatever its age."""
-        return Weighing(catalog.like_from, self.settings.dislike_weight).strengths(histories)
+        return self._unfaded(catalog).strengths(histories)
 
     def linear(
         self, weights: Weights, catalog: Catalog, kind: str = "item", split: Split | None = None
