@@ -1,63 +1,41 @@
-"""Auto on the fixed benchmarks, with no settings: recall and nDCG on each test file.
+"""Auto with no settings on every data set, as a ratio to the best of the tuned baselines.
 
-    WHYREC_DATA=... python benchmarks/accuracy.py [NAME ...] [--seeds 3] [--baselines] [--no-facts] [--als]
+    WHYREC_DATA=... python benchmarks/accuracy.py [NAME ...] [--inner] [--no-facts] [--als] [--seed 1]
 
-The baselines are tuned as Auto tunes its parts: on the same folds of the training file, by the same search,
-with the same weights on histories. p is that of a paired t-test against Auto, with Holm's correction.
---als also times one fit of implicit's ALS with 128 factors and 15 rounds.
+Judge a change by its worst ratio and its mean, with --inner. That measures on a split of the training rows,
+so that no test file shapes the product. The baselines are measured once, and kept in --cache.
+--als also times one fit of implicit's ALS with 128 factors and 15 rounds. All times are of one thread.
 """
 
 import argparse
 import time
 import warnings
-from dataclasses import replace
+from pathlib import Path
 
+import numpy as np
 import pandas as pd
-from common import best, machine, split
+from baselines import TEST_USERS, TUNING_USERS, baselines
+from common import machine
+from common import split as fixed_split
 from scipy import sparse
+from splits import SPLITS
 from threadpoolctl import threadpool_limits
 
 import whyrec
-from whyrec.evaluation import measure_users, paired_tests
-from whyrec.models.auto import plan
-from whyrec.models.auto.tuning import Trial, stop_early, tune
-from whyrec.models.auto.validation import cut_folds
-from whyrec.models.fitting.method import method_of
+from whyrec.evaluation import measure_users
 
-# Each with the length of its lists.
-NAMES = {"yahoo-leaderboard": 10, "ml-100k": 10, "ml-1m": 10, "yahoo-paper": 10}
-NAMES |= {"amazon-book": 20, "new-books": 20, "gowalla": 20, "beauty": 10, "toys": 10}
-
-
-def tuned_baselines(train: pd.DataFrame, facts: pd.DataFrame | None) -> list[whyrec.Model]:
-    data, _ = method_of(whyrec.Auto()).intake.read(train, facts, None)
-    folds, history, found = cut_folds(data, 0, 5), plan.history_grid(data), []
-    for part in plan.candidates(data, seed=0, threads=None):
-        model, grid = part.model, {**part.grid, **history}
-        if isinstance(model, whyrec.EASE):
-            model, grid = (
-                replace(model, fact_weight=0),
-                {k: v for k, v in grid.items() if k not in ("fact_weight", "weighting")},
-            )
-        if isinstance(model, whyrec.KaHFM):
-            found.append(stop_early(model, folds).model)
-        elif isinstance(model, whyrec.Popular):
-            found.append(model)
-        elif type(model).__name__ in whyrec.__all__:
-            found.append(tune(Trial.of(model, folds), grid, folds).model)
-    return found
+# The test of the first differs in kind from its training rows, and the ratings of the second look random.
+ASIDE = ("yahoo-paper", "places-id")
 
 
 def als_seconds(train: pd.DataFrame) -> float:
     from implicit.cpu.als import AlternatingLeastSquares
 
     cells = [1.0] * len(train), (pd.factorize(train["user"])[0], pd.factorize(train["item"])[0])
-    with threadpool_limits(1, "blas"):
-        als, matrix = (
-            AlternatingLeastSquares(128, iterations=15, random_state=0),
-            sparse.csr_matrix(cells, dtype="f4"),
-        )
-        return best(lambda: als.fit(matrix, show_progress=False), 1)[0]
+    als = AlternatingLeastSquares(128, iterations=15, random_state=0, num_threads=1)
+    matrix, start = sparse.csr_matrix(cells, dtype="f4"), time.process_time()
+    als.fit(matrix, show_progress=False)
+    return time.process_time() - start
 
 
 def new_books() -> None:
@@ -65,7 +43,7 @@ def new_books() -> None:
 
     A new item's score owes nothing to the model's own but its scale, so a quick model stands in for Auto.
     """
-    *parts, facts = split("amazon-book")
+    *parts, facts = fixed_split("amazon-book")
     rows = pd.concat(parts)
     held, new = (table["item"].astype(int) % 5 == 0 for table in (rows, facts))
     model = whyrec.Auto(time_limit=1).fit(rows[~held], facts[~new]).add_items(facts[new])
@@ -74,50 +52,53 @@ def new_books() -> None:
     print(f"\nnew-books\n  recall@20 {recall:.4f}, nDCG@20 {ndcg:.4f}", flush=True)
 
 
-def run(name: str, arguments: argparse.Namespace) -> None:
-    (train, test, facts), n = split(name), NAMES[name]
-    facts = facts if arguments.facts else None
-
-    def measured(model: whyrec.Model) -> pd.DataFrame:
-        return measure_users(model.recommend(test["user"].unique(), n), test, n)
-
-    runs, seconds = [], []
-    for seed in range(arguments.seeds):
-        start = time.perf_counter()
-        model = whyrec.Auto(seed=seed).fit(train, facts)
-        seconds.append(time.perf_counter() - start)
-        runs.append(measured(model))
-    mean, each = sum(runs) / len(runs), ", ".join(f"{run['ndcg'].mean():.4f}" for run in runs)
-    print(
-        f"\n{name}\n{model.summary()}\n  Auto: recall@{n} {mean['recall'].mean():.4f}, "
-        f"nDCG@{n} {mean['ndcg'].mean():.4f} ({each}; slowest fit {max(seconds):.0f} s)",
-        flush=True,
+def ratios(name: str, arguments: argparse.Namespace) -> list[float]:
+    """One for each of the set's tasks."""
+    whole = SPLITS[name]()
+    split, part, users = (
+        (whole.inner(), "inner", TUNING_USERS) if arguments.inner else (whole, "test", TEST_USERS)
     )
+    start = time.process_time()
+    model = whyrec.Auto(seed=arguments.seed, threads=1).fit(
+        split.train, split.facts if arguments.facts else None
+    )
+    seconds = time.process_time() - start
+    print(f"\n{name}\n{model.summary()}\n  The fit took {seconds:.0f} CPU seconds.", flush=True)
     if arguments.als:
-        print(
-            f"  The fit takes as long as {max(seconds) / als_seconds(train):.1f} of implicit's ALS.",
-            flush=True,
-        )
-    if arguments.baselines:
-        values = {"Auto": mean["ndcg"]}
-        values |= {
-            type(m).__name__: measured(m.fit(train, facts))["ndcg"] for m in tuned_baselines(train, facts)
-        }
-        for row in paired_tests(values, against="Auto").itertuples():
-            print(
-                f"  {row.model:<14}{values[row.model].mean():.4f}  {row.difference:+.4f}, p = {row.p:.2g}",
-                flush=True,
-            )
+        print(f"  That is {seconds / als_seconds(split.train):.1f} fits of implicit's ALS.")
+    ours = {}
+    for label, task in split.tasks.items():
+        each = task.sample(users).measure(model)
+        ours[label], error = each["ndcg"].mean(), 1.96 * each["ndcg"].sem()
+        others = ", ".join(f"{metric} {each[metric].mean():.4f}" for metric in ("recall", "hit_rate", "mrr"))
+        print(f"  {name} {label}: nDCG@{task.n} {ours[label]:.4f} +/- {error:.4f}, {others}", flush=True)
+    peers, found = baselines(name, whole, arguments.cache), []
+    for label, ndcg in ours.items():
+        theirs = {peer: results[label][part] for peer, results in peers.items()}
+        found.append(ndcg / theirs[best := max(theirs, key=theirs.__getitem__)])
+        print(f"  {name} {label}: {found[-1]:.3f} times {best}'s {theirs[best]:.4f}", flush=True)
+    return found
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", default=list(NAMES))
-    parser.add_argument("--seeds", type=int, default=1)
-    for flag, default in (("--baselines", False), ("--facts", True), ("--als", False)):
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("names", nargs="*", default=[*SPLITS, "new-books"])
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--cache", type=Path, default=Path.home() / ".cache/whyrec/baselines")
+    for flag, default in (("--inner", False), ("--facts", True), ("--als", False)):
         parser.add_argument(flag, action=argparse.BooleanOptionalAction, default=default)
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     print(machine())
-    for each in arguments.names:
-        new_books() if each == "new-books" else run(each, arguments)
+    counted = []
+    with threadpool_limits(1):
+        for name in arguments.names:
+            if name == "new-books":
+                new_books()
+            else:
+                counted += ratios(name, arguments) * (name not in ASIDE)
+    if counted:
+        print(f"\nThe worst ratio is {min(counted):.3f}, and the mean {np.mean(counted):.3f}.")
+        print(f"That leaves out {' and '.join(ASIDE)}.")

@@ -17,7 +17,10 @@ TUNING_USERS = 5_000
 TEST_USERS = 20_000
 
 Settings = dict[str, Any]
-Grid = dict[str, tuple[list[Any], Any]]  # each setting's values in order, and the one to start from
+Results = dict[
+    str, dict[str, Any]
+]  # For each task: the settings, and the nDCG on the inner split and the test.
+Grid = dict[str, tuple[list[Any], Any]]  # It has each setting's values in order, and the one to start from.
 
 
 class Peer:
@@ -149,34 +152,38 @@ def _grids(train: pd.DataFrame) -> dict[str, tuple[Callable[..., Any], Grid]]:
     walks = {"beta": ([0.0, 0.15, 0.3, 0.5, 0.7], 0.3), "alpha": ([0.4, 0.7, 1.0], 0.7)}
     nearest = {"neighbors": ([25, 100, 400], 100), "shrinkage": ([0.0, 10.0, 50.0, 200.0], 10.0)}
     factors = {"alpha": ([1.0, 3.0, 10.0, 30.0], 10.0), "factors": ([16, 32, 64, 128], 64)}
-    return {
+    own_count = {"own count": (OwnCount, latest)} if is_events(train) else {}
+    return own_count | {
+        "bestsellers": (Bestsellers, latest),
         "RP3Beta": (whyrec.RP3Beta, _history_grid(train) | walks),
         "ItemKNN": (whyrec.ItemKNN, nearest),
         "EASE": (whyrec.EASE, {"ridge": ([5.0, 15.0, 40.0, 100.0, 250.0, 600.0, 1500.0, 4000.0], 100.0)}),
         "ALS": (ALS, factors | {"regularization": ([10.0, 50.0], 10.0)}),
-        "bestsellers": (Bestsellers, latest),
-    } | ({"own count": (OwnCount, latest)} if is_events(train) else {})
+    }
 
 
-def _measured(split: Split) -> dict[str, dict[str, dict[str, Any]]]:
-    inner, found = split.inner(), {task: {} for task in split.tasks}
-    for name, (make, grid) in _grids(split.train).items():
-        tuner, tester = Tuner(make, inner, TUNING_USERS), Tuner(make, split, TEST_USERS)
-        for task, results in found.items():
-            # How a history is weighed is tuned once, on the quickest model, and the other two take it over.
-            shared = _history_grid(split.train) if name in ("ItemKNN", "EASE") else {}
-            settings = tuner.walk(grid, {each: results["RP3Beta"]["settings"][each] for each in shared}, task)
-            results[name] = {
-                "settings": settings,
-                "inner": tuner.ndcg(settings, task),
-                "test": tester.ndcg(settings, task),
-            }
+def _measured(name: str, split: Split, inner: Split, walks: Results | None) -> Results:
+    """How a history is weighed is tuned once, on the quickest model, whose results are `walks`."""
+    make, grid = _grids(split.train)[name]
+    tuner, tester, found = Tuner(make, inner, TUNING_USERS), Tuner(make, split, TEST_USERS), {}
+    for task in split.tasks:
+        shared = _history_grid(split.train) if walks and name in ("ItemKNN", "EASE") else {}
+        settings = tuner.walk(grid, {each: walks[task]["settings"][each] for each in shared}, task)
+        found[task] = {
+            "settings": settings,
+            "inner": tuner.ndcg(settings, task),
+            "test": tester.ndcg(settings, task),
+        }
     return found
 
 
-def baselines(name: str, split: Split, cache: Path) -> dict[str, dict[str, dict[str, Any]]]:
-    """By task and baseline: its settings, and its nDCG on the inner split and on the test."""
-    if not (path := cache / f"{name}.json").exists():
-        cache.mkdir(parents=True, exist_ok=True)
-        path.write_text(json.dumps(_measured(split), indent=1))
-    return json.loads(path.read_text())
+def baselines(name: str, split: Split, cache: Path) -> dict[str, Results]:
+    """By baseline. Each is cached as soon as it is measured."""
+    path, inner = cache / f"{name}.json", split.inner()
+    found = json.loads(path.read_text()) if path.exists() else {}
+    for baseline in _grids(split.train):
+        if baseline not in found:
+            found[baseline] = _measured(baseline, split, inner, found.get("RP3Beta"))
+            cache.mkdir(parents=True, exist_ok=True)
+            path.write_text(json.dumps(found, indent=1))
+    return found
