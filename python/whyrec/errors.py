@@ -6,6 +6,7 @@ import logging
 import math
 import numbers
 import sys
+import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -27,7 +28,8 @@ Speller = Callable[[Mapping[str, Any]], str]
 
 
 def _as_keywords(settings: Mapping[str, Any]) -> str:
-    return ", ".join(f"{name}={'' if value is ... else repr(value)}" for name, value in settings.items())
+    spelled = (f"{name}={'' if value is ... else repr(value)}" for name, value in settings.items())
+    return ", ".join(spelled).replace("Ellipsis", "...")
 
 
 _speller: ContextVar[Speller] = ContextVar("speller", default=_as_keywords)
@@ -36,6 +38,10 @@ _speller: ContextVar[Speller] = ContextVar("speller", default=_as_keywords)
 def spelled(**settings: Any) -> str:
     """Settings for a message, as this user would give them: keywords, flags or keys. `...` is for any value."""
     return _speller.get()(settings)
+
+
+def speller() -> Speller:
+    return _speller.get()
 
 
 @contextmanager
@@ -71,6 +77,39 @@ def warn(message: str) -> None:
     while frame is not None and frame.f_code.co_filename.startswith(package):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, InputWarning, stacklevel=level)
+
+
+@contextmanager
+def collected() -> Iterator[list[str]]:
+    """Keep the warnings in a list, in place of raising them."""
+    kept: list[str] = []
+    token = warned.set(kept)
+    try:
+        yield kept
+    finally:
+        warned.reset(token)
+
+
+@contextmanager
+def unvoiced() -> Iterator[None]:
+    """Drop warnings and notices, of a trial whose real run will give them."""
+    quiet = _Quiet()
+    log.filters.insert(0, quiet)  # before any filter that collects
+    try:
+        with collected():
+            yield
+    finally:
+        log.removeFilter(quiet)
+
+
+class _Quiet(logging.Filter):
+    """For the thread that made it alone."""
+
+    def __init__(self) -> None:
+        self.thread = threading.get_ident()
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        return record.thread != self.thread
 
 
 def require(module: str, extra: str) -> ModuleType:

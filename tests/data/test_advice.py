@@ -55,7 +55,7 @@ BASKETS = "tea,jam,,\njam,oats,tea,\ntea,rice,oats,jam\nrice,tea,,\njam,tea,,\no
         (
             lines(lambda n, u, i: f"{u},{i},{n % 10 + 1}", "user,item,Feedback\n"),
             "looks like a rating",
-            "--rating-column 'Feedback'",
+            "--rating-column Feedback",
             (24, 6, 6),
         ),
         (
@@ -70,7 +70,7 @@ BASKETS = "tea,jam,,\njam,oats,tea,\ntea,rice,oats,jam\nrice,tea,,\njam,tea,,\no
 )
 def test_the_advice_works(tmp_path, text, cause, advice, right):
     said = complaint(path := saved(tmp_path, text))
-    assert cause in said and f"({advice})" in said
+    assert cause in said and advice in said
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         assert size(load(path, *shlex.split(advice)).ratings) == right

@@ -103,7 +103,7 @@ def test_who_tagged_and_when_is_no_fact(tmp_path):
 
 
 def test_a_table_without_facts_says_what_it_is_good_for(tmp_path):
-    with refused("no facts", "--titles"):
+    with refused("no facts", "titles="):
         read_facts(saved(tmp_path, "item,title\n1,Alien\n"), text=[])
     with refused("no facts", "ratings"):
         read_facts(saved(tmp_path, "user,item,rating\n1,2,3\n"))

@@ -41,7 +41,7 @@ def test_facts_about_other_items_show_an_id_from_each_side(tmp_path, ratings):
         read_dataset(ratings, [good, other])
     with refused("b.csv", "'1'", "'tt01'"):
         read_dataset(ratings, titles=other)
-    with refused("'1'", "'http://a.example/1'", "--links"):
+    with refused("'1'", "'http://a.example/1'", "links="):
         read_dataset(ratings, saved(tmp_path, '<http://a.example/1> <http://a.example/p> "x" .\n', "g.nt"))
 
 

@@ -28,7 +28,7 @@ def test_files_given_together_are_one_graph_with_their_own_blank_nodes(tmp_path)
 def test_n_triples_under_the_ending_of_turtle_are_streamed(tmp_path, name):
     text = "# started\n" + "".join(f'<{X}a> <{X}p> "{n}" .\n' for n in range(9)) + f"<{X}a> <{X}p> <a\\b .\n"
     path = saved(tmp_path, bz2.compress(text.encode()), name)
-    with refused("--skip-bad-lines"):
+    with refused("skip_bad_lines=True"):
         read_facts(path)
     with pytest.warns(InputWarning, match="1 broken line"):
         assert len(read_facts(path, skip_bad_lines=True)) == 9

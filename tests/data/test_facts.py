@@ -166,7 +166,7 @@ def test_titles_from_memory():
 
 
 def test_titles_that_are_unclear(tmp_path):
-    with refused("'id', 'a', 'b'", "--title-column"):
+    with refused("'id', 'a', 'b'", "title_column="):
         read_titles(saved(tmp_path, "id,a,b\n1,x,y\n"))
     with pytest.warns(InputWarning, match="several titles"):
         assert read_titles(saved(tmp_path, "id,title\n1,x\n1,y\n")) == {"1": "x"}

@@ -15,7 +15,7 @@ from tests.data.files import refused, rows, saved
 
 from whyrec.data import read_facts, read_links, read_ratings, read_titles, write_table
 from whyrec.data.tables import delimited
-from whyrec.data.tables.formats import MAX_NESTING
+from whyrec.data.tables.json_files import MAX_NESTING
 from whyrec.data.tables.layout import MAX_COLUMNS
 from whyrec.errors import InputError
 

@@ -114,7 +114,7 @@ def test_usual_headers_in_any_order(read, header, step):
 
 def test_an_ambiguous_header_lists_the_columns_and_the_option(read):
     text = "user,track_id,artist_id\n1,2,3\n"
-    with refused("'user', 'track_id', 'artist_id'", "item_column=", "--item-column"):
+    with refused("item_column='track_id'", "item_column='artist_id'"):
         read(text)
     for column in ("artist_id", "Artist ID", 3, "3"):
         assert rows(read(text, item_column=column)) == [("1", "3")]
@@ -211,7 +211,7 @@ def test_times(read, cells, seconds):
 
 def test_day_and_month_are_never_guessed(read):
     text = "user,item,date\n1,1,02/02/2024\n1,2,01/02/2024\n"
-    with refused("line 3", "01/02/2024", "day_first=", "--month-first"):
+    with refused("line 3", "01/02/2024", "day_first=True", "day_first=False"):
         read(text)
     assert read(text, day_first=True)["timestamp"][1] == JANUARY_31 + DAY
     assert read(text, day_first=False)["timestamp"][1] == JANUARY_31 - 29 * DAY

@@ -53,7 +53,7 @@ def test_a_missing_file_and_a_folder_are_named(tmp_path):
 @pytest.mark.parametrize("encoding", ["latin-1", "utf-16"])
 def test_other_encodings_are_named_and_never_guessed(tmp_path, encoding):
     path = saved(tmp_path, TEXT, encoding=encoding)
-    with refused("table.csv", "encoding=", "--encoding"):
+    with refused("table.csv", "encoding="):
         read_text(path)
     assert read_text(path, encoding) == TEXT
 

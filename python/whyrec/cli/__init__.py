@@ -19,6 +19,7 @@ from whyrec.cli import (
     evaluate,
     fetch,
     fit,
+    init,
     placements,
     recommend,
     reproduce,
@@ -26,6 +27,7 @@ from whyrec.cli import (
     suggest,
 )
 from whyrec.cli.output import say
+from whyrec.cli.spelling import messages_of_a_command
 from whyrec.errors import InputError, MissingExtraError, log
 
 app = typer.Typer(
@@ -44,6 +46,7 @@ def _register(panel: str, *commands: Callable[..., None]) -> None:
 _register(
     "Recommending",
     demo.demo,
+    init.init,
     fit.fit,
     recommend.recommend,
     recommend.explain,
@@ -91,7 +94,8 @@ def main() -> None:
     warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
     try:
         try:
-            app(prog_name="whyrec")
+            with messages_of_a_command():
+                app(prog_name="whyrec")
         finally:
             sys.stdout.flush()
     except (InputError, MissingExtraError) as error:

@@ -10,6 +10,7 @@ from whyrec.cli.inputs import with_reading
 from whyrec.cli.lists import Target, current_model
 from whyrec.cli.options import Database, MinPeople, ModelFile, Seen, Threads, Wording
 from whyrec.cli.output import Json, say, show_table, show_text
+from whyrec.cli.projects import with_project
 from whyrec.cli.reports import Outputs, show_report, write_outputs
 from whyrec.files import check_not_input
 
@@ -52,6 +53,7 @@ def score(
     _give(current_model(model, database, threads).score(read_pairs(pairs)), output, as_json)
 
 
+@with_project
 def audience(
     model: ModelFile,
     item: Annotated[str, typer.Option(help="An id or a title.", show_default=False)],
@@ -80,6 +82,7 @@ def audience(
     _give(found if output or as_json else found[["rank", "user", "score", "reason"]], output, as_json)
 
 
+@with_project
 @with_reading
 def overview(
     model: ModelFile,

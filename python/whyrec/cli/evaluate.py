@@ -53,6 +53,9 @@ def evaluate(
     from whyrec.data.tables.formats import read_table
     from whyrec.experiments import compare
 
+    inputs = inputs.or_project()
+    if inputs.project and like_from is None:
+        like_from = inputs.project.fit.like_from
     check_outputs(output, inputs, test, *(lists or ()))
     ratings, facts, titles = inputs.load()
     models: Any = model or None

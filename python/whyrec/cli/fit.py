@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from whyrec.cli.inputs import Inputs, with_inputs
-from whyrec.cli.options import ModelFile, Scheduler, Threads
+from whyrec.cli.options import ProjectModel, Scheduler, Threads
 from whyrec.cli.output import Json, say, show_text
 from whyrec.errors import InputError, counted
 from whyrec.files import check_writable
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from whyrec.data import Dataset
     from whyrec.data.database.stored import Joined
     from whyrec.models import Model
+    from whyrec.models.fitting.reading import Reading
 
 Histories = Annotated[bool, typer.Option(help="Keep who rated what in the file.")]
 Unrated = Annotated[bool, typer.Option("--unrated", help="Also recommend items that only the facts know.")]
@@ -25,14 +26,21 @@ Renewed = Annotated[
 ]
 
 
-def _fitted(fit: "Callable[..., Model]", data: "Dataset | Joined") -> "Model":
-    """The model remembers how far it has read the event store."""
+def _is_default(context: typer.Context, name: str) -> bool:
+    """Whether the user left this option out, so that a project file may set it."""
+    return getattr(context.get_parameter_source(name), "name", None) == "DEFAULT"
+
+
+def _fitted(fit: "Callable[..., Model]", data: "Dataset | Joined", reading: "Reading") -> "Model":
+    """The model remembers how its data was read, and how far it has read the event store."""
     from whyrec.data import Dataset
     from whyrec.models.model import varied
 
     if isinstance(data, Dataset):
-        return fit(data.ratings, data.facts, titles=data.titles)
-    return varied(fit(data.activity, data.facts, titles=data.titles), stored=data.position)
+        return varied(fit(data.ratings, data.facts, titles=data.titles), plan=reading.to_dict())
+    return varied(
+        fit(data.activity, data.facts, titles=data.titles), stored=data.position, plan=reading.to_dict()
+    )
 
 
 def _save(model: "Model", facts: Any, titles: Any, unrated: bool, histories: bool, output: Path) -> None:
@@ -40,9 +48,7 @@ def _save(model: "Model", facts: Any, titles: Any, unrated: bool, histories: boo
     from whyrec.models.model import fitted_of
 
     catalog = fitted_of(model).catalog
-    if facts is not None and len(
-        new := method_of(model).intake.kept(facts[catalog.items.numbers(facts["item"]) < 0])
-    ):
+    if facts is not None and len(new := method_of(model).intake.unrated(catalog, facts)):
         if unrated:
             model = model.add_items(new, titles=titles)
         elif method_of(model).uses_facts:
@@ -58,6 +64,7 @@ def _save(model: "Model", facts: Any, titles: Any, unrated: bool, histories: boo
 
 @with_inputs
 def fit(
+    context: typer.Context,
     inputs: Inputs,
     output: Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")] = Path(
         "model.whyrec"
@@ -88,15 +95,25 @@ def fit(
     """Fit a model to ratings or orders, and to facts, and save it."""
     from whyrec import models
 
+    inputs = inputs.or_project()
+    project = inputs.project
+    if project and _is_default(context, "output"):
+        output = project.model
     check_writable(output)
     inputs.protect(output)
     left = [each.strip() for text in leave_out or () for each in text.split(",") if each.strip()] or None
-    chosen = models.named(
-        model, seed=seed, threads=threads, min_rating=min_rating, like_from=like_from, leave_out=left
-    )
+    settings = {"threads": threads, "min_rating": min_rating, "like_from": like_from, "leave_out": left}
+    settings = {name: value for name, value in settings.items() if value is not None}
+    if project:
+        model = project.fit.method if _is_default(context, "model") else model
+        seed, unrated = (
+            project.fit.seed if _is_default(context, "seed") else seed,
+            unrated or project.fit.unrated,
+        )
+    chosen = models.named(model, **(project.settings() if project else {}) | settings | {"seed": seed})
     if scheduler is None:
-        data = inputs.beside(output).load_to_fit()
-        fitted, facts, titles = _fitted(chosen.fit, data), data.facts, data.titles
+        data, reading = inputs.beside(output).load_to_fit(declared=chosen)
+        fitted, facts, titles = _fitted(chosen.fit, data, reading), data.facts, data.titles
     else:
         from whyrec import cluster
 
@@ -112,7 +129,8 @@ def fit(
 
 @with_inputs
 def refit(
-    model: ModelFile,
+    *,
+    model: ProjectModel = None,
     inputs: Inputs,
     output: Renewed = None,
     threads: Threads = None,
@@ -123,23 +141,30 @@ def refit(
     from whyrec import load
     from whyrec.models.model import fitted_of
 
+    inputs, model = inputs.with_model(model)
     check_writable(output := output or model)
     inputs.protect(output)
     old = load(model, threads=threads)
-    data = inputs.beside(model).load_to_fit(fitted_of(old))
-    _save(_fitted(old.refit, data), data.facts, data.titles, unrated, histories, output)
+    if project := inputs.project:
+        unrated = unrated or project.fit.unrated
+        old = project.declared_in(old)
+    data, reading = inputs.beside(model).load_to_fit(fitted_of(old), old)
+    _save(_fitted(old.refit, data, reading), data.facts, data.titles, unrated, histories, output)
 
 
 @with_inputs
-def update(model: ModelFile, inputs: Inputs, output: Renewed = None) -> None:
+def update(*, model: ProjectModel = None, inputs: Inputs, output: Renewed = None) -> None:
     """Take new orders or ratings into a saved model's histories. Its weights stay."""
     from whyrec import load
     from whyrec.models.model import fitted_of
 
+    inputs, model = inputs.with_model(model)
     check_writable(output := output or model)
     inputs.protect(output)
     old = load(model)
-    rows = (inputs := inputs.beside(model)).load_rows(events=fitted_of(old).catalog.calendar is not None)
+    rows = (inputs := inputs.beside(model)).load_rows(
+        fitted_of(old).catalog.calendar is not None, old=fitted_of(old)
+    )
     if store := inputs.store():
         from whyrec.data.database.stored import without_forgotten
 
@@ -155,5 +180,6 @@ def inspect(inputs: Inputs, as_json: Json = False) -> None:
 
     from whyrec.experiments import inspection
 
+    inputs = inputs.or_project()
     found = inspection.inspect(inputs.load, inputs.load_links)
     show_text(json.dumps(found) if as_json else inspection.as_text(found))

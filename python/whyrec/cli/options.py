@@ -15,6 +15,18 @@ def steering_option(text: str, metavar: str) -> Any:
 
 
 ModelFile = Annotated[Path, typer.Argument(help="A file that whyrec fit wrote.", show_default=False)]
+ProjectModel = Annotated[
+    Path | None,
+    typer.Argument(
+        help="A file that whyrec fit wrote. By default, that of ./whyrec.toml.", show_default=False
+    ),
+]
+Config = Annotated[
+    Path | None,
+    typer.Option(
+        help="A project file. With no file named, it is ./whyrec.toml.", metavar="FILE", show_default=False
+    ),
+]
 Count = Annotated[int, typer.Option("-n", "--top", help="The length of a list.")]
 Liked = Annotated[
     list[str] | None,

@@ -25,6 +25,7 @@ from whyrec.cli.options import (
     Wording,
 )
 from whyrec.cli.output import Json, show_table, show_text
+from whyrec.cli.projects import with_project
 from whyrec.cli.rules import RuleOptions, with_rules
 from whyrec.errors import InputError
 
@@ -45,6 +46,7 @@ def _reasons(explain: bool, short: bool, wording: Path | None, min_people: int) 
     }
 
 
+@with_project
 @with_rules
 @with_reading
 def recommend(
@@ -115,13 +117,15 @@ def recommend(
         target.write_on_cluster(fitted, None if user else history, options)
         return
     if history:
+        reading["kinds"] = {**catalog.kinds.changes(), **reading.get("kinds", {})}
         is_log, find = catalog.semantics.is_log, partial(naming.by_title, catalog)
-        options["history"] = read_history(history, is_log, find, **reading)
+        options["history"] = read_history(history, is_log, find, catalog.items.keys, **reading)
     else:
         options["history"] = naming.items(catalog, liked)
     target.write(fitted, user, shelves, options)
 
 
+@with_project
 @with_rules
 def explain(
     model: ModelFile,
@@ -182,6 +186,7 @@ def explain(
         show_table(why.reasons)
 
 
+@with_project
 @with_rules
 def similar(
     model: ModelFile,
@@ -205,6 +210,7 @@ def similar(
     show_all([fitted.similar(naming.item(catalog, item), n, **options)], as_json)
 
 
+@with_project
 @with_rules
 def together(
     model: ModelFile,

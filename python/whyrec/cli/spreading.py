@@ -5,6 +5,8 @@ import inspect
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from whyrec.cli.spelling import messages_of_a_command
+
 
 def spread(
     command: Callable[..., None], name: str, gather: Callable[..., Any], shared: Iterable[inspect.Parameter]
@@ -20,8 +22,9 @@ def spread(
 
     @functools.wraps(command)
     def run(**arguments: Any) -> None:
-        gathered = gather(**{each.name: arguments.pop(each.name) for each in shared})
-        command(**{name: gathered}, **arguments)
+        with messages_of_a_command():
+            gathered = gather(**{each.name: arguments.pop(each.name) for each in shared})
+            command(**{name: gathered}, **arguments)
 
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {each.name: each.annotation for each in parameters}

@@ -1,11 +1,12 @@
 """Files, graphs and endpoints in, tidy tables out."""
 
-from whyrec.data.dataset import Dataset, check_shared_items, read_dataset
+from whyrec.data.dataset import Dataset, read_dataset
 from whyrec.data.event_table import is_events
 from whyrec.data.events import as_events, as_interactions, read_events
 from whyrec.data.facts import as_facts, read_facts
 from whyrec.data.likes import like_threshold
 from whyrec.data.links import read_links
+from whyrec.data.meeting import check_shared_items
 from whyrec.data.products import likely_fees
 from whyrec.data.ratings import as_ratings, read_ratings
 from whyrec.data.titles import as_titles, read_titles

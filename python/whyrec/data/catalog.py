@@ -8,14 +8,17 @@ import numpy as np
 import pandas as pd
 
 from whyrec.data.links import holds_iris, terms
+from whyrec.data.plans.names import name_of, words
+from whyrec.data.plans.sample import Cells
 from whyrec.data.tables import cells
 from whyrec.data.tables.columns import KEY, PRICE, RATING, TIME, USER, Hints, bare, folded
-from whyrec.data.tables.table import Table, listed
+from whyrec.data.tables.table import Table, listed, named
 from whyrec.data.tables.values import are_row_numbers, text_of
+from whyrec.data.tables.vendors import with_published_header
 from whyrec.data.titles import keyed, names_in, title_column, titles_in
 from whyrec.data.words import are_descriptive, capped, phrases
 from whyrec.domain.names import WORDS
-from whyrec.errors import InputError, log
+from whyrec.errors import InputError, log, spelled
 
 __all__ = ["Hints", "catalog_facts", "keyed_by_iris"]
 
@@ -31,12 +34,6 @@ _CODE = re.compile(
     r"(?:^|[\W_])(?i:ids?|code|zip|postcode|isbn\d*|ean|upc|gtin|sku|barcode)$|[a-z](?:Id|ID|Code)s?$"
 )
 _YEAR_IN_TITLE = r"\((1[89]\d\d|20\d\d)\)\s*$"
-_MOVIELENS: dict[tuple[str | None, int], str] = {
-    ("::", 3): "item title genres",
-    ("|", 24): "item title release_date video_release_date imdb_url unknown Action Adventure Animation "
-    "Children's Comedy Crime Documentary Drama Fantasy Film-Noir Horror Musical Mystery Romance Sci-Fi "
-    "Thriller War Western",
-}
 _FREE_TEXT, _MEASURES = "left out as free text", ("as decades", "as ranges")
 _USERS = "left out as about users"
 _SPACED = (":token_seq", ":float_seq")  # RecBole's lists
@@ -49,7 +46,7 @@ def keyed_by_iris(table: Table) -> bool:
 
 def catalog_facts(table: Table, hints: Hints, needed: bool = True) -> tuple[pd.DataFrame, dict[str, str]]:
     """The facts, and the titles if a column holds them."""
-    table = _with_published_header(table)
+    table = with_published_header(table)
     if table.frame.index.inferred_type == "string" and not KEY.matches(table.names):
         table = replace(table, frame=table.frame.reset_index(names="item"))
     if "price" in hints.predicates and "price" not in map(folded, table.names):  # as a log's own is called
@@ -68,13 +65,21 @@ def catalog_facts(table: Table, hints: Hints, needed: bool = True) -> tuple[pd.D
     notes, known = _Notes(table.name, item, title), set(map(folded, hints.predicates))
     texts = [table.pick(name) for name in hints.texts]
     options = _option_columns(table.names)
-    aside, parts = _set_aside(table, known), []
+    aside, parts = _set_aside(table, known) | _about_rows(table, item, known), []
+    family, image, *private = (
+        column and named(column, table.names) for column in (hints.family, hints.image, *hints.private)
+    )
+    aside = {name: why for name, why in aside.items() if name not in (family, *private)}
+    aside |= {image: "pictures from"} if image else {}
     for name in table.names:
-        if name in (item, title, *labels.values(), *options.values(), *texts):
+        if name == family:
+            notes.add("families from", name)
+            parts.append(_facts(bare(name), _as_they_are(table.frame[name])))
+        elif name in (item, title, *labels.values(), *options.values(), *texts):
             continue
-        if name in aside:
+        elif name in aside:
             notes.add(aside[name], name)
-        elif len(values := _values(table, name, graph, notes, folded(name) in known)):
+        elif len(values := _values(table, name, graph, notes, folded(name) in known, name in private)):
             part = _facts(bare(name), values)
             if name in options:  # which Shopify calls Title where there is no choice
                 part["predicate"] = np.where(
@@ -99,13 +104,15 @@ def catalog_facts(table: Table, hints: Hints, needed: bool = True) -> tuple[pd.D
         parts.append(_facts(WORDS, found))
         notes.columns["words from"] = texts
     if needed and not parts and len(items):
-        cure = "It can serve as titles= (--titles)." if title else "If it holds ratings, give it as those."
+        cure = (
+            f"It can serve as {spelled(titles=...)}." if title else "If it holds ratings, give it as those."
+        )
         raise InputError(f"{notes} That leaves no facts. Give columns such as genre or brand. {cure}")
     log.info(str(notes))
     log.debug(
-        f"{table.name}: a catalog, with ids in {item!r} (--id-column), "
-        f"titles in {listed([title]) if title else 'none'} (--title-column), "
-        f"and words from {listed(texts) or 'none'} (--text)."
+        f"{table.name}: a catalog, with ids in {item!r} ({spelled(id_column=...)}), "
+        f"titles in {listed([title]) if title else 'none'} ({spelled(title_column=...)}), "
+        f"and words from {listed(texts) or 'none'} ({spelled(text=...)})."
     )
     facts = _joined(parts or [_facts("", pd.Series([], dtype=object))], items)
     titles = titles_in(table, item, title) if title else {}
@@ -135,6 +142,36 @@ def _set_aside(table: Table, known: set[str]) -> dict[str, str]:
         if coded and stem != "name" and stem in plain and folded(name) not in known:
             aside[name] = "left out as codes of names"
     return aside
+
+
+def _about_rows(table: Table, item: str, known: set[str]) -> dict[str, str]:
+    """With a row for each of an item's actors or tags, a number beside them is that row's rank or weight."""
+    items = pd.factorize(text_of(table.frame[item]))[0]
+    if len(table.names) < 3 or items.max(initial=0) + 1 > 0.7 * len(items):
+        return {}
+    columns = {name: Cells(table.frame[name]) for name in table.names[:50] if name != item}
+    varying = [
+        name for name, own in columns.items() if pd.Series(own.codes).groupby(items).nunique().mean() > 1.2
+    ]
+    measures = [
+        name
+        for name in varying
+        if columns[name].are_numbers and not _CODE.search(bare(name)) and not _KINDS.search(folded(name))
+    ]
+    if len(measures) == len(varying):
+        return {}
+    of_variants = words("leftovers", "money") | {"size", "year", "cost"}
+    return {
+        name: "left out as about each row"
+        for name in measures
+        if folded(name) not in known
+        and not name_of(name).own & of_variants
+        and (
+            len(table.names) <= 5
+            or columns[name].number_lines
+            or name_of(name).own & words("catalog", "of_a_row")
+        )
+    }
 
 
 def _option_columns(names: list[str]) -> dict[str, str]:
@@ -177,12 +214,9 @@ def _label_columns(names: list[str]) -> dict[str, str]:
     return {name: name + end for name in names for end in ("Label", "_label") if name + end in present}
 
 
-def _with_published_header(table: Table) -> Table:
-    """MovieLens names its catalogs' columns only in its README, and reasons need the names."""
-    header = _MOVIELENS.get((table.separator, len(table.names)))
-    if table.headed or header is None or not table.frame["column 2"].str.contains(r"\(\d{4}\)").any():
-        return table
-    return replace(table, frame=table.frame.set_axis(header.split(), axis="columns"), headed=True)
+def _as_they_are(column: pd.Series) -> pd.Series:
+    texts = pd.Series(text_of(column), dtype=object)
+    return texts[texts != ""]
 
 
 def _facts(predicate: str, values: pd.Series) -> dict[str, np.ndarray]:
@@ -204,7 +238,7 @@ def _joined(parts: list[dict[str, np.ndarray]], items: pd.Series) -> pd.DataFram
     return pd.DataFrame(columns | {"item": items.array[columns["item"]]})[columns["predicate"] != ""]
 
 
-def _values(table: Table, name: str, graph: bool, notes: _Notes, verbatim: bool) -> pd.Series:
+def _values(table: Table, name: str, graph: bool, notes: _Notes, verbatim: bool, needed: bool) -> pd.Series:
     """The objects that a column gives, indexed by their rows' positions."""
     column = table.frame[name]
     if graph and holds_iris(column):
@@ -224,6 +258,8 @@ def _values(table: Table, name: str, graph: bool, notes: _Notes, verbatim: bool)
             _note_numbers(notes, name, values, table.separator)
         return pd.Series(terms(values), values.index, dtype=object)
     fate, kept = _judge(values, mark, name, table.separator)
+    if kept is None and needed:
+        fate, kept = "facts from", values
     notes.add(fate, name)
     if fate in _MEASURES:
         _note_numbers(notes, name, values, table.separator)
@@ -243,10 +279,10 @@ def _judge(
         return "left out as empty", None
     token, name = name.strip().endswith((":token", ":token_seq")), bare(name)  # RecBole's word for a name
     texts = values.to_numpy()
-    words = (
+    length = (
         len(values) / values.index.nunique() if mark == " " else "".join(texts).count(" ") / len(values) + 1
     )
-    if _PROSE.search(folded(name)) or words > (_MAX_WORDS if mark != " " else 3 * _MAX_WORDS):
+    if _PROSE.search(folded(name)) or length > (_MAX_WORDS if mark != " " else 3 * _MAX_WORDS):
         return _FREE_TEXT, None
     as_they_are = f"split at {mark!r}" if mark else "facts from"
     unique = len(values) >= _ENOUGH and len(set(texts)) > 0.95 * len(values)
@@ -255,10 +291,10 @@ def _judge(
     if values.index.is_unique and not token and not _KINDS.search(folded(name)):
         if (said := cells.flags(values)) is not None:
             return "as yes or no", said
-        if (named := cells.ranges(values, folded(name), separator)) is not None:
+        if (ranged := cells.ranges(values, folded(name), separator)) is not None:
             if unique and _is_numbering(values):
                 return "left out as ids", None
-            return "as decades" if named.str.fullmatch(r"\d{3}0s").mean() > 0.5 else "as ranges", named
+            return "as decades" if ranged.str.fullmatch(r"\d{3}0s").mean() > 0.5 else "as ranges", ranged
     return ("left out as ids or names", None) if unique else (as_they_are, cells.spelled_alike(values))
 
 

@@ -19,7 +19,7 @@ from whyrec.domain.interactions import (
 )
 from whyrec.domain.kinds import DEFAULT_KINDS, OTHER, PURCHASE, UNKNOWN, KindChanges, Kinds
 from whyrec.domain.population import Population
-from whyrec.errors import counted, warn
+from whyrec.errors import counted, spelled, warn
 
 
 class EventTable(pd.DataFrame):  # type: ignore[misc]
@@ -41,9 +41,11 @@ def kind_changes_of(table: Any) -> KindChanges | None:
     return table.kind_changes if isinstance(table, EventTable) else None
 
 
-def as_event_table(frame: pd.DataFrame, changes: KindChanges | None) -> pd.DataFrame:
+def as_event_table(
+    frame: pd.DataFrame, changes: KindChanges | None, has_context: bool = False
+) -> pd.DataFrame:
     """A plain frame stays one, where its columns say all."""
-    if not changes and is_events(pd.DataFrame(frame, copy=False)):
+    if not changes and not has_context and is_events(pd.DataFrame(frame, copy=False)):
         return pd.DataFrame(frame, copy=False)
     table = EventTable(frame, copy=False)
     table.kind_changes = changes or None
@@ -198,7 +200,7 @@ def _main_unknown_kinds(table: pd.DataFrame, kinds: Kinds) -> dict[str, float]:
     if len(codes) > 1:
         warn(
             f"The kind of event {unknown[0]!r} is not known, and no other counts in full, so it does. "
-            f"To say otherwise, give it a weight: weights={{{unknown[0]!r}: 0.2}} (--weight)."
+            f"To say otherwise, give it a weight: {spelled(weights={unknown[0]: 0.2})}."
         )
     return {unknown[0]: 1.0}
 
@@ -219,5 +221,5 @@ def warn_of_unknown_kinds(table: pd.DataFrame, kinds: Kinds) -> None:
         warn(
             f"{counted(int(counts[unknown].sum()), 'event is', 'events are')} of an unknown kind, such as "
             f"{unknown[0]!r}, so each weighs {kinds[UNKNOWN].weight:g}, where a purchase weighs 1. "
-            f"To say otherwise, give it a weight: weights={{{unknown[0]!r}: 1}} (--weight)."
+            f"To say otherwise, give it a weight: {spelled(weights={unknown[0]: 1})}."
         )

@@ -18,7 +18,7 @@ from whyrec.data.tables.table import Table, as_table, listed, shown
 from whyrec.data.tables.values import numbers, text_of
 from whyrec.data.titles import names_in, respellings
 from whyrec.domain.ids import id_keys
-from whyrec.errors import InputError, counted, log, warn
+from whyrec.errors import InputError, counted, log, spelled, warn
 
 _TRIPLE = ["item", "predicate", "object"]
 _LABELS = ("predicate_label", "object_label")
@@ -202,7 +202,9 @@ class Reader:
     def _links_beside(self, name: str) -> pd.DataFrame:
         stem = name[: name.lower().rindex(".kg")]
         if not Path(beside := stem + ".link").expanduser().is_file():
-            raise InputError(f"{name} needs its .link file, to know the items. Give it as links= (--links).")
+            raise InputError(
+                f"{name} needs its .link file, to know the items. Give it as {spelled(links=...)}."
+            )
         log.info(f"{name}: links from {beside}.")
         return read_links(beside, encoding=self.encoding)
 

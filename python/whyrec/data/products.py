@@ -6,10 +6,9 @@ from dataclasses import replace
 
 import pandas as pd
 
-from whyrec.data.tables import cells
 from whyrec.data.tables.columns import BASKET, DESCRIPTION, EVENT, ITEM, PRICE, QUANTITY, TITLE, USER, folded
 from whyrec.data.tables.table import Table
-from whyrec.data.tables.values import text_of, texts
+from whyrec.data.tables.values import amounts, text_of, texts
 from whyrec.domain.ids import id_keys
 
 _PROPERTY = re.compile(
@@ -34,7 +33,7 @@ def is_order_log(table: Table) -> bool:
     return bool(sales and items) and not pd.Index(text_of(table.frame[items[0]])).is_unique
 
 
-def products_in(table: Table, item: str) -> Table:
+def products_in(table: Table, item: str, price: str | None = None) -> Table:
     """A catalog of each item's commonest name and categories, and its median price."""
     others = [name for name in table.names if name != item]
     codes, ids = texts(table.frame[item])
@@ -49,9 +48,9 @@ def products_in(table: Table, item: str) -> Table:
         # A plain 'name' may be the customer's or the order's.
         if folded(name) != "name" or counts.groupby("item").max().sum() > 0.8 * counts.sum():
             catalog[name] = pd.Series(spellings.to_numpy()[best["said"]], best["item"], dtype=object)
-    for name in PRICE.matches(others)[:1]:
+    for name in [price] if price in others else PRICE.matches(others)[:1]:
         said, spellings = texts(table.frame[name])
-        prices = pd.Series(cells.amounts(spellings, table.separator)[said])
+        prices = pd.Series(amounts(spellings, table.separator)[said])
         catalog["price"] = prices.where(prices > 0).groupby(codes).median().round(6)
     return replace(table, frame=catalog[ids != ""], headed=True, separator=None)
 

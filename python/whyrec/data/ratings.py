@@ -10,14 +10,17 @@ import pyarrow as pa
 
 from whyrec.data.event_table import EventTable, is_events
 from whyrec.data.likes import like_threshold, marker_among
+from whyrec.data.plans.opening import rows_of, sniff_source
+from whyrec.data.plans.plan import Plan
+from whyrec.data.plans.rows import Rows
 from whyrec.data.returns import as_pairs, pairs_with, quantities_left, superseded
 from whyrec.data.tables import values
-from whyrec.data.tables.columns import BASKET, ITEM, QUANTITY, RATING, TIME, USER, Column
-from whyrec.data.tables.roles import Choices, Found, find_roles, leave_out, open_rows, report, without_marker
+from whyrec.data.tables.columns import QUANTITY, Column
 from whyrec.data.tables.table import Table, as_table, shown
+from whyrec.data.tables.times import times
 from whyrec.domain.interactions import Semantics
 from whyrec.domain.kinds import DEFAULT_KINDS, PURCHASE
-from whyrec.errors import InputError, counted, warn
+from whyrec.errors import InputError, counted, spelled, warn
 from whyrec.files import PathLike
 
 _OF_EVENTS = {"user", "item", "timestamp", "basket", "quantity", "event", "rating", "weight"}
@@ -48,16 +51,21 @@ def read_ratings(
         day_first: Whether 01/02/2024 is in February. Needed only if no date in the file settles it.
         item_lists: Each line holds a user and then their items. Lines of many lengths show it anyway.
         encoding: That of a text file.
-        options: `sheet`, `separator`, `header`, `layout`, `skip_bad_lines`, `missing_user` and `no_rating`, each of
-            which settles a guess. The manual's page on tables explains them.
+        options: `status_column`, `skip`, `ignore_columns`, `missing_user`, `no_rating`, `sheet`, `separator`, `header`,
+            `layout` and `skip_bad_lines`, each of which settles a guess. The manual's page on tables explains them.
     """
-    picks = {
-        "user_column": user_column,
-        "item_column": item_column,
-        "rating_column": rating_column,
-        "time_column": time_column,
-    }
-    return tidy_ratings(*open_rows(path, encoding, item_lists, day_first=day_first, **picks, **options))
+    given = Plan.of(
+        events=False,
+        user_column=user_column,
+        item_column=item_column,
+        rating_column=rating_column,
+        time_column=time_column,
+        day_first=day_first,
+        item_lists=item_lists,
+        encoding=encoding,
+        **options,
+    )
+    return tidy_ratings(rows_of(sniff_source(path, given)))
 
 
 def as_ratings(table: Any, *, allow_empty: bool = False, merge: bool = True) -> pd.DataFrame:
@@ -69,7 +77,9 @@ def as_ratings(table: Any, *, allow_empty: bool = False, merge: bool = True) -> 
         table = _cells(table)
     elif _is_tidy_log(table):
         table = _merged(table)
-    return tidy_ratings(as_table(table, "The ratings"), Choices(), allow_empty, merge)
+    return tidy_ratings(
+        rows_of(sniff_source(as_table(table, "The ratings"), Plan(events=False)), allow_empty), merge
+    )
 
 
 def _is_tidy_log(table: Any) -> bool:
@@ -101,33 +111,27 @@ def _cells(matrix: Any) -> pd.DataFrame:
     return pd.DataFrame({"user": users, "item": items, "rating": cells.data}, copy=False)
 
 
-def tidy_ratings(
-    table: Table, choices: Choices, allow_empty: bool = False, merge: bool = True
-) -> pd.DataFrame:
-    if table.frame.empty and not allow_empty:
-        raise InputError(f"{table.name}: there are no ratings. Give rows that hold a user and an item.")
-    if table.frame.shape == (0, 0):
-        return pd.DataFrame(columns=["user", "item"])
-    found = find_roles(table, (USER, ITEM, RATING, TIME), choices)
-    report(table, found, choices)
-    table = _without_gaps(table, found, choices)
+def tidy_ratings(rows: Rows, merge: bool = True) -> pd.DataFrame:
+    table, found = _without_gaps(rows), rows.columns
     columns: dict[str, Any] = {}
-    if RATING in found:
-        columns["rating"] = values.numbers(table, found[RATING], "rating", leave_out(table, RATING))
-        _check_scale(table, found[RATING], columns["rating"], choices)
-    if TIME in found:
-        columns["timestamp"] = values.times(table, found[TIME], choices.day_first, leave_out(table, TIME))
-    for name in set(table.names) - {found[USER], found[ITEM]}:
+    if "rating" in found:
+        columns["rating"] = values.numbers(table, found["rating"], "rating", rows.leave_out("rating"))
+        _check_scale(table, found["rating"], columns["rating"], rows.plan)
+    if "timestamp" in found:
+        columns["timestamp"] = times(
+            table, found["timestamp"], rows.plan.day_first, rows.leave_out("timestamp")
+        )
+    for name in set(table.names) - {found["user"], found["item"]}:
         del table.frame[name]  # from our own copy, as their text is most of a large file's memory
     pa.default_memory_pool().release_unused()
-    users, pairs = table.ids(found[USER], "user", as_text=table.from_file)
-    items, item_codes = table.ids(found[ITEM], "item", as_text=table.from_file)
+    users, pairs = table.ids(found["user"], "user", as_text=table.from_file)
+    items, item_codes = table.ids(found["item"], "item", as_text=table.from_file)
     pairs *= item_codes.max(initial=0) + 1
     pairs += item_codes
     del item_codes
     columns = {"user": users.reset_index(drop=True), "item": items.reset_index(drop=True)} | columns
     keep = np.ones(len(pairs), bool)
-    if QUANTITY.matches([found.get(RATING, "")]) and (returns := int((columns["rating"] < 0).sum())):
+    if QUANTITY.matches([found.get("rating", "")]) and (returns := int((columns["rating"] < 0).sum())):
         columns["rating"] = _without_returns(pairs, columns["rating"], columns.get("timestamp"))
         keep = columns["rating"] > 0
         pairs[~keep] = -1 - np.flatnonzero(~keep)
@@ -140,7 +144,7 @@ def tidy_ratings(
         warn(
             f"{table.name}: merged {counted(len(earlier), 'repeated pair')} of user and item, such as "
             f"{shown(users.iloc[first])} and {shown(items.iloc[first])}. "
-            f"The {'latest' if TIME in found else 'last'} of each counts."
+            f"The {'latest' if 'timestamp' in found else 'last'} of each counts."
         )
         keep[earlier] = False
     del pairs
@@ -161,31 +165,30 @@ def _without_returns(pairs: np.ndarray, quantities: np.ndarray, times: np.ndarra
     return left
 
 
-def _without_gaps(table: Table, found: Found, choices: Choices) -> Table:
-    """Without the guests of an order log, and the rows that the caller's markers stand in."""
-    guests = choices.missing_user is not None or (table.from_file and BASKET.matches(table.names))
-    for role, marker, wanted in (
-        (USER, choices.missing_user, guests),
-        (RATING, choices.no_rating, choices.no_rating is not None),
-    ):
-        if wanted and role in found:
-            table = without_marker(table, found[role], marker)
-            if (gaps := values.text_of(table.frame[found[role]]) == "").any() and not gaps.all():
-                warn(f"{table.name}: skipped {counted(int(gaps.sum()), table.unit)} without a {role.name}.")
-                table = replace(table, frame=table.frame[~gaps])
+def _without_gaps(rows: Rows) -> Table:
+    """Without the guests of an order log, a log's unrated events, and the rows that the caller's markers stand in."""
+    table, plan = rows.table, rows.plan
+    may_lack = {
+        "user": bool(plan.missing_user) or (table.from_file and "basket" in rows.columns),
+        "rating": plan.no_rating is not None or (table.from_file and "event" in rows.columns),
+    }
+    for role in (role for role in may_lack if may_lack[role] and role in rows.columns):
+        if (gaps := values.are_empty(table.frame[rows.columns[role]])).any() and not gaps.all():
+            warn(f"{table.name}: skipped {counted(int(gaps.sum()), table.unit)} without a {role}.")
+            table = replace(table, frame=table.frame[~gaps])
     return table
 
 
-def _check_scale(table: Table, name: str, ratings: np.ndarray, choices: Choices) -> None:
+def _check_scale(table: Table, name: str, ratings: np.ndarray, plan: Plan) -> None:
     if _COUNTS.search(name):
         if (least := like_threshold(ratings) or 0) > 1:
             warn(
                 f"{table.name}: {shown(name)} is named like a count, but its values look like a scale on "
-                f"which a like is {least:g} or more by default. With like_from=1 (--like-from 1), every row is one."
+                f"which a like is {least:g} or more by default. With {spelled(like_from=1)}, every row is one."
             )
-    elif table.from_file and choices.no_rating is None and (marker := marker_among(ratings)) is not None:
+    elif table.from_file and plan.no_rating is None and (marker := marker_among(ratings)) is not None:
         warn(
             f"{table.name}: {int((ratings == marker).sum()):,} of the {len(ratings):,} ratings are {marker:g}, "
             "which lies apart from the others and may mean unrated. "
-            f"If so, skip those rows with no_rating={marker:g} (--no-rating {marker:g})."
+            f"If so, skip those rows with {spelled(no_rating=int(marker))}."
         )

@@ -1,37 +1,54 @@
 """Files that go with a request: people's histories, and lists of items to allow or deny."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from whyrec.data.events import EventOptions, tidy_events
-from whyrec.data.ratings import tidy_ratings
-from whyrec.data.sources import open_text, read_text, suffix
+from whyrec.data.events import EventOptions, tidy
+from whyrec.data.plans.names import Fit, fit_of
+from whyrec.data.plans.opening import open_table
+from whyrec.data.plans.plan import Plan
+from whyrec.data.plans.sniffing import sniff
+from whyrec.data.sources import read_text, suffix
+from whyrec.data.tables import delimited
 from whyrec.data.tables.columns import ITEM, KEY, TITLE, USER, Role, folded, is_known
-from whyrec.data.tables.delimited import scan
 from whyrec.data.tables.formats import read_table
-from whyrec.data.tables.roles import open_rows
-from whyrec.data.tables.table import Table, shown
+from whyrec.data.tables.nested import flattened, paths_in_lists
+from whyrec.data.tables.table import Form, Table, shown
 from whyrec.data.tables.values import text_of
-from whyrec.errors import InputError, counted, log, warn
+from whyrec.errors import InputError, counted, log, spelled, warn
 from whyrec.files import PathLike
 
 Find = Callable[[str, str], str]  # the id for a title and a year, or ""
 
 
-def read_history(path: PathLike, events: bool, find: Find, **options: Any) -> pd.DataFrame:
+def read_history(
+    path: PathLike, events: bool, find: Find, known: Collection[str] = (), **options: Any
+) -> pd.DataFrame:
     """Ratings or events. One person's export has no column of users, and may know its items by title alone."""
-    table, choices = open_rows(path, **options)
-    alone = table.headed and not USER.matches(table.names) and USER.option not in choices.picks
-    if alone:
-        item = table.pick(choices.picks[ITEM.option]) if ITEM.option in choices.picks else None
-        table = _one_persons(table, item, find)
-        choices = replace(choices, picks={**choices.picks, ITEM.option: "item"})
-    rows = tidy_events(table, choices, EventOptions(cancel=False)) if events else tidy_ratings(table, choices)
-    return rows.drop(columns="user") if alone else rows
+    given = Plan.of(events=events, **options)
+    table = flattened(open_table(path, given))
+    fits = (fit_of("user", name) for name in (*table.names, *paths_in_lists(table)))
+    has_users = (
+        "user" in given.roles or given.form.layout or any(fit is not None and fit < Fit.LOOSE for fit in fits)
+    )
+    if has_users or not table.headed:
+        return tidy(sniff(table, given, lambda: known), EventOptions(cancel=False))
+    item = given.column("item")
+    table = _one_persons(table, table.pick(item) if item else _known_key(table, known), find)
+    given = given.settled({"user_column": "user", "item_column": "item"})
+    return tidy(sniff(table, given), EventOptions(cancel=False)).drop(columns="user")
+
+
+def _known_key(table: Table, known: Collection[str]) -> str | None:
+    """Of several columns of ids, such as a site's own and an ISBN, the one with most that the model knows."""
+    ids = set(known)
+    found = {name: len(ids.intersection(text_of(table.frame[name]))) for name in KEY.matches(table.names)}
+    best = [name for name, count in found.items() if count == max(found.values())]
+    return best[0] if len(found) > len(best) == 1 else None
 
 
 def _one_persons(table: Table, item: str | None, find: Find) -> Table:
@@ -59,7 +76,7 @@ def _one_persons(table: Table, item: str | None, find: Find) -> Table:
         if name != item and not is_known(name) and 1 < 2 * table.frame[name].nunique() - 1 < len(ids):
             raise InputError(
                 f"{table.name} has no column of users, unless that is {shown(name)}. If so, pick it with "
-                "user_column= (--user-column). If the rows are one person's, remove that column."
+                f"{spelled(user_column=name)}. If the rows are one person's, remove that column."
             )
     log.info(f"{table.name}: no column of users, so the rows are one person's.")
     return replace(table, frame=table.frame.assign(user="you", item=ids))
@@ -69,8 +86,10 @@ def read_items(path: PathLike) -> list[str]:
     """The lines of a .txt file, or else the items' column of a table."""
     if suffix(path) in (".txt", ""):
         return [line.strip() for line in read_text(path).split("\n") if line.strip()]
-    with open_text(path) as file:  # in one column of titles, spaces part nothing
-        spaced = suffix(path) in (".csv", ".tsv") and scan(file, str(path))[0] == " "
+    spaced = False
+    if suffix(path) in (".csv", ".tsv"):  # In one column of titles, spaces part nothing.
+        with delimited.opened(path, Form()) as (separator, _):
+            spaced = separator == " "
     table = read_table(path, separator="\t" if spaced else None)
     return [item for item in text_of(table.frame[(KEY.matches(table.names) or table.names)[0]]) if item]
 

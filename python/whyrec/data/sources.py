@@ -13,7 +13,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO, TypeGuard, cast
 
-from whyrec.errors import InputError, counted
+from whyrec.errors import InputError, counted, spelled
 from whyrec.files import PathLike
 
 MAX_GROWTH = 200  # times its packed size that a file may unpack to; real data stays under 50
@@ -48,6 +48,10 @@ def open_binary(path: PathLike) -> Iterator[BinaryIO]:
         raise InputError(
             f"Can't read {path}: {error}. Check that it is whole, and that its extension says what it is."
         ) from error
+
+
+def seekable(file: BinaryIO) -> BinaryIO:
+    return file if isinstance(getattr(file, "raw", None), io.FileIO) else io.BytesIO(file.read())
 
 
 def check_growth(path: PathLike, unpacked: int, packed: int, lines: int = 0) -> None:
@@ -98,12 +102,12 @@ def _decompressed(path: PathLike, file: BinaryIO, stack: ExitStack) -> BinaryIO:
 
 
 @contextmanager
-def open_text(path: PathLike, encoding: str = "utf-8") -> Iterator[TextIO]:
-    """Open a file for its text, without a byte-order mark and with every line end as '\\n'."""
+def open_text(path: PathLike, encoding: str = "utf-8", newline: str | None = None) -> Iterator[TextIO]:
+    """Open a file for its text, without a byte-order mark and, unless `newline` says, with line ends as '\\n'."""
     with open_binary(path) as file:
         try:
             codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
-            text = io.TextIOWrapper(file, codec)
+            text = io.TextIOWrapper(file, codec, newline=newline)
         except LookupError as error:
             raise InputError(
                 f"There is no encoding {encoding!r}. Give one such as utf-8, cp1252, latin-1 or utf-16."
@@ -112,8 +116,8 @@ def open_text(path: PathLike, encoding: str = "utf-8") -> Iterator[TextIO]:
             yield text
         except UnicodeError as error:
             raise InputError(
-                f"{path} is not {encoding} text{_near(error)}. Name its encoding with encoding= "
-                "(--encoding), such as cp1252, latin-1 or utf-16. Graphs and their links must be UTF-8."
+                f"{path} is not {encoding} text{_near(error)}. Name its encoding with {spelled(encoding=...)}"
+                ", such as cp1252, latin-1 or utf-16. Graphs and their links must be UTF-8."
             ) from error
 
 

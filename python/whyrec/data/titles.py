@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from whyrec.data.plans.names import Fit, fit_of
 from whyrec.data.products import is_order_log, products_in
 from whyrec.data.rdf.terms import literal_parts
 from whyrec.data.tables.columns import (
@@ -22,14 +23,14 @@ from whyrec.data.tables.columns import (
     is_known,
 )
 from whyrec.data.tables.formats import read_table
-from whyrec.data.tables.roles import check_rounded
 from whyrec.data.tables.table import Table, as_table, listed, shown
-from whyrec.data.tables.values import are_row_numbers, composed, text_of, texts
+from whyrec.data.tables.values import are_row_numbers, check_rounded, composed, text_of, texts
 from whyrec.data.tables.variants import with_inherited
 from whyrec.domain.ids import id_key, id_keys
-from whyrec.errors import InputError, counted, log, warn
+from whyrec.errors import InputError, counted, log, spelled, warn
 from whyrec.files import PathLike
 
+FOR_PEOPLE = "Leave it out, or name it under [users] in a project file."
 _TAGGED = re.compile(r'"(?:[^\\]|\\[^uU])*"@[a-zA-Z0-9-]+')
 
 
@@ -81,6 +82,8 @@ def keyed(table: Table, hints: Hints) -> tuple[Table, str]:
     item = None if hints.id_column is None else table.pick(hints.id_column)
     if is_order_log(table):
         table, item = products_in(table, item or ITEM.matches(table.names)[0]), "item"
+    if item is None:
+        _refuse_people(table)
     item = item or _item_column(table, hints.rated)
     table = with_inherited(table, item)
     if table.from_file:
@@ -90,6 +93,20 @@ def keyed(table: Table, hints: Hints) -> tuple[Table, str]:
     ):
         table = replace(table, frame=table.frame.assign(**{item: [spelled.get(key, key) for key in ids]}))
     return table, item
+
+
+def _refuse_people(table: Table) -> None:
+    """Their ids may match those of the items by chance."""
+    if (
+        table.headed
+        and not KEY.matches(table.names)
+        and fit_of("user", table.names[0]) in (Fit.EXACT, Fit.SURE)
+    ):
+        raise InputError(
+            f"{table.name} is about people, by its column {shown(table.names[0])}, and facts are about "
+            f"items. {FOR_PEOPLE} "
+            f"If those are the items, say so with {spelled(id_column=table.names[0])}."
+        )
 
 
 def respellings(ids: Iterable[str], rated: Collection[str], name: str) -> dict[str, str]:
@@ -134,7 +151,7 @@ def _item_column(table: Table, rated: Collection[str]) -> str:
         warn(
             f"{table.name}: took the items' ids from {shown(best)}. If the ratings go by {shown(rest[0])}, "
             + (
-                "pick it with id_column= (--id-column)."
+                f"pick it with {spelled(id_column=rest[0])}."
                 if table.from_file
                 else "rename that column to 'item'."
             )
@@ -149,7 +166,7 @@ def _usual_item_column(table: Table) -> str:
     if not found and numbering and table.headed and len(table.names) > 2 and _is_index(table.frame[first]):
         raise InputError(
             f"{table.name}: the first column has no name and counts from 0, as a saved index does. "
-            f"Of {listed(table.names)}, pick the items' ids with id_column= (--id-column)."
+            f"Of {listed(table.names)}, pick the items' ids with {spelled(id_column=...)}."
         )
     if not found or first in found:
         return first

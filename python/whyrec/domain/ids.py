@@ -1,7 +1,9 @@
 """The caller's ids, and the row numbers that stand for them. They match by text, so 42 is "42"."""
 
 from collections.abc import Hashable, Iterable
+from decimal import Decimal
 from typing import Any
+from uuid import UUID
 
 import numpy as np
 import pandas as pd
@@ -14,12 +16,22 @@ _FEW = 64  # below this, a loop is quicker than hashing
 
 
 def id_key(value: object) -> str:
-    """'42' for 42, 42.0 and '42'. Text is its own key, so '007' stays '007'."""
+    """The one spelling of an id: '42' for 42, 42.0 and a database's 42.00. Text is its own key, so '007' stays."""
     if type(value) is str:
         return value
     if isinstance(value, float | np.floating) and float(value).is_integer():
         return str(int(value))
-    return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
+    if isinstance(value, Decimal) and value.is_finite():
+        digits = format(value, "f")
+        return digits.rstrip("0").removesuffix(".") if "." in digits else digits
+    return _spelled_bytes(value) if isinstance(value, bytes) else str(value)
+
+
+def _spelled_bytes(value: bytes) -> str:
+    """Text, unless they are the 16 bytes in which Parquet and databases keep a UUID."""
+    text = value.decode(errors="backslashreplace")
+    is_text = text.isprintable() and text.encode() == value
+    return str(UUID(bytes=value)) if len(value) == 16 and not is_text else text
 
 
 def id_keys(values: Iterable[Any]) -> np.ndarray:

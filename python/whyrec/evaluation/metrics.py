@@ -8,7 +8,7 @@ import pandas as pd
 from whyrec.data import as_interactions, as_ratings, is_events, like_threshold
 from whyrec.data.tables.table import shown
 from whyrec.errors import InputError, check_choice, check_count, counted, warn
-from whyrec.evaluation.tables import aligned_predictions, as_lists, numbered, pairs
+from whyrec.evaluation.tables import aligned_predictions, as_lists, met, numbered, pairs
 
 ACCURACY = ("precision", "recall", "f1", "ndcg", "graded_ndcg", "map", "mrr", "hit_rate")
 CONVENTIONS = ("default", "kahfm")
@@ -37,11 +37,12 @@ def measure(
         convention: "kahfm" is that paper's: ndcg is graded, and means are over all test users.
     """
     check_count("n", n, 1)
-    lists, test = as_lists(recommendations, n), merged(test)
+    test, train = merged(test), None if train is None else as_interactions(train)
+    lists = met(as_lists(recommendations, n), test, train)
     result = user_values(lists, test, n, like_from, convention).mean().to_dict()
     if train is None:
         return result
-    if is_events(train := as_interactions(train)):
+    if is_events(train):
         return result | spread(lists, train := merged(train)) | apart(lists, lists, train, test, n, like_from)
     warn_of_leaks(lists, train, test)
     return result | spread(lists, train)

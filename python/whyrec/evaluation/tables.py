@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 
 from whyrec.data import id_keys
-from whyrec.data.tables import values
+from whyrec.data.plans.sample import Cells
+from whyrec.data.tables import nested, values
 from whyrec.data.tables.columns import ITEM, ITEMS, RATING, USER, Role
-from whyrec.data.tables.shapes import long_form
+from whyrec.data.tables.shapes import long_form, split
 from whyrec.data.tables.table import Table, as_table, listed, shown
+from whyrec.data.titles import respellings
 from whyrec.errors import InputError, counted, log, warn
 
 _RANK = Role("rank", (frozenset({"rank", "position"}),))
@@ -54,9 +56,34 @@ def _users_and_items(table: Table) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
+def _holds_lists(table: Table, name: str) -> bool:
+    """Where each user has one row, and its cell has several ids."""
+    users = USER.matches(table.names)
+    if table.frame[name].dtype.kind != "O" or not users or not table.frame[users[0]].head(1000).is_unique:
+        return False
+    return Cells(table.frame[name].head(1000)).are_lists
+
+
+def _a_row_each(table: Table) -> Table:
+    """From a list in one cell, of ids or of records."""
+    table = nested.flattened(long_form(table))
+    name = next(iter(ITEM.matches(table.names) or ITEMS.matches(table.names)), None)
+    if name is None or (ITEM.matches([name]) and not _holds_lists(table, name)):
+        return table
+    if not nested.paths_in_lists(replace(table, frame=table.frame[[name]])):
+        return split(table, name)
+    filled = replace(table, frame=table.frame[~values.are_empty(table.frame[name])])
+    table = nested.by_last_steps(nested.with_lines(filled, [name]), f"{name}.")
+    return (
+        table
+        if ITEM.matches(table.names)
+        else replace(table, frame=table.frame.rename(columns={"id": "item"}))
+    )
+
+
 def as_lists(recommendations: Any, n: int) -> pd.DataFrame:
     """Each user's first `n` items, with their place from 0: by rank, or else by score, or else as given."""
-    table = long_form(as_table(recommendations, "The recommendations"))
+    table = _a_row_each(as_table(recommendations, "The recommendations"))
     lists = _users_and_items(table)
     for role, sign in ((_RANK, 1), (_SCORE, -1)):
         if name := table.find(role):
@@ -80,6 +107,29 @@ def as_lists(recommendations: Any, n: int) -> pd.DataFrame:
         )
     lists = lists.assign(place=lists.groupby("user", sort=False).cumcount())
     return lists[(lists["place"] < n) & ~repeated]
+
+
+def met(lists: pd.DataFrame, test: pd.DataFrame, train: pd.DataFrame | None) -> pd.DataFrame:
+    """Another tool's lists, with their ids spelled as ours are. Ids that mostly don't meet are no silent zero."""
+    for role in ("user", "item") if len(lists) else ():
+        known = [each[role].dropna().drop_duplicates() for each in (test, train) if each is not None]
+        ours, theirs = set(id_keys(pd.concat(known))), pd.Series(id_keys(lists[role]), lists.index, object)
+        if spelled := respellings(theirs, ours, "The recommendations"):
+            lists = lists.assign(**{role: (theirs := theirs.map(lambda key, to=spelled: to.get(key, key)))})
+        strangers = set(theirs) - ours
+        found = theirs.nunique() - len(strangers)
+        # The test alone has only some of the items, and `user_values` speaks up if no user has a list.
+        is_few = (
+            2 * found < min(theirs.nunique(), len(ours)) if train is not None or role == "user" else not found
+        )
+        if is_few and (found or role == "item") and ours:
+            warn(
+                f"{len(strangers):,} of the {theirs.nunique():,} {role}s in the recommendations are in no row of the "
+                f"data: they have ids such as {shown(min(strangers))}, and it has "
+                f"{shown(min(ours - set(theirs) or ours))}. "
+                "Use the same ids in both."
+            )
+    return lists
 
 
 def aligned_predictions(predictions: Any, test: pd.DataFrame) -> np.ndarray:

@@ -14,7 +14,7 @@ from whyrec.data import as_interactions, id_keys, is_events, like_threshold
 from whyrec.errors import InputError, counted, log, warn
 from whyrec.evaluation import Split, rating_errors
 from whyrec.evaluation.metrics import apart, merged, spread, user_values, warn_of_leaks
-from whyrec.evaluation.tables import as_lists, pairs
+from whyrec.evaluation.tables import as_lists, met, pairs
 from whyrec.experiments.orders import Baseline, diversity
 from whyrec.models import Model
 
@@ -56,7 +56,7 @@ class Protocol:
 
     def scored(self, recommendations: Any, split: Split) -> Trial:
         """For lists that another tool made."""
-        lists = as_lists(recommendations, self.n)
+        lists = met(as_lists(recommendations, self.n), split.test, split.train)
         if is_events(split.train):
             return self._trial(lists, split, self._apart(lists, lists, split))
         warn_of_leaks(lists, *split)

@@ -9,7 +9,8 @@ import pandas as pd
 from whyrec.data.tables import cells
 from whyrec.data.tables.columns import KEY, TITLE, folded
 from whyrec.data.tables.table import Table, shown
-from whyrec.data.tables.values import are_dates, text_of
+from whyrec.data.tables.times import are_dates
+from whyrec.data.tables.values import amounts, text_of
 from whyrec.errors import InputError, counted, warn
 from whyrec.fca.names import told_apart
 
@@ -50,7 +51,7 @@ def _holds_names(table: Table, name: str) -> bool:
     if folded(name) in ("object", "objects", "unnamed0") or (table.headed and name == "column 1"):
         return True
     texts = pd.Series(text_of(table.frame[name]), dtype=object)
-    measures = np.isfinite(cells.amounts(texts, table.separator)) | are_dates(texts)
+    measures = np.isfinite(amounts(texts, table.separator)) | are_dates(texts)
     is_category = isinstance(table.frame[name].dtype, pd.CategoricalDtype)
     return (
         len(table.names) > 1
@@ -78,9 +79,7 @@ def values_of(table: Table, name: str, measured: bool) -> Values:
     if is_code or cells.ranges(texts, folded(name), table.separator) is None:
         return Values("text", cells.spelled_alike(texts))
     numbers = numbers_of(table, name, texts)
-    plain = cells.amounts(texts, table.separator)[
-        np.isfinite(cells.exact(texts, folded(name), table.separator))
-    ]
+    plain = amounts(texts, table.separator)[np.isfinite(cells.exact(texts, folded(name), table.separator))]
     return Values("number" if (plain == numbers.to_numpy()).all() else "date", texts, numbers)
 
 

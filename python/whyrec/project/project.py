@@ -3,11 +3,22 @@
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from pydantic import Field
 
+from whyrec import models
+from whyrec.data import Dataset, read_dataset
+from whyrec.errors import InputError
+from whyrec.models.fitting.method import method_of
+from whyrec.models.fitting.reading import Reading
+from whyrec.models.model import fitted_of, varied
+from whyrec.project.loading import key_of_people, pictures_in, queried, table_of
 from whyrec.project.placements import Experiment, Name, Placement, Results
 from whyrec.project.section import Database, File, Section
-from whyrec.project.sources import Catalog, Events, Fit, Kind, Users
+from whyrec.project.settings import keywords_of, spelling_as_keys
+from whyrec.project.sources import Catalog, Events, Fit, Kind, Source, Users
+
+_DECLARED = ("family", "private", "noun", "verb", "leave_out", "like_from", "min_rating")
 
 
 class Project(Section):
@@ -36,3 +47,89 @@ class Project(Section):
             word: meaning.model_dump(exclude_none=True) if isinstance(meaning, Kind) else meaning
             for word, meaning in self.kinds.items()
         }
+
+    def keywords(self) -> dict[str, Any]:
+        """What the file says of the data, as keywords of `read_dataset`."""
+        found = keywords_of(self.events) | keywords_of(self.catalog)
+        found |= {"kinds": self.kind_changes} if self.kinds else {}
+        return found | ({"skip_bad_lines": True} if self.catalog.skip_bad_lines else {})
+
+    def settings(self) -> dict[str, Any]:
+        """Those of the model."""
+        catalog = keywords_of(self.catalog)
+        found = self.fit.model_dump(exclude={"method", "unrated"}) | {
+            "goal": self.events.goal,
+            "noun": self.catalog.noun,
+        }
+        found |= {name: catalog.get(name) for name in ("family", "private")}
+        return {name: value for name, value in found.items() if value not in (None, ())}
+
+    def unfitted(self) -> models.Model:
+        return models.named(self.fit.method, **self.settings())
+
+    def declared_in(self, model: models.Model) -> models.Model:
+        """A copy with what the file now says of the catalog and of the items to leave out, for a refit."""
+        said = self.settings()
+        return varied(model, {name: said[name] for name in _DECLARED if name in said})
+
+    def rows(self) -> Any:
+        """The file of events, or the rows of their query; or None."""
+        return self._queried(self.events, "The events' query") or self.events.source
+
+    def catalogs(self) -> list[Any]:
+        return [*self.catalog.source, *filter(None, [self._queried(self.catalog, "The catalog's query")])]
+
+    def _queried(self, section: Source, name: str) -> Any:
+        database = section.database or self.events.database or self.database
+        return section.query and queried(section.query, database, name)
+
+    def load(self, like: models.Model | None = None, cancel: bool = True) -> Dataset:
+        """The events, facts and titles. What the file leaves open is guessed, or else read as `like` was.
+
+        Args:
+            cancel: False keeps the returns as rows, for `update`.
+        """
+        if (rows := self.rows()) is None:
+            raise InputError(
+                'The project file names no events. Give a source under [events], such as "orders.csv".'
+            )
+        earlier = Reading.kept_in(like and fitted_of(like).plan).under_a_project()
+        with spelling_as_keys():
+            return read_dataset(
+                rows, self.catalogs() or None, cancel=cancel, like=earlier.plan, **self.keywords()
+            )
+
+    def described(self) -> Dataset:
+        """The facts and titles alone, with no rows."""
+        with spelling_as_keys():
+            nothing = Dataset(pd.DataFrame({"item": []}))
+            keywords = {"encoding": self.events.encoding or "utf-8"} | keywords_of(self.catalog)
+            return read_dataset(nothing, self.catalogs() or None, **keywords)
+
+    def fitted(self, like: models.Model | None = None) -> models.Model:
+        """A model that is fitted to the file's data. With `like`, it is a refit of that one, with no search."""
+        ratings, facts, titles = data = self.load(like, cancel=False)
+        fit = self.declared_in(like).refit if like else self.unfitted().fit
+        model = varied(
+            fit(ratings, facts, titles=titles), plan=Reading.of(data.plan, self.keywords()).to_dict()
+        )
+        if not self.fit.unrated or facts is None:
+            return model
+        unrated = method_of(model).intake.unrated(fitted_of(model).catalog, facts)
+        return model.add_items(unrated, titles=titles) if len(unrated) else model
+
+    def images(self) -> dict[str, str]:
+        """The address of each item's picture, by its id."""
+        return pictures_in(self.catalogs(), self.catalog) if self.catalog.image else {}
+
+    def users_table(self) -> pd.DataFrame | None:
+        """A row for each person, with their id in the first column, `user`."""
+        source = self._queried(self.users, "The users' query") or self.users.source
+        if source is None:
+            return None
+        table = table_of(source, self.users, "The users")
+        key = table.pick(self.users.user) if self.users.user else key_of_people(table)
+        others = table.frame.drop(columns=[key, "user"], errors="ignore")
+        return pd.concat(
+            [table.ids(key, "user", as_text=True)[0].rename("user"), others], axis=1
+        ).reset_index(drop=True)

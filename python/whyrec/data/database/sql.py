@@ -95,6 +95,12 @@ def _plain(cell: Any) -> Any:
     return int(cell) if cell.is_finite() and cell == cell.to_integral_value() else float(cell)
 
 
+def _typed(cells: pd.Series) -> pd.Series:
+    """Whole numbers stay objects where they would become floats, as long ids don't survive that."""
+    typed = cells.infer_objects()
+    return cells if typed.dtype.kind == "f" and any(type(cell) is int for cell in cells) else typed
+
+
 def read_query(database: str, query: str, name: str = "The query") -> Table:
     """Its rows, to be read as a file's are. Nothing is committed."""
     url = address(database, existing=True)
@@ -103,16 +109,13 @@ def read_query(database: str, query: str, name: str = "The query") -> Table:
             connection.exec_driver_sql("PRAGMA query_only = ON")
         result = connection.execution_options(no_parameters=True, stream_results=True).exec_driver_sql(query)
         names = distinct_names(list(result.keys()))
-        # As objects first, so that a long id doesn't become a float beside a missing one.
         parts = [
-            pd.DataFrame(
-                [tuple(map(_plain, row)) for row in rows], columns=names, dtype=object
-            ).infer_objects()
+            pd.DataFrame([tuple(map(_plain, row)) for row in rows], columns=names, dtype=object)
             for rows in result.partitions(_CHUNK)
         ]
     if not parts:
         raise InputError(f"{name} gave no rows. Check its conditions.")
-    frame = pd.concat(parts, ignore_index=True)
+    frame = pd.DataFrame({name: _typed(cells) for name, cells in pd.concat(parts, ignore_index=True).items()})
     return replace(as_table(frame.set_axis(frame.index + 1), name), from_file=True)
 
 

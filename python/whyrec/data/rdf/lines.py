@@ -18,7 +18,7 @@ import pyarrow.compute as pc
 from whyrec.data import sources
 from whyrec.data.rdf import limits
 from whyrec.data.rdf.terms import BLANK_TOKEN, IRI_TOKEN, LITERAL_TOKEN, Triple, from_token, iri_key
-from whyrec.errors import InputError
+from whyrec.errors import InputError, spelled
 from whyrec.files import PathLike
 from whyrec.progress import progress
 
@@ -100,7 +100,7 @@ class LineGraph:
         if not self._skip_bad_lines:
             raise InputError(
                 f"{self.name}, line {self.first_bad_line}: {self._fault(lines[int(bad[0])].as_py())}, "
-                "or skip such lines with skip_bad_lines=True (--skip-bad-lines)."
+                f"or skip such lines with {spelled(skip_bad_lines=True)}."
             )
 
     def _fault(self, line: bytes) -> str:

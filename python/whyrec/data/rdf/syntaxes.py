@@ -10,7 +10,7 @@ from whyrec.data.rdf import nested, results
 from whyrec.data.rdf.graphs import Graph, MemoryGraph
 from whyrec.data.rdf.lines import LineGraph, share_of_triples
 from whyrec.data.rdf.terms import Triple
-from whyrec.errors import InputError
+from whyrec.errors import InputError, spelled
 from whyrec.files import PathLike
 
 _LINES = {".nt": False, ".ntriples": False, ".nq": True, ".nquads": True}  # whether they are quads
@@ -62,9 +62,7 @@ def open_graph(source: Any, skip_bad_lines: bool) -> Graph:
         return MemoryGraph(_parse(source, suffix), str(source))
     except InputError as error:
         if share > 0.8:
-            raise InputError(
-                f"{error} Or skip broken lines with skip_bad_lines=True (--skip-bad-lines)."
-            ) from error
+            raise InputError(f"{error} Or skip broken lines with {spelled(skip_bad_lines=True)}.") from error
         raise
 
 

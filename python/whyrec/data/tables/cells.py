@@ -12,17 +12,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whyrec.data.tables.formats import MAX_NESTING, nesting
-from whyrec.data.tables.values import (
-    SERIAL_1970,
-    are_dates,
-    are_serial_days,
-    composed,
-    day_seconds,
-    parsed,
-    spelled_numbers,
-    texts,
-)
+from whyrec.data.tables.json_files import MAX_NESTING, nesting
+from whyrec.data.tables.times import SERIAL_1970, are_dates, are_serial_days, day_seconds, parsed
+from whyrec.data.tables.values import amounts, composed, texts
 from whyrec.domain.ids import id_key
 
 # Edges that don't depend on the data, so that a new item's number gets the same name as an old item's.
@@ -48,17 +40,13 @@ LIST_MARKS = ("|", "::", ";", ",")
 _MOSTLY = 0.75
 _MAX_LIST = 100_000  # characters of a list that is written as code
 _YEAR = re.compile(r"(?<!\d)(1\d{3}|20\d\d)(?!\d)")
-_CURRENCY = (
-    "[$\u20ac\u00a3\u00a5\u20b9]|USD|EUR|GBP|CAD|AUD|NZD|CHF|SEK|NOK|DKK|PLN|CZK|JPY|CNY|INR|BRL|MXN|ZAR"
-)
-_AMOUNT = rf"^(?:{_CURRENCY})\s?|\s?(?:{_CURRENCY}|%)$"
 
 
 def members(column: pd.Series, spaced: bool, named_as_list: bool) -> tuple[pd.Series, str | None]:
     """The text of each value, indexed by its row's position, and the mark that split the cells, if any."""
     cells = column.tolist()
     plain = [cell for cell in cells if isinstance(cell, str) and cell[:1] not in "[{"]
-    mark = " " if spaced else _list_mark(plain, named_as_list)
+    mark = " " if spaced else list_mark(plain, named_as_list)
     rows, parts = [], []
     for row, cell in enumerate(cells):
         for part in _parts(cell, mark):
@@ -102,7 +90,7 @@ def _as_list(text: str) -> Any:
     return None
 
 
-def _list_mark(cells: list[str], named_as_list: bool) -> str | None:
+def list_mark(cells: list[str], named_as_list: bool) -> str | None:
     filled = [cell for cell in cells if cell]
     for mark in LIST_MARKS:
         split = [cell for cell in filled if mark in cell]
@@ -179,7 +167,7 @@ def ranges(values: pd.Series, name: str, separator: str | None) -> pd.Series | N
         return None
     numbers = numbers[known]
     whole = bool((numbers == numbers.round()).all())
-    if re.search("date|released", name) and are_serial_days(numbers):
+    if _are_day_numbers(numbers, name):
         days = (numbers - SERIAL_1970).astype("datetime64[D]")
         named[known] = [decade(day.year) for day in days.tolist()]
     elif whole and numbers.min() >= 18500101 and numbers.max() <= 21001231 and "date" in name:
@@ -193,6 +181,16 @@ def ranges(values: pd.Series, name: str, separator: str | None) -> pd.Series | N
     return pd.Series(named.to_numpy()[codes], index=values.index, dtype=object)
 
 
+def _are_day_numbers(numbers: np.ndarray, name: str) -> bool:
+    """A spreadsheet's dates. A name that only may be a date's needs days from 1982 to 2036."""
+    if re.search("date|released|datum|fecha", name):
+        return are_serial_days(numbers)
+    named = re.search(
+        r"release|publish|launch|created|added|updated|modified|since|premier|aired|listed|from$|day$", name
+    )
+    return bool(named and len(numbers) and numbers.min() >= 30_000 and numbers.max() <= 50_000)
+
+
 def exact(values: pd.Series, name: str, separator: str | None) -> np.ndarray:
     """The number that each value of a column of ranges stands for, or NaN. A full date is Unix seconds."""
     codes, cells = texts(values)
@@ -204,7 +202,7 @@ def exact(values: pd.Series, name: str, separator: str | None) -> np.ndarray:
         lead = np.isnan(late).sum() - np.isnan(early).sum()
         numbers[:] = np.nan
         numbers[dates] = early if lead > 0 else late if lead < 0 else np.where(early == late, early, np.nan)
-    elif re.search("date|released", name) and are_serial_days(known):
+    elif _are_day_numbers(known, name):
         numbers = (numbers - SERIAL_1970) * 86_400
     elif "date" in name and len(known) and known.min() >= 18500101 and known.max() <= 21001231:
         numbers = parsed(cells, "%Y%m%d")
@@ -223,10 +221,6 @@ def readings(values: pd.Series, name: str) -> list[pd.Series]:
         *(pd.Series(word, true) for word in ("yes", "1")),
     ]
     return [each.astype(object) for each in found if each is not None and len(each)]
-
-
-def amounts(cells: pd.Series, separator: str | None) -> np.ndarray:
-    return spelled_numbers(cells.str.replace(_AMOUNT, "", regex=True), separator)[0]
 
 
 def _decade_of_date(text: str) -> str:

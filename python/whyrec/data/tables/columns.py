@@ -37,10 +37,6 @@ class Role:
                 return found
         return []
 
-    @property
-    def flag(self) -> str:
-        return f"--{self.option}".replace("_", "-")
-
 
 def _words(text: str, *endings: str) -> frozenset[str]:
     return frozenset(word + ending for word in text.split() for ending in endings or ("",))
@@ -185,6 +181,9 @@ class Hints(NamedTuple):
     text: str | Sequence[str] | None = None  # the columns that give phrases, where the caller picks them
     id_column: Column | None = None
     title_column: Column | None = None
+    family: str | None = None  # a column that is kept as it is, though most of its values differ
+    private: Sequence[str] = ()  # columns that are kept, and give no words
+    image: str | None = None  # a column that gives no facts
 
     @property
     def texts(self) -> Sequence[str]:

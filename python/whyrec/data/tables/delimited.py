@@ -3,8 +3,9 @@
 import csv
 import re
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from itertools import chain
 from typing import TextIO
@@ -14,7 +15,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from whyrec.errors import InputError, warn
+from whyrec.data.sources import open_text
+from whyrec.data.tables.table import Form
+from whyrec.errors import InputError, spelled, warn
+from whyrec.files import PathLike
 from whyrec.resources import thread_count
 
 MAX_LINE = 16_000_000  # characters, also in a row whose quoted cells span lines
@@ -41,30 +45,51 @@ class Rows:
         rows = dict(zip(self.places[:most].tolist(), map(list, usual), strict=True)) | self.odd
         return {line: rows[line] for line in sorted(rows)[:most]}
 
+    def after(self, line: int) -> "Rows":
+        skipped = np.searchsorted(self.places, line, "right")
+        return Rows(
+            self.table[skipped:],
+            self.places[skipped:],
+            {at: row for at, row in self.odd.items() if at > line},
+        )
 
-def blocks(file: TextIO, name: str) -> Iterator[str]:
-    """Runs of whole lines."""
+
+@contextmanager
+def opened(path: PathLike, form: Form) -> Iterator[tuple[str, Iterator[Rows]]]:
+    """The separator and the rows of a text file. Where bad lines are skipped, a quote that is never closed is text."""
+    with open_text(path, form.encoding, newline="") as file:
+        runs = _blocks(file, str(path))
+        text = next(runs, "")
+        separator, width = _separator(text, form.separator)
+        strict = separator in ",;" and not form.skip_bad_lines
+        dialect = _Dialect(str(path), separator, width if width <= MAX_COLUMNS else 1, strict)
+        with closing(dialect.rows(chain([text], runs))) as blocks:
+            yield separator, (rows for rows in blocks if len(rows.places) or rows.odd)
+
+
+def _blocks(file: TextIO, name: str) -> Iterator[str]:
+    """Runs of whole lines. Where lines end in a line feed, a carriage return on its own is a space in a cell."""
+    ending = ""
     while text := file.read(BLOCK):
-        text += file.readline(MAX_LINE + 1)
+        ending = ending or (
+            "\r"
+            if text.count("\r") > 2 * text.count("\n") + 1 or ("\n" not in text and "\r" in text[:-1])
+            else "\n"
+        )
+        rest = [file.readline(MAX_LINE + 1)]
+        while ending == "\n" and rest[-1].endswith("\r") and len(rest) < 1000:
+            rest.append(file.readline(MAX_LINE + 1))
+        text += "".join(rest)
         if "\0" in text:
             raise InputError(
                 f"{name} has a null byte, so it is not plain text. "
-                "If it is UTF-16, say so with encoding= (--encoding); otherwise check its extension."
+                f"If it is UTF-16, give {spelled(encoding='utf-16')}; otherwise check its extension."
             )
-        yield text
-
-
-def scan(
-    file: TextIO, name: str, separator: str | None = None, lenient: bool = False
-) -> tuple[str, Iterator[Rows]]:
-    """The separator and the rows. If `lenient`, a quote that is never closed is text."""
-    runs = blocks(file, name)
-    text = next(runs, "")
-    separator, width = _separator(text, separator)
-    dialect = _Dialect(
-        name, separator, width if width <= MAX_COLUMNS else 1, separator in ",;" and not lenient
-    )
-    return separator, (rows for rows in dialect.rows(chain([text], runs)) if len(rows.places) or rows.odd)
+        yield (
+            text.replace("\r\n", "\n").replace("\r", " " if ending == "\n" else "\n")
+            if "\r" in text
+            else text
+        )
 
 
 def _separator(text: str, given: str | None) -> tuple[str, int]:
@@ -95,7 +120,7 @@ class _Dialect:
     def mark(self) -> str:
         return _STAND_IN if self.separator == "::" else self.separator
 
-    def rows(self, runs: Iterator[str]) -> Iterator[Rows]:
+    def rows(self, runs: Iterator[str]) -> Generator[Rows, None, None]:
         line, rest, threads = 1, "", thread_count(None)
         with ThreadPoolExecutor(threads) as pool:
             pending: deque[Future[Rows]] = deque()
@@ -163,7 +188,7 @@ class _Dialect:
                 if self.strict and found[0] == '"' and found.count('"') == 1:
                     raise InputError(
                         f"{place(match)}: a quote opens a cell and is not closed at the cell's end. Close it, and "
-                        'double any quote inside (""), or give skip_bad_lines=True (--skip-bad-lines).'
+                        f'double any quote inside (""), or give {spelled(skip_bad_lines=True)}.'
                     )
                 return '"' + found.replace('"', '""') + '"'
             if "\n" in inner:
@@ -175,7 +200,7 @@ class _Dialect:
                         ]
                     warn(
                         f"{place(match)}: a quoted cell holds whole rows. If its quotes are mere text, as in "
-                        '12", give skip_bad_lines=True (--skip-bad-lines).'
+                        f'12", give {spelled(skip_bad_lines=True)}.'
                     )
             if slashed and re.fullmatch(escaped, inner):
                 inner = re.sub(r'\\(["\\])', r"\1", inner).replace('"', '""')

@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,122 +14,156 @@ import pyarrow.compute as pc
 
 from whyrec.data.tables.columns import KEY, USER, folded, is_attribute, is_known
 from whyrec.data.tables.delimited import MAX_COLUMNS, TEXT, Rows
-from whyrec.data.tables.table import Table, distinct_names
-from whyrec.errors import InputError, check_choice, counted, log, warn
-
-LAYOUTS = ("rows", "lists", "baskets", "matrix")
+from whyrec.data.tables.table import Form, Table, distinct_names
+from whyrec.data.tables.vendors import vendors
+from whyrec.errors import InputError, counted, log, spelled, warn
 
 _SAMPLE = 500  # rows
 _MAX_TITLE = 30  # rows
 _VALUE = re.compile(r"[-+]?[\d.,]+|<?\w+://.*")  # a number or an IRI is hardly the name of a column
 _DIGIT = re.compile(r"\d")
-_HEADING = re.compile(r"\d+:")  # the item of the rows below it, as in the Netflix Prize
 TOTAL = re.compile(r"(?i)(?:grand )?totals?:?|gesamt|summe")
 
 
-@dataclass(frozen=True)
-class Form:
-    """How a file is laid out. What is None is told from the file."""
-
-    sheet: str | int | None = None
-    separator: str | None = None
-    header: bool | None = None
-    layout: str | None = None
-    skip_bad_lines: bool = False
-    expected: Sequence[str] = ()  # names that show a row to be the header, beside the usual ones
-    uneven: str = ""  # a further cure to offer for rows of different lengths
-
-    def __post_init__(self) -> None:
-        check_choice("layout", self.layout or "rows", LAYOUTS)
-        if self.separator not in (None, "::") and not re.fullmatch(
-            r"[\t !#-/:-@\[-`{-~]", str(self.separator)
-        ):
-            raise InputError(
-                f"separator is {self.separator!r}. Give one mark, such as ';', or a tab or '::'."
-            )
-
-
-def lay_out(blocks: Iterator[Rows], name: str, separator: str | None, form: Form) -> Table:
+def lay_out(blocks: Iterator[Rows], name: str, form: Form) -> Table:
+    """`form` has the separator of a text file, and none for a sheet."""
     if (first := next(blocks, None)) is None:
         raise InputError(f"{name} is empty. Give a file with rows.")
-    lines, sample = map(list, zip(*first.listed(_SAMPLE).items(), strict=True))
-    headings = len(sample[0]) == 1 < _usual_width(sample) and bool(_HEADING.fullmatch(sample[0][0]))
-    start, header = (0, None) if headings or form.header is False else _find_body(sample, form)
-    if title := start - (header is not None):
-        log.info(f"{name}: skipped {counted(title, 'line')} of title above the table.")
-    top, sample, unit = lines[start - 1] if start else 0, sample[start:], "line" if separator else "row"
-    skipped = np.searchsorted(first.places, top, "right")
-    odd = {line: row for line, row in first.odd.items() if line > top}
-    body = chain([Rows(first.table[skipped:], first.places[skipped:], odd)], blocks)
-    layout = form.layout or ("lists" if header is None and not headings and _are_lists(sample) else "rows")
-    parted = f"cells parted by {separator!r} (--separator), " if separator else ""
-    headed = "a header (--no-header)" if header else "no header (--header)"
-    log.debug(f"{name}: {parted}{headed}, laid out as {layout} (--layout).")
-    if layout in ("lists", "baskets"):
-        log.info(
-            f"{name}: read each {unit} as {'a basket' if layout == 'baskets' else 'an id and then a list'}."
-        )
-        return Table(
-            _pairs(body, name, layout), name, unit, layout == "baskets", separator, True, layout == "lists"
-        )
-
-    width = len(header) if header else _usual_width([row for row in sample if len(row) > headings])
-    while header and width > _usual_width(sample) and not header[width - 1]:  # a separator that the rows lack
-        width -= 1
-    if width > MAX_COLUMNS:
+    top = _sniffed(first, form)
+    if top.titles:
+        log.info(f"{name}: skipped {counted(top.titles, 'line')} of title above the table.")
+    form = replace(form, header=top.header is not None, layout=top.layout)
+    body = chain([first.after(top.last_line)], blocks)
+    unit = "line" if form.separator else "row"
+    if top.layout in ("lists", "baskets"):
+        lists = top.layout == "lists"
+        log.info(f"{name}: read each {unit} as {'an id and then a list' if lists else 'a basket'}.")
+        return Table(_pairs(body, name, top.layout), name, unit, not lists, form.separator, True, lists, form)
+    if top.width > MAX_COLUMNS:
         raise InputError(
-            f"{name} has {width:,} columns, and the limit is {MAX_COLUMNS:,}. {form.uneven}".strip()
+            f"{name} has {top.width:,} columns, and the limit is {MAX_COLUMNS:,}. {form.uneven}".strip()
         )
-    runs_on = header is None and separator == "," and _ends_in_text(sample)
-    width = min(map(len, sample)) if runs_on else width
-    parts, numbers = [], []
-    misfits: dict[int, list[str]] = {}
+    rows = _gathered(body, top, form)
+    if top.heading:
+        rows = _under_headings(rows, top.heading, name)
+    _report(rows.odd, top.width, f"{name}, {unit}", form)
+    rows = _without_total(_without_headers(rows, top.header), f"{name}, {unit}")
+    return Table(
+        _framed(rows, top.header), name, unit, top.header is not None, form.separator, True, form=form
+    )
+
+
+class _Top(NamedTuple):
+    """What the first rows show of the table."""
+
+    titles: int  # the rows above the header
+    last_line: int  # above the body
+    header: list[str] | None
+    layout: str
+    width: int
+    runs_on: bool  # whether the last cell may hold the separator, unquoted
+    heading: str | None  # the pattern of a line that names the item of the rows below it
+
+
+def _sniffed(first: Rows, form: Form) -> _Top:
+    lines, sample = map(list, zip(*first.listed(_SAMPLE).items(), strict=True))
+    heading = _heading(sample)
+    start, header = (0, None) if heading or form.header is False else _find_body(sample, form)
+    body = sample[start:]
+    layout = form.layout or ("lists" if header is None and not heading and _are_lists(body) else "rows")
+    runs_on = header is None and form.separator == "," and _ends_in_text(body)
+    width = (
+        min(map(len, body))
+        if runs_on
+        else _width(header, [row for row in body if len(row) > 1 or not heading])
+    )
+    last_line = lines[start - 1] if start else 0
+    return _Top(start - (header is not None), last_line, header, layout, width, runs_on, heading)
+
+
+def _heading(sample: list[list[str]]) -> str | None:
+    if not len(sample[0]) == 1 < _usual_width(sample):
+        return None
+    return next(
+        (each.heading for each in vendors() if each.heading and re.fullmatch(each.heading, sample[0][0])),
+        None,
+    )
+
+
+def _width(header: list[str] | None, body: list[list[str]]) -> int:
+    usual = _usual_width(body)
+    width = len(header) if header else usual
+    while header and width > usual and not header[width - 1]:  # a separator that the rows lack
+        width -= 1
+    return width
+
+
+def _gathered(body: Iterable[Rows], top: _Top, form: Form) -> Rows:
+    """All rows of the table's width, and the others. The first other row ends the reading, if it is a fault."""
+    parts: list[Rows] = []
     for rows in body:
-        table, own, odd = _fitted(rows, width, runs_on)
-        parts.append(table)
-        numbers.append(own)
-        misfits |= odd
-        if odd and not headings and not form.skip_bad_lines:
+        parts.append(_fitted(rows, top.width, top.runs_on))
+        if parts[-1].odd and not top.heading and not form.skip_bad_lines:
             break
-    table, places = pa.concat_tables(parts), np.concatenate(numbers)
-    if headings:
-        items = {line: row[0][:-1] for line, row in misfits.items() if _HEADING.fullmatch("".join(row))}
-        misfits = {line: row for line, row in misfits.items() if line not in items}
-        under = pa.array(items.values(), TEXT).take(np.searchsorted(list(items), places) - 1)
-        table = table.add_column(1, "item", under)
-        log.info(
-            f"{name}: each line such as '{sample[0][0]}' names the item of the rows below it, as column 2."
-        )
-    _report(misfits, width, f"{name}, {unit}", form)
-    if header and pc.any(pc.equal(table[0], header[0])).as_py():  # it comes again where exports were joined
-        kept = np.any(
-            [pc.not_equal(column, cell) for column, cell in zip(table.columns, header, strict=False)], axis=0
-        )
-        table, places = table.filter(kept), places[kept]
-    last = _filled([column[-1].as_py() for column in table.columns]) if len(table) > 2 else [""]
-    if TOTAL.fullmatch(last[0]) and all(TOTAL.fullmatch(cell) or _DIGIT.search(cell) for cell in last):
-        log.info(f"{name}, {unit} {places[-1]}: skipped the total.")
-        table, places = table[:-1], places[:-1]
+    odd = {line: row for part in parts for line, row in part.odd.items()}
+    return Rows(
+        pa.concat_tables(part.table for part in parts), np.concatenate([part.places for part in parts]), odd
+    )
+
+
+def _under_headings(rows: Rows, heading: str, name: str) -> Rows:
+    matches = {line: re.fullmatch(heading, "".join(row)) for line, row in rows.odd.items()}
+    items = {line: match[1] for line, match in matches.items() if match}
+    under = pa.array(items.values(), TEXT).take(np.searchsorted(list(items), rows.places) - 1)
+    log.info(
+        f"{name}: each line such as '{rows.odd[min(items)][0]}' names the item of the rows below it, as column 2."
+    )
+    odd = {line: row for line, row in rows.odd.items() if line not in items}
+    return Rows(rows.table.add_column(1, "item", under), rows.places, odd)
+
+
+def _without_headers(rows: Rows, header: list[str] | None) -> Rows:
+    """The header comes again where exports were joined."""
+    if not header or not pc.any(pc.equal(rows.table[0], header[0])).as_py():
+        return rows
+    differs = [pc.not_equal(column, cell) for column, cell in zip(rows.table.columns, header, strict=False)]
+    kept = np.any(differs, axis=0)
+    return Rows(rows.table.filter(kept), rows.places[kept], {})
+
+
+def _without_total(rows: Rows, where: str) -> Rows:
+    last = _filled([column[-1].as_py() for column in rows.table.columns]) if len(rows.table) > 2 else []
+    if (
+        last
+        and TOTAL.fullmatch(last[0])
+        and all(TOTAL.fullmatch(cell) or _DIGIT.search(cell) for cell in last)
+    ):
+        log.info(f"{where} {rows.places[-1]}: skipped the total.")
+        return Rows(rows.table[:-1], rows.places[:-1], {})
+    return rows
+
+
+def _framed(rows: Rows, header: list[str] | None) -> pd.DataFrame:
+    table, places = rows.table, rows.places
     names = distinct_names((header or [""] * table.num_columns)[: table.num_columns])
     # Spreadsheets add empty columns. Without a header, those inside keep the others' numbers.
     used = [bool(header and header[number]) or _holds_text(table[number]) for number in range(len(names))]
     wanted = np.flatnonzero(used if header else np.maximum.accumulate(used[::-1])[::-1])
     frame = table.rename_columns(names).select(wanted.tolist()).to_pandas()
     counting = len(places) and places[-1] - places[0] + 1 == len(places)  # a range takes no memory
-    index = pd.RangeIndex(places[0], places[-1] + 1) if counting else pd.Index(places)
-    return Table(frame.set_axis(index), name, unit, header is not None, separator, from_file=True)
+    return frame.set_axis(pd.RangeIndex(places[0], places[-1] + 1) if counting else pd.Index(places))
 
 
 def _holds_text(column: pa.ChunkedArray) -> bool:
     return any(pc.max(pc.binary_length(chunk)).as_py() for chunk in column.chunks)
 
 
-def _fitted(rows: Rows, width: int, runs_on: bool) -> tuple[pa.Table, np.ndarray, dict[int, list[str]]]:
-    """The rows that have this width but for empty cells at their end, their lines, and the other rows."""
+def _fitted(rows: Rows, width: int, runs_on: bool) -> Rows:
+    """The rows that have this width but for empty cells at their end, and the other rows."""
     names, table, places, odd = list(map(str, range(width))), rows.table, rows.places, rows.odd
     if table.num_columns < width or any(map(_holds_text, table.columns[width:])):
         table, places, odd = pa.table([pa.array([], TEXT)] * width, names), places[:0], rows.listed()
-    table = table.select(range(width))
+    table = table.select(range(width)).rename_columns(names)
     if runs_on:
         rests = {
             line: re.sub(r"(\d), (\d{3})", r"\1,\2", ", ".join(row[width - 1 :])) for line, row in odd.items()
@@ -140,7 +175,7 @@ def _fitted(rows: Rows, width: int, runs_on: bool) -> tuple[pa.Table, np.ndarray
         more = pa.table([pa.array([row[at] for row in fitting.values()], TEXT) for at in range(width)], names)
         order = np.argsort(places := np.r_[places, list(fitting)])
         table, places = pa.concat_tables([table, more]).take(order), places[order]
-    return table, places, {line: row for line, row in odd.items() if line not in fitting}
+    return Rows(table, places, {line: row for line, row in odd.items() if line not in fitting})
 
 
 def _report(misfits: dict[int, list[str]], width: int, where: str, form: Form) -> None:
@@ -151,7 +186,7 @@ def _report(misfits: dict[int, list[str]], width: int, where: str, form: Form) -
     if not form.skip_bad_lines:
         cure = "Add what is missing" if cells < width else "Quote a cell that holds the separator"
         raise InputError(
-            f"{fault} {cure}, or skip such lines with skip_bad_lines=True (--skip-bad-lines). {form.uneven}".strip()
+            f"{fault} {cure}, or skip such lines with {spelled(skip_bad_lines=True)}. {form.uneven}".strip()
         )
     warn(f"{fault} Skipped {counted(len(misfits), 'such line')}.")
 

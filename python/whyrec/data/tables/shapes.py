@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from whyrec.data.tables import cells
-from whyrec.data.tables.columns import BASKET, ITEM, ITEMS, RATING, USER, is_known
+from whyrec.data.tables.columns import ITEM, RATING, USER, is_known
 from whyrec.data.tables.layout import TOTAL
-from whyrec.data.tables.table import Table, distinct_names, shown
+from whyrec.data.tables.table import Table, shown
 from whyrec.data.tables.values import text_of
-from whyrec.errors import log, warn
+from whyrec.errors import log, spelled, warn
 
 
 def long_form(table: Table, layout: str | None = None) -> Table:
@@ -22,54 +22,24 @@ def long_form(table: Table, layout: str | None = None) -> Table:
         if not owners.is_unique and owners.isin(table.frame["column 2"]).mean() > 0.8:
             warn(
                 f"{table.name}: the users, such as {shown(owners.iloc[0])}, are also items. "
-                "If each line is a basket without an id, give layout='baskets' (--layout baskets)."
+                f"If each line is a basket without an id, give {spelled(layout='baskets')}."
             )
-        return _split(table, "column 2") if table.frame.index.is_unique else table
-    table = unnested(table)
-    plural = [] if ITEM.matches(table.names) else ITEMS.matches(table.names)
-    return _split(table, plural[0]) if plural and layout != "rows" else table
+        return split(table, "column 2") if table.frame.index.is_unique else table
+    return table
 
 
-def unnested(table: Table) -> Table:
-    """A row for each member of a list of items, such as an order's lines, and a column for each field of a record."""
-    frame = table.frame
-    for name in table.names:
-        if (
-            name not in frame
-            or frame[name].dtype != object
-            or not (filled := frame[name].notna().to_numpy()).any()
-        ):
-            continue
-        first = next(iter(frame[name].iloc[np.flatnonzero(filled)[:1]]))
-        if isinstance(first, list | np.ndarray) and ITEMS.matches([name]) and not ITEM.matches(table.names):
-            if USER.matches(table.names) and not BASKET.matches(table.names):  # so its id is an order's
-                frame = frame.rename(columns={"id": "order id"})
-            frame = frame.explode(name).dropna(subset=name)
-            first = next(iter(frame[name]), None)
-        if isinstance(first, dict):
-            records = [each if isinstance(each, dict) else {} for each in frame[name]]
-            fields = pd.DataFrame(records, index=frame.index, dtype=object)
-            if ITEMS.matches([name]):  # the line's own fields count before the order's
-                fields = fields if ITEM.matches(list(fields)) else fields.rename(columns={"id": "item"})
-                frame = frame.drop(columns=fields.columns, errors="ignore")
-            else:
-                fields = fields.add_prefix(f"{name} ")
-            frame = pd.concat([frame.drop(columns=name, errors="ignore"), fields], axis=1)
-    return (
-        replace(table, frame=frame.set_axis(distinct_names(list(frame)), axis=1))
-        if frame is not table.frame
-        else table
-    )
+def members_of(column: pd.Series) -> pd.Series:
+    """Each item of the lists in a column, by its row's position. Spaces part only ids that hold digits."""
+    ids = r"(?:[^\s,;|[]*\d[^\s,;|]*(?: |$))*"
+    spaced = all(re.fullmatch(ids, cell) for cell in text_of(column.head(1000)))
+    # PostgreSQL writes an array in braces.
+    braced = column.map(lambda cell: re.sub(r"^\{([^:]*)\}$", r"\1", cell) if isinstance(cell, str) else cell)
+    return cells.members(braced, spaced, named_as_list=True)[0]
 
 
-def _split(table: Table, name: str) -> Table:
-    """Each item of a list in one cell. Spaces part only ids that hold digits, and not the words of a name."""
-    column = table.frame[name]
-    spaced = all(
-        re.fullmatch(r"(?:[^\s,;|[]*\d[^\s,;|]*(?: |$))*", cell) for cell in text_of(column.head(1000))
-    )
-    items, _ = cells.members(column, spaced, named_as_list=True)
-    if len(items) > len(column):
+def split(table: Table, name: str) -> Table:
+    items = members_of(table.frame[name])
+    if len(items) > len(table.frame):
         log.info(f"{table.name}: read each cell of {shown(name)} as a list of items.")
     return replace(table, frame=table.frame.iloc[items.index].assign(**{name: items.to_numpy()}))
 
@@ -100,15 +70,3 @@ def _melted(table: Table) -> Table:
     found = {side: table.frame.iloc[rows, 0].array, top: np.array(table.names[1:], object)[columns]}
     frame = pd.DataFrame(found | {"rating": grid[rows, columns]}, index=table.frame.index[rows])
     return replace(table, frame=frame, headed=True)
-
-
-def continued(table: Table, basket: str, names: list[str]) -> Table:
-    """Shops write an order's customer, time and status on its first line only."""
-    frame, orders = table.frame, table.frame[basket].array
-    for name in names:
-        if (blank := (frame[name] == "").to_numpy(bool)).any():
-            blank = blank & np.r_[False, np.asarray((orders[1:] == orders[:-1]) & (orders[1:] != ""), bool)]
-            if (blank[1:] & (frame[name] != "").to_numpy(bool)[:-1]).any():
-                above = np.maximum.accumulate(np.where(blank, 0, np.arange(len(blank))))
-                frame = frame.assign(**{name: frame[name].array.take(above)})
-    return replace(table, frame=frame)

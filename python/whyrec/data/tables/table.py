@@ -1,15 +1,20 @@
 """A table on its way in, which can say where each of its rows came from."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from whyrec.data.tables.columns import Column, Role, folded, is_known
 from whyrec.domain.ids import id_keys
-from whyrec.errors import InputError, counted, did_you_mean
+from whyrec.errors import InputError, check_choice, counted, did_you_mean, spelled, warn
+
+LAYOUTS = ("rows", "lists", "baskets", "matrix")
 
 
 def shown(value: object) -> str:
@@ -18,8 +23,32 @@ def shown(value: object) -> str:
     return repr(text if len(text) <= 80 else text[:77] + "...")
 
 
-def listed(names: list[str]) -> str:
-    return ", ".join(map(shown, names[:20])) + (f" and {len(names) - 20:,} more" if len(names) > 20 else "")
+def listed(names: list[str], most: int = 20) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(shown, names[:most])) + more
+
+
+@dataclass(frozen=True)
+class Form:
+    """How a file is laid out. What is None is told from the file."""
+
+    encoding: str = "utf-8"
+    sheet: str | int | None = None
+    separator: str | None = None
+    header: bool | None = None
+    layout: str | None = None
+    skip_bad_lines: bool = False
+    expected: Sequence[str] = ()  # names that show a row to be the header, beside the usual ones
+    uneven: str = ""  # a further cure to offer for rows of different lengths
+
+    def __post_init__(self) -> None:
+        check_choice("layout", self.layout or "rows", LAYOUTS)
+        if self.separator not in (None, "::") and not re.fullmatch(
+            r"[\t !#-/:-@\[-`{-~]", str(self.separator)
+        ):
+            raise InputError(
+                f"separator is {self.separator!r}. Give one mark, such as ';', or a tab or '::'."
+            )
 
 
 @dataclass(frozen=True)
@@ -31,6 +60,7 @@ class Table:
     separator: str | None = None
     from_file: bool = False
     lists: bool = False  # each line held an id and a list, and the rows are their pairs
+    form: Form = field(default_factory=Form)  # with what was told from the file
 
     @property
     def names(self) -> list[str]:
@@ -58,21 +88,16 @@ class Table:
 
     def _cure(self, role: Role) -> str:
         if role.option and self.from_file:
-            return f"Pick it with {role.option}= ({role.flag})."
+            return f"Pick it with {spelled(**{role.option: ...})}."
         return f"Rename it to '{role.name}'."
 
     def pick(self, column: Column) -> str:
         """The column that the user gave by name or by number."""
-        text = str(column)
-        if isinstance(column, str):
-            alike = [name for name in self.names if folded(name) == folded(text)]
-            if text in self.names or len(alike) == 1:
-                return text if text in self.names else alike[0]
-        if text.isdecimal() and 1 <= int(text) <= len(self.names):
-            return self.names[int(text) - 1]
+        if (found := named(column, self.names)) is not None:
+            return found
         raise InputError(
-            f"{self.name} has no column {shown(column)}.{did_you_mean(text, self.names)} "
-            f"Give one of {listed(self.names)}, or a number from 1 to {len(self.names)}."
+            f"{self.name} has no column {shown(column)}.{did_you_mean(str(column), self.names)} "
+            f"Give one of {listed(self.names, 60)}, or a number from 1 to {len(self.names)}."
         )
 
     def ids(
@@ -88,6 +113,14 @@ class Table:
             raise InputError(
                 f"{self.name}: column {shown(name)} holds lists or records. Give one {role} in each row."
             ) from error
+        is_padded = (
+            self.from_file
+            and not self.separator
+            and any(type(each) is str and each != each.strip() for each in distinct)
+        )
+        if is_padded:  # as a database's CHAR(8) is. The cells of a text file are trimmed already.
+            trimmed = column.astype(object).map(lambda cell: cell.strip() if type(cell) is str else cell)
+            return replace(self, frame=trimmed.to_frame(name)).ids(name, role, as_text, gaps)
         missing = codes < 0
         if column.dtype.kind == "O" and (empty := np.flatnonzero(distinct == "")).size:
             missing |= codes == empty[0]
@@ -99,11 +132,14 @@ class Table:
             )
         if missing.any():
             codes, column = np.where(missing, -1, codes), column.mask(missing)
-        if (
-            len(distinct)
-            and (as_text or column.dtype == object)
-            and pd.api.types.infer_dtype(distinct) != "string"
-        ):
+        held = pd.api.types.infer_dtype(distinct)
+        if held == "floating" and np.abs(np.asarray(distinct, float)).max(initial=0) > 2**53:
+            warn(
+                f"{self.name}: the ids in {shown(name)} are floats too long to be exact, so different ones may "
+                "count as one. Load that column as text or as whole numbers."
+            )
+        as_text = as_text or held in ("decimal", "bytes")
+        if len(distinct) and (as_text or column.dtype == object) and held != "string":
             keys = id_keys(distinct)
             same, _ = pd.factorize(keys)
             numbers = np.where(missing, -1, same[codes])
@@ -113,6 +149,22 @@ class Table:
                 spelled = np.where(twice, keys, distinct.to_numpy(dtype=object))
                 return pd.Series(spelled[codes], index=column.index, dtype=object).mask(missing), numbers
         return column, codes
+
+
+def named(column: Column, names: list[str]) -> str | None:
+    """The one name that is this, but for letter case and punctuation; or whose path ends so; or at this number."""
+    text = str(column)
+    if isinstance(column, str):
+        alike = [name for name in names if folded(name) == folded(text)]
+        ends = [name for name in names if folded(text) in map(folded, _ends(name))]
+        for found in ([text] * (text in names), alike, ends):
+            if len(found) == 1:
+                return found[0]
+    return names[int(text) - 1] if text.isdecimal() and 1 <= int(text) <= len(names) else None
+
+
+def _ends(path: str) -> list[str]:
+    return [path[at + 1 :] for at, mark in enumerate(path) if mark == "."]
 
 
 def distinct_names(header: list[str]) -> list[str]:
@@ -126,6 +178,28 @@ def distinct_names(header: list[str]) -> list[str]:
     return list(names)
 
 
+def _exact(cells: Any) -> Any:
+    """As objects where a gap would turn whole numbers into floats, and so join long ids."""
+    has_gaps = isinstance(cells, list | tuple) and any(cell is None for cell in cells)
+    return np.fromiter(cells, object) if has_gaps and any(type(cell) is int for cell in cells) else cells
+
+
+def _from_arrow(table: pa.Table) -> pd.DataFrame:
+    """With exact whole numbers beside gaps, and a database's NUMBER 101.00 as 101."""
+    for at, column in enumerate(table.schema):
+        if pa.types.is_decimal(column.type):
+            plain = pc.replace_substring_regex(table[at].cast(pa.string()), r"\.0+$|^(0)E-\d+$", r"\1")
+            table = table.set_column(
+                at, column.name, pc.replace_substring_regex(plain, r"(\.\d*[1-9])0+$", r"\1")
+            )
+    frame = table.to_pandas(integer_object_nulls=True)
+    for at, column in enumerate(table.schema):
+        # Whole numbers with gaps become floats within lists and records too.
+        if pa.types.is_nested(column.type) and column.name in frame and "int64" in str(column.type):
+            frame[column.name] = np.fromiter(table[at].to_pylist(), object, len(table))
+    return frame
+
+
 def as_table(source: Any, name: str) -> Table:
     """Wrap a pandas, Polars or Arrow table, or a dict of columns, without changing or copying it."""
     if isinstance(source, Table):
@@ -134,7 +208,7 @@ def as_table(source: Any, name: str) -> Table:
         source = source.collect()
     if isinstance(source, dict):
         try:
-            source = pd.DataFrame(source)
+            source = pd.DataFrame({name: _exact(cells) for name, cells in source.items()})
         except ValueError as error:
             raise InputError(f"{name}: {error}. Give columns of one length.") from error
     elif not isinstance(source, pd.DataFrame):
@@ -145,7 +219,7 @@ def as_table(source: Any, name: str) -> Table:
                 f"{name} must be a pandas, Polars or Arrow table, not {type(source).__name__}. "
                 "Read a file first, with read_ratings, read_facts or read_titles."
             )
-        source = pa.table(source).to_pandas()
+        source = _from_arrow(pa.table(source))
     levels = [level for level in source.index.names if level is not None and level not in source.columns]
     frame = source.reset_index(levels) if levels else source.copy(deep=False)
     headed = list(frame.columns) != list(range(frame.shape[1]))

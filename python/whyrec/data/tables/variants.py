@@ -5,25 +5,29 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from whyrec.data.tables.columns import folded
-from whyrec.data.tables.table import Table, shown
+from whyrec.data.tables.table import Table, named, shown
 from whyrec.data.tables.values import text_of
+from whyrec.data.tables.vendors import vendor_of
 from whyrec.errors import log
 
 
 def with_inherited(table: Table, item: str) -> Table:
-    """Fill each variant's empty cells from its parent: the first row of its Handle, or the row that Parent names."""
-    names, frame = {folded(name): name for name in table.names}, table.frame
-    if "handle" in names:
-        by, codes = names["handle"], pd.factorize(text_of(frame[names["handle"]]))[0]
-        parents = np.unique(codes, return_index=True)[1][codes]
-    elif "parent" in names and "sku" in names:
-        rows = {f"id:{key}": row for row, key in enumerate(text_of(frame[names.get("id", item)]))}
-        rows |= {key: row for row, key in enumerate(text_of(frame[names["sku"]])) if key}
-        by = names["parent"]
-        parents = np.array([rows.get(key, row) for row, key in enumerate(text_of(frame[by]))], np.int64)
-    else:
+    """Fill each variant's empty cells from its parent: the first row of its family, or the row that it names."""
+    vendor, frame = vendor_of(table), table.frame
+    if vendor.family is None or (by := named(vendor.family, table.names)) is None:
         return table
+    keys = text_of(frame[by])
+    if vendor.parent_keys:
+        rows = {
+            form.format(key): row
+            for column, form in vendor.parent_keys.items()
+            for row, key in enumerate(text_of(frame[named(column, table.names) or item]))
+            if key
+        }
+        parents = np.array([rows.get(key, row) for row, key in enumerate(keys)], np.int64)
+    else:
+        codes = pd.factorize(keys)[0]
+        parents = np.unique(codes, return_index=True)[1][codes]
     if (parents == np.arange(len(frame))).all():
         return table
     log.info(f"{table.name}: variants take what they lack from their product, by {shown(by)}.")

@@ -1,13 +1,13 @@
 """Telling the format of a context file from its content."""
 
-import logging
 import re
 from collections.abc import Iterator
 from itertools import islice, pairwise
 
 from whyrec.data.sources import open_text, suffix
 from whyrec.data.tables import delimited
-from whyrec.errors import InputError, log
+from whyrec.data.tables.table import Form
+from whyrec.errors import InputError, unvoiced
 from whyrec.fca.formats.cross_table import Line, has_name_column, is_mark, without_title
 from whyrec.fca.formats.records import are_ratings, table_of
 from whyrec.files import PathLike
@@ -23,16 +23,16 @@ BY_SUFFIX = {".cxt": "burmeister", ".ctx": "burmeister", ".fimi": "fimi"}
 
 def lines_of(path: PathLike, encoding: str) -> Iterator[Line]:
     """The lines that aren't blank, split into cells."""
-    with open_text(path, encoding) as file:
-        for rows in delimited.scan(file, str(path))[1]:
+    with delimited.opened(path, Form(encoding)) as (_, blocks):
+        for rows in blocks:
             yield from rows.listed().items()
 
 
 def baskets_of(path: PathLike, encoding: str) -> list[Line]:
     """As `lines_of`, for lines of any length: if most hold one item, their separator is rare."""
     lines = list(lines_of(path, encoding))
-    with open_text(path, encoding) as file:
-        if delimited.scan(file, str(path))[0] != " ":
+    with delimited.opened(path, Form(encoding)) as (found, _):
+        if found != " ":
             return lines
     texts = [(number, " ".join(cells)) for number, cells in lines]
     for separator in ";,":
@@ -71,13 +71,11 @@ def refuse_documents(path: PathLike, format: str | None, encoding: str) -> None:
 
 def _holds_ratings(path: PathLike, encoding: str) -> bool:
     """What the reading says of the file is said when it is read for good."""
-    log.addFilter(quiet := logging.Filter("none"))
     try:
-        return are_ratings(table_of(path, encoding))
+        with unvoiced():
+            return are_ratings(table_of(path, encoding))
     except InputError:
         return False
-    finally:
-        log.removeFilter(quiet)
 
 
 def detect(path: PathLike, encoding: str) -> str:

@@ -62,6 +62,7 @@ class Fitted:
     evidence: Lazy[Evidence]
     new_items: Learned | None = None  # It scores added items, where the method itself can't.
     stored: tuple[str, int] | None = None  # It names an event store, and how far into it the fit read.
+    plan: dict[str, Any] | None = None  # It says how the data was read: see `reading.py`.
     # These two are what an event store says now. A model file has neither.
     stock: Stock | None = None
     forgotten: Callable[[Ids], np.ndarray] | None = None  # It marks the users for whom no list is written.

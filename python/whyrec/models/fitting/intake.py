@@ -63,6 +63,10 @@ class Intake:
         codes, items = pd.factorize(table["item"])
         return table[~self._left_out(items)[codes]]
 
+    def unrated(self, catalog: Catalog, facts: pd.DataFrame) -> pd.DataFrame:
+        """The facts of the items that no row has."""
+        return self.kept(facts[catalog.items.numbers(facts["item"]) < 0])
+
     def kept_activity(self, activity: Activity) -> Activity:
         if not self.settings.leave_out:
             return activity
@@ -129,7 +133,8 @@ class Intake:
         like_from = None if ratings is None else chosen_like(ratings, self.settings.like_from)
         top = None if ratings is None else float(ratings.max())
         catalog = Catalog(items, None, Facts.none(len(items)), counts, like_from, top_rating=top)
-        table, named = (None, {}) if facts is None else facts_and_titles(facts, Hints(rated=items.keys))
+        hints = Hints(items.keys, family=self.settings.family, private=self.settings.private)
+        table, named = (None, {}) if facts is None else facts_and_titles(facts, hints)
         catalog = catalog.titled(named or None if titles is None else as_titles(titles, items.keys))
         if table is not None and len(table):
             if self.uses_facts:

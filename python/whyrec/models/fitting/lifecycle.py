@@ -47,6 +47,8 @@ def refit(old: Fitted, ratings: Any, facts: Any, titles: Any) -> Fitted:
     renewed = replace(data.catalog.titled(names), fees=np.union1d(data.catalog.fees, fees[fees >= 0]))
     data = method.prepare(replace(data, catalog=method.intake.named(renewed)))
     fitted = assemble(method, data, known, method.relearn(data, old.learned))
+    if old.plan:
+        fitted = replace(fitted, plan=old.plan)
     if stated is None or not fitted.can_add_items:
         return fitted
     added = _still_unrated(stated[catalog.items.numbers(stated["item"]) >= catalog.rated], fitted.catalog)

@@ -73,7 +73,12 @@ def save(fitted: Fitted, path: PathLike, histories: bool) -> None:
         raise InputError(f"Another class is named {name}, and the file would load as that one. Rename yours.")
     shared = sections.written(fitted.catalog, fitted.known if histories else None, fitted.evidence())
     added = fitted.new_items and encode(fitted.new_items, new_items.FIELDS)
-    archive.write(path, _tree(model, fitted.learned) | shared | {"newcomers": added, "stored": fitted.stored})
+    archive.write(
+        path,
+        _tree(model, fitted.learned)
+        | shared
+        | {"newcomers": added, "stored": fitted.stored, "plan": fitted.plan},
+    )
 
 
 def load(path: PathLike, threads: int | None, mapped: bool | None) -> Fitted:
@@ -100,8 +105,9 @@ def _whole_model(tree: dict[str, Any], threads: int | None) -> Fitted:
     stored = tuple(tree.get("stored") or ())
     sound = tuple(map(type, stored)) == (str, int) and 0 <= stored[1] < 2**62
     ensure(sound or not stored, "its place in the event store is impossible")
+    ensure(type(plan := tree.get("plan")) in (dict, type(None)), "its plan for reading is impossible")
     evidence = Lazy(evidence or Evidence.none(catalog))
-    fitted = Fitted(method_of(model), catalog, known, learned, evidence, added or None, stored or None)
+    fitted = Fitted(method_of(model), catalog, known, learned, evidence, added or None, stored or None, plan)
     ensure(fitted.scorer.width in (catalog.rated, len(catalog)), "its weights have the wrong size")
     ensure(fitted.ranker.scorer.blend.width == len(catalog), "it lacks its new items")
     return fitted

@@ -1,0 +1,92 @@
+"""A plan while it is being sniffed, and the columns that could fill a role in it."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+from whyrec.data.plans.names import Fit, fit_of, usual_place
+from whyrec.data.plans.plan import Answer, Doubt, Plan
+from whyrec.data.plans.sample import ENOUGH, Cells, Sample
+from whyrec.data.tables.table import Table
+from whyrec.data.tables.values import first_filled
+
+KnownIds = Callable[[], Collection[str]]  # It is called only where they would settle something.
+
+
+class Candidate(NamedTuple):
+    name: str
+    fit: Fit
+    place: int | None  # among the groups of the role's usual names
+    cells: Cells
+
+    @property
+    def is_usual(self) -> bool:
+        return self.place is not None
+
+    @property
+    def rank(self) -> tuple[int, int]:
+        """The lower the better. A usual name comes before others that fit as well."""
+        if self.place is None:
+            return 1 + self.fit, 0
+        if self.fit == Fit.EXACT:
+            return 0, 0
+        return 1 if self.fit in (Fit.SURE, Fit.BY_NAME) else 3, self.place - 10
+
+
+@dataclass
+class Draft:
+    table: Table
+    given: Plan  # what the caller said
+    plan: Plan
+    sample: Sample
+    known_items: KnownIds = tuple
+    doubts: list[Doubt] = field(default_factory=list)
+    explained: set[str] = field(default_factory=set)  # columns that have no role, and need no further doubt
+
+    @property
+    def free(self) -> list[str]:
+        taken = {*self.plan.used, *self.plan.ignore}
+        return [name for name in self.table.names if name not in taken]
+
+    @property
+    def unexplained(self) -> list[str]:
+        return [name for name in self.free if name not in self.explained]
+
+    @property
+    def has_evidence(self) -> bool:
+        return len(self.sample) >= ENOUGH
+
+    def is_open(self, role: str) -> bool:
+        return role not in self.plan.roles
+
+    def is_lacking(self, role: str) -> bool:
+        """Whether it has no column, although the caller didn't say so."""
+        return not self.plan.roles.get(role) and role not in self.given.roles
+
+    def cells(self, role: str) -> Cells | None:
+        names = self.plan.columns_of(role)
+        if not names:
+            return None
+        if role == "user" and self.plan.missing_user:
+            return Cells(first_filled(self.sample.frame, names), self.plan.missing_user)
+        return self.sample[names[0]] if len(names) == 1 else Cells(first_filled(self.sample.frame, names))
+
+    def candidates(self, role: str) -> list[Candidate]:
+        """The free columns whose names fit, the best first."""
+        fits = ((name, fit_of(role, name)) for name in self.free)
+        found = [
+            Candidate(name, fit, usual_place(role, name), self.sample[name])
+            for name, fit in fits
+            if fit is not None
+        ]
+        return sorted(found, key=lambda each: each.rank)
+
+    def take(self, role: str, *names: str) -> None:
+        self.change(roles={**self.plan.roles, role: names})
+
+    def change(self, **fields: Any) -> None:
+        self.plan = replace(self.plan, **fields)
+
+    def doubt(self, text: str, *answers: Answer, about: Collection[str] = (), stops: bool = False) -> None:
+        self.doubts.append(Doubt(text, answers, stops))
+        self.explained.update(about)

@@ -1,0 +1,194 @@
+"""Which column holds the items, and whether a row holds several."""
+
+import re
+
+from whyrec.data.plans.draft import Candidate, Draft
+from whyrec.data.plans.names import Fit, name_of, table_of_words, words
+from whyrec.data.plans.plan import Answer, pick
+from whyrec.data.plans.rivals import are_nested, doubt_between, with_parts
+from whyrec.data.plans.sample import Cells
+from whyrec.data.tables import cells as cell_lists
+from whyrec.data.tables.columns import ITEMS, folded
+from whyrec.data.tables.shapes import members_of
+from whyrec.data.tables.table import shown
+from whyrec.data.tables.values import text_of
+
+_NUMBERED = re.compile(r"(?<!\d)\d{1,3}(?!\d)")
+
+
+def choose_item(draft: Draft) -> None:
+    found = sorted(draft.candidates("item") or _by_plural_name(draft), key=_suspicion)
+    found = [each for each in found if each.is_usual or _suspicion(each) < 2]
+    if not found or found[0].fit == Fit.LOOSE:
+        found = _by_known_ids(draft) or _by_plural_name(draft) or found
+    if not found:
+        return
+    best, *others = found
+    if len(numbered := _numbered_alike(best, others)) > 1:
+        draft.take("item", *numbered)
+        draft.change(item_lists=True)
+        return
+    names = with_parts(best, others, by_values=True)
+    rivals = [each for each in others if each.name not in names and _is_rival(best, each)]
+    if rivals and (known := _with_known_ids(draft, [best, *rivals])):
+        best, *rivals = known
+        names = with_parts(best, [each for each in found if each is not best], by_values=True)
+        rivals = [each for each in rivals if not best.cells.is_like(each.cells)]
+    draft.take("item", *names)
+    if rivals:
+        is_tie = any(each.rank == best.rank and not are_nested(draft, best, each) for each in rivals)
+        doubt_between(draft, "item", best, rivals, stops=is_tie or _are_in_one_group(draft, best, rivals))
+    elif best.cells.number_lines and ("#" in best.name or name_of(best.name).own & {"line", "order"}):
+        draft.doubt(
+            f"{shown(best.name)} seems to number each order's lines.",
+            Answer("For the items", pick("item", ...)),
+        )
+    else:
+        _doubt_gaps(draft, [each for each in others if each.name not in names])
+    draft.explained.update(each.name for each in others if each.fit < Fit.LOOSE)
+
+
+def _suspicion(candidate: Candidate) -> int:
+    """How much its values speak against it."""
+    cells, own = candidate.cells, name_of(candidate.name).own
+    if not len(cells):
+        return 3
+    if (cells.are_dates and cells.rows > 1) or cells.number_lines:
+        return 2
+    if candidate.fit == Fit.EXACT:
+        return 0
+    if cells.is_constant or (cells.are_flags and not cells.are_numbers):
+        return 2
+    if cells.are_numbers and not candidate.is_usual and not own & words("names", "id") and cells.are_scale:
+        return 2  # It counts the items.
+    may_be_a_lines_id = not own - words("names", "id") - words("item", "filler") - {"item"}
+    return int(cells.are_unique and may_be_a_lines_id)
+
+
+def _by_plural_name(draft: Draft) -> list[Candidate]:
+    return [Candidate(name, Fit.LIKELY, 9, draft.sample[name]) for name in ITEMS.matches(draft.free)[:1]]
+
+
+def _by_known_ids(draft: Draft) -> list[Candidate]:
+    """Plain numbers would match by chance."""
+    texts = [
+        name for name in draft.free if len(draft.sample[name]) > 1 and not draft.sample[name].are_numbers
+    ]
+    return _with_known_ids(draft, [Candidate(name, Fit.SURE, None, draft.sample[name]) for name in texts])[:1]
+
+
+def _with_known_ids(draft: Draft, candidates: list[Candidate]) -> list[Candidate]:
+    known = set(draft.known_items()) if candidates else set()
+    return [each for each in candidates if each.cells.overlap(known) > 0.5]
+
+
+def _numbered_alike(best: Candidate, others: list[Candidate]) -> list[str]:
+    """Such as 'item 1', 'item 2' and 'item 3', which hold the same ids."""
+    stem = _NUMBERED.sub("", best.name)
+    alike = [each for each in others if _NUMBERED.sub("", each.name) == stem != best.name]
+    share_ids = any(each.cells.overlap(set(best.cells.texts)) > 0.3 for each in alike)
+    return [best.name, *(each.name for each in alike)] if share_ids else []
+
+
+def _is_rival(best: Candidate, other: Candidate) -> bool:
+    if _suspicion(other) > _suspicion(best):
+        return False
+    if other.rank == best.rank or _was_as_usual(best, other):
+        return True
+    if (best.fit == Fit.EXACT and other.fit > Fit.SURE) or (other.fit == Fit.LOOSE and best.fit <= Fit.SURE):
+        return False
+    # A product's name, or a track's album, only describes it.
+    return not best.cells.decides(other.cells, 0.3 if other.fit == Fit.BY_NAME else 0.05)
+
+
+def _was_as_usual(best: Candidate, other: Candidate) -> bool:
+    return other.place is not None and (best.place is None or other.place <= best.place)
+
+
+def _are_in_one_group(draft: Draft, best: Candidate, rivals: list[Candidate]) -> bool:
+    return any(
+        each.is_usual and each.place == best.place and not are_nested(draft, best, each) for each in rivals
+    )
+
+
+def _doubt_gaps(draft: Draft, others: list[Candidate]) -> None:
+    """Rows that have no id, and yet name an item."""
+    chosen = draft.cells("item")
+    assert chosen is not None
+    for other in others:
+        gained = int((other.cells.filled & ~chosen.filled).sum())
+        if other.fit <= Fit.BY_NAME and gained > 0.1 * len(draft.sample):
+            names = draft.plan.columns_of("item")
+            draft.doubt(
+                f"{gained / len(draft.sample):.0%} of the rows have nothing in {shown(names[0])}, and are skipped, "
+                f"but they have {shown(other.name)}.",
+                Answer("If those are items too", pick("item", *names, other.name)),
+                Answer("If not", pick("item", *names)),
+            )
+            return
+
+
+def check_items(draft: Draft) -> None:
+    """Whoever chose the column, its cells may hold lists, dates, or a word for nothing."""
+    name, cells = str(draft.plan.column("item")), draft.cells("item")
+    assert cells is not None
+    if draft.table.from_file and "item" not in draft.given.roles and cells.are_dates and draft.has_evidence:
+        draft.doubt(
+            f"{shown(name)} would be the item, but it holds dates.",
+            Answer("For the items", pick("item", ...)),
+            stops=True,
+        )
+        return
+    if not draft.plan.item_lists and draft.given.form.layout != "rows" and not draft.table.lists:
+        _find_lists(draft, name, cells)
+    if draft.plan.item_lists:
+        _doubt_members(draft, name, cells)
+    texts = text_of(draft.sample.frame[name]).tolist()
+    nothing = [word for word in table_of_words()["leftovers"]["no_item"] if texts.count(word) >= 3]
+    if not nothing or not draft.table.from_file or name in draft.plan.skip:
+        return
+    if len(draft.table.names) > 4 or draft.candidates("event") or draft.plan.column("event"):
+        draft.change(no_item=tuple(nothing))
+    elif draft.has_evidence:
+        draft.doubt(
+            f"{shown(nothing[0])} in {shown(name)} was read as an item.",
+            Answer("If it stands for none", {"skip": {name: nothing}}),
+            Answer("If it is one", {"skip": {name: []}}),
+        )
+
+
+def _find_lists(draft: Draft, name: str, cells: Cells) -> None:
+    is_plural = bool(ITEMS.matches([name.rpartition(".")[2]])) or folded(name).endswith("ids")
+    marked = cell_lists.list_mark(cells.texts.tolist(), named_as_list=False) is not None
+    if not (cells.are_lists or marked or is_plural):
+        return
+    members = members_of(cells.texts[:2000])
+    if len(members) <= min(len(cells), 2000) and not cells.texts.str.startswith("[").any():
+        return
+    recur = len(members) >= 1.5 * members.nunique() and len(members) >= 1.5 * min(len(cells), 2000)
+    if (
+        is_plural
+        or cells.texts.str.fullmatch(r"\[.*\]").mean() > 0.9
+        or (cells.are_lists and recur and cells.rows >= 5)
+    ):
+        draft.change(item_lists=True)
+    elif len(members) >= 1.2 * min(len(cells), 2000) and members.nunique() < len(cells):
+        example = max(cells.texts[:50], key=len)
+        draft.doubt(
+            f"cells of {shown(name)} look like lists, such as {shown(example)}, and each was read as one item.",
+            Answer("If they are lists", pick("item", name) | {"item_lists": True}),
+            Answer("If not", {"layout": "rows"}),
+        )
+
+
+def _doubt_members(draft: Draft, name: str, cells: Cells) -> None:
+    """Lists whose members hold a price or a quantity too would give an item for each."""
+    members = members_of(cells.texts[:500]).drop_duplicates()
+    packed = members[
+        members.str.contains(r"[;|=]|: ?\S|[$€£] ?\d|^\d+\.\d\d$") & ~members.str.contains(r"^\w+:\w+:|://")
+    ]
+    if len(packed) > 0.3 * len(members) or members.str.fullmatch(r"\d+\.\d\d").any():
+        draft.doubt(
+            f"the lists in {shown(name)} seem to hold more than items, such as {shown(packed.iloc[0])}. "
+            "If so, export a row for each item."
+        )

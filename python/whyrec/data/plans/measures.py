@@ -1,0 +1,258 @@
+"""Which columns hold the time, the quantity and the rating."""
+
+import numpy as np
+import pandas as pd
+
+from whyrec.data.likes import like_threshold
+from whyrec.data.plans.draft import Candidate, Draft
+from whyrec.data.plans.names import Fit, name_of, words
+from whyrec.data.plans.plan import Answer, pick
+from whyrec.data.plans.rivals import doubt_between, with_parts
+from whyrec.data.plans.sample import Cells
+from whyrec.data.tables import times
+from whyrec.data.tables.columns import RATING
+from whyrec.data.tables.table import Table, shown
+from whyrec.data.tables.values import are_empty
+from whyrec.errors import InputError, unvoiced
+
+_DAY = 86_400
+_PARTS_OF_A_DATE = ("year", "month", "day", "hour", "minute", "second")
+
+
+def holds_times(name: str, cells: Cells) -> bool:
+    """Numbers are times only under a name that allows it, as a long id may look the same."""
+    if cells.are_dates:
+        return True
+    own = name_of(name).own
+    if not cells.are_numbers or own & (
+        words("names", "id") | words("leftovers", "money") | {"phone", "session"}
+    ):
+        return False
+    is_dated = bool(own & {"date", "datum"}) and times.are_serial_days(
+        cells.numbers[np.isfinite(cells.numbers)]
+    )
+    return cells.are_times or is_dated
+
+
+def choose_time(draft: Draft) -> None:
+    named = draft.candidates("timestamp")
+    found = [each for each in named if holds_times(each.name, each.cells) and _is_about_the_row(draft, each)]
+    # A usual name may also hold plain numbers, which give an order.
+    usual = [each for each in named if each.is_usual and not (found and each.cells.are_clock_times)]
+    seconds = {each.name: _seconds(draft, each.name) for each in found}
+    readable = [each for each in found if seconds[each.name] is not None]
+    if usual and not (readable and _is_unfit(usual[0], seconds)):
+        best = usual[0]
+    elif readable:
+        best = min(readable, key=lambda each: (each.rank, np.nanmedian(seconds[each.name])))  # type: ignore[arg-type]
+    else:
+        _take_parts_of_a_date(draft)
+        return
+    others = [each for each in readable if each is not best]
+    same = [each for each in others if _are_one_moment(seconds.get(best.name), seconds[each.name])]
+    finer = [each for each in same if each.fit <= Fit.LIKELY and _has_clock(seconds[each.name])]
+    if finer and not _has_clock(seconds[best.name]):
+        best = finer[0]
+    draft.take("timestamp", best.name, *_clock_beside(draft, best))
+    rivals = [each for each in others if each not in same and each.fit <= max(best.fit, Fit.SURE)]
+    if rivals and best.fit != Fit.EXACT:
+        doubt_between(draft, "timestamp", best, rivals)
+    elif best.fit == Fit.STAND_IN:
+        _doubt_unreadable(draft, [each for each in found if each.fit < best.fit])
+
+
+def _is_about_the_row(draft: Draft, candidate: Candidate) -> bool:
+    """And not a birthday or a release date."""
+    if candidate.is_usual:
+        return True
+    if candidate.cells.is_constant and candidate.fit > Fit.SURE:
+        return False
+    baskets = draft.cells("basket")
+    is_the_users = (baskets is not None or candidate.fit > Fit.SURE) and candidate.cells.describes(
+        draft.cells("user"), baskets
+    )
+    return not is_the_users and not candidate.cells.describes(draft.cells("item"))
+
+
+def _seconds(draft: Draft, name: str) -> np.ndarray | None:
+    """The sample's times, or None if reading the column would stop."""
+    column = draft.table.frame[name]
+    if len(draft.sample) < len(column) and not draft.plan.column("basket") and are_empty(column).any():
+        return None
+    try:
+        with unvoiced():
+            return times.times(Table(draft.sample.frame, ""), name, _day_first(draft, name), "")
+    except InputError:
+        return None
+
+
+def _day_first(draft: Draft, name: str) -> bool | None:
+    if draft.plan.day_first is not None:
+        return draft.plan.day_first
+    orders, unsure = times.day_orders(draft.sample.frame[name])
+    if unsure:
+        orders, unsure = times.day_orders(draft.table.frame[name])
+    return orders[0] if orders and not unsure else None
+
+
+def _is_unfit(usual: Candidate, seconds: dict[str, np.ndarray | None]) -> bool:
+    """Such as a 'time' of 35 seconds, beside a column of dates."""
+    return usual.fit != Fit.EXACT and usual.name not in seconds
+
+
+def _are_one_moment(ours: np.ndarray | None, theirs: np.ndarray | None) -> bool:
+    return ours is not None and theirs is not None and (np.abs(ours - theirs) < 1.6 * _DAY).mean() > 0.95
+
+
+def _has_clock(seconds: np.ndarray | None) -> bool:
+    return seconds is not None and bool((seconds % _DAY).any())
+
+
+def _clock_beside(draft: Draft, date: Candidate) -> list[str]:
+    """The column that has the time of day, where the dates lack it."""
+    if not date.cells.are_dates or date.cells.texts.str.contains(r"\d:\d\d(?<!00:00)").any():
+        return []
+    of_date = name_of(date.name).own - words("time", "sure")
+    clocks = [each for each in draft.candidates("timestamp") if each.cells.are_clock_times]
+    return [
+        each.name for each in clocks if name_of(each.name).own - words("time", "sure") - {"local"} <= of_date
+    ][:1]
+
+
+def _take_parts_of_a_date(draft: Draft) -> None:
+    names: list[str] = []
+    for part in _PARTS_OF_A_DATE:
+        found = [
+            name
+            for name in draft.free
+            if name_of(name).own - words("time", "own") - {"date"} in ({part}, set())
+        ]
+        found = [name for name in found if part in name_of(name).own and draft.sample[name].are_numbers]
+        if not found or draft.sample[found[0]].rows < len(draft.sample):
+            break
+        names.append(found[0])
+    if len(names) >= 3 and draft.sample[names[0]].numbers.min() > 1900:
+        draft.take("timestamp", *names)
+
+
+def _doubt_unreadable(draft: Draft, better: list[Candidate]) -> None:
+    for each in better[:1]:
+        draft.doubt(
+            f"took the times from {shown(draft.plan.column('timestamp'))}, as not all of "
+            f"{shown(each.name)} can be read.",
+            Answer("To be told why", pick("timestamp", each.name)),
+            Answer("If that is right", pick("timestamp", *draft.plan.columns_of("timestamp"))),
+        )
+
+
+def settle_day_order(draft: Draft) -> None:
+    """The plan keeps it, as tonight's few dates may fit both orders."""
+    name = draft.plan.column("timestamp")
+    if name is None or draft.plan.day_first is not None:
+        return
+    orders, unsure = times.day_orders(draft.table.frame[name])
+    if unsure:
+        row = int((draft.table.frame[name] == unsure).to_numpy(bool).argmax())
+        draft.doubt(
+            f"the date {shown(unsure)} in {draft.table.unit} {draft.table.frame.index[row]} fits more than one order "
+            "of day and month, and no other date settles it.",
+            Answer("If the day comes first", {"day_first": True}),
+            Answer("If the month does", {"day_first": False}),
+            stops=True,
+        )
+    elif len(orders) == 1 or (orders and orders[0] is not None and (not orders[0]) not in orders):
+        draft.change(day_first=orders[0])
+
+
+def _are_all_numbers(cells: Cells) -> bool:
+    return (
+        len(cells) > 0
+        and bool(np.isfinite(cells.numbers).all())
+        and not cells.texts.str.contains(r"[^-+\d.,eE]").any()
+    )
+
+
+def choose_quantity(draft: Draft) -> None:
+    found = draft.candidates("quantity")
+    found = [
+        each for each in found if each.is_usual or (each.fit < Fit.LOOSE and _are_all_numbers(each.cells))
+    ]
+    if len(items := draft.plan.columns_of("item")) > 1 and draft.plan.item_lists:
+        draft.take("quantity", *(each.name for each in found if len(found) == len(items)))
+        return
+    # A line's own quantity comes before its order's.
+    beside = str(draft.plan.column("item")).split(".")[0] + "."
+    found.sort(key=lambda each: not each.name.startswith(beside))
+    if not found:
+        return
+    best, *others = found
+    names = with_parts(best, others)
+    draft.take("quantity", *names)
+    others = [each for each in others if each.name.startswith(beside) == best.name.startswith(beside)]
+    if rivals := [
+        each for each in others if each.name not in names and each.fit <= best.fit and _differ(best, each)
+    ]:
+        doubt_between(draft, "quantity", best, rivals)
+
+
+def _differ(one: Candidate, other: Candidate) -> bool:
+    ours, theirs = (np.append(each.cells.numbers, np.nan)[each.cells.codes] for each in (one, other))
+    return bool((np.abs(ours - theirs) > 0).any())
+
+
+def choose_stars(draft: Draft) -> None:
+    found = [each for each in draft.candidates("rating") if each.is_usual or _could_be_stars(draft, each)]
+    if not found:
+        return
+    found.sort(key=lambda each: each.fit != Fit.EXACT and _is_the_items(draft, each.cells))
+    best, *others = found
+    draft.take("rating", best.name)
+    if rivals := [each for each in others if each.rank == best.rank and not _is_the_items(draft, each.cells)]:
+        doubt_between(draft, "rating", best, rivals, stops=best.is_usual)
+    elif best.fit != Fit.EXACT and _is_the_items(draft, best.cells):
+        draft.doubt(
+            f"took {shown(best.name)} for the rating, but each item has one value in it, as an average would.",
+            Answer("If it is not the person's own", pick("rating")),
+            Answer("If it is", pick("rating", best.name)),
+        )
+    draft.explained.update(each.name for each in others)
+
+
+def _could_be_stars(draft: Draft, candidate: Candidate) -> bool:
+    cells = candidate.cells
+    if candidate.fit == Fit.LOOSE or not _are_all_numbers(cells) or _is_the_items(draft, cells):
+        return False
+    is_log = draft.plan.column("basket") or draft.plan.column("event")
+    return bool(is_log) or not are_empty(draft.table.frame[candidate.name]).any()
+
+
+def _is_the_items(draft: Draft, cells: Cells) -> bool:
+    return cells.rows >= 50 and cells.describes(draft.cells("item"), draft.cells("user"))
+
+
+def choose_count(draft: Draft) -> None:
+    """Where the rows are no log and have no stars, a score, a quantity or a count of plays is the rating."""
+    quantity = draft.plan.columns_of("quantity") if "quantity" not in draft.given.roles else []
+    names = (
+        RATING.matches([*draft.free, *quantity])
+        or [name for name in draft.free if _is_count(draft, name)][:1]
+    )
+    if not names:
+        return
+    if names[0] in quantity:
+        draft.take("quantity")
+    draft.take("rating", names[0])
+    if len(names) > 1:
+        best, *rivals = (Candidate(name, Fit.LIKELY, 2, draft.sample[name]) for name in names)
+        doubt_between(draft, "rating", best, rivals, stops=True)
+
+
+def _is_count(draft: Draft, name: str) -> bool:
+    own, cells = name_of(name).own, draft.sample[name]
+    if not own & words("rating", "count") or own - words("rating", "count", "beside_count"):
+        return False
+    if not _are_all_numbers(cells) or are_empty(draft.table.frame[name]).any() or _is_the_items(draft, cells):
+        return False
+    numbers = pd.Series(cells.numbers[cells.codes[cells.filled]])
+    is_hour_of_day = own == {"hour"} and numbers.isin(range(25)).all()
+    return numbers.min() >= 0 and not is_hour_of_day and like_threshold(numbers.to_numpy()) is None

@@ -1,0 +1,65 @@
+"""From a source and what the caller says of it, to its rows: open, sniff, voice the doubts, and obey."""
+
+from dataclasses import replace
+from typing import Any
+
+from whyrec.data.plans.draft import KnownIds
+from whyrec.data.plans.places import LAYOUTS
+from whyrec.data.plans.plan import PICKS, Doubt, Plan, voice
+from whyrec.data.plans.rows import Rows, rows_by
+from whyrec.data.plans.sniffing import Sniffed, sniff
+from whyrec.data.sources import is_path
+from whyrec.data.tables.formats import read_in
+from whyrec.data.tables.table import Table, as_table, listed, shown
+from whyrec.data.tables.values import check_rounded
+from whyrec.errors import InputError, log, spelled
+
+_IN_MEMORY = " For a table in memory, whyrec.read_events(table, ...) and read_ratings take these."
+
+
+def open_table(source: Any, plan: Plan, name: str = "The ratings") -> Table:
+    if not is_path(source):
+        return as_table(source, name)
+    expected = [column for column in plan.used if not column.isdecimal()]
+    return read_in(source, replace(plan.form, expected=expected, uneven=str(Doubt("", LAYOUTS)).strip()))
+
+
+def sniff_source(
+    source: Any, given: Plan, known_items: KnownIds = tuple, name: str = "The ratings"
+) -> Sniffed:
+    return sniff(open_table(source, given, name), given, known_items)
+
+
+def rows_of(sniffed: Sniffed, allow_empty: bool = False) -> Rows:
+    table, plan = sniffed.table, sniffed.plan
+    if table.frame.empty and not allow_empty:
+        rows = "events" if plan.events else "ratings"
+        raise InputError(f"{table.name}: there are no {rows}. Give rows that hold a user and an item.")
+    voice(sniffed.doubts, table.name, "" if table.from_file else _IN_MEMORY)
+    if plan.columns:  # which a tidy table's plan lacks
+        _report(table, plan)
+    if table.from_file and len(table.frame) >= 10:
+        for name in (*plan.columns_of("user"), *plan.columns_of("item")):
+            check_rounded(table, name, table.frame[name].iloc[:: len(table.frame) // 20_000 + 1])
+    return rows_by(table, plan)
+
+
+def _report(table: Table, plan: Plan) -> None:
+    """Say which column is which."""
+    roles = [role for role in PICKS if plan.column(role)]
+    roles = roles if plan.events else [role for role in roles if role not in ("basket", "quantity", "event")]
+    taken = {name for role in roles for name in plan.columns_of(role)} | {*plan.skip, *plan.context}
+    left = [name for name in table.names if name not in taken and not (plan.events and name == "weight")]
+    is_plain = not left and all(plan.columns_of(role) == [role] for role in roles)
+    if not table.lists and (not is_plain or (plan.events and table.from_file)):
+        how = ("read as events; " if plan.events else "") + ("" if table.headed else "no header; ")
+        said = ", ".join(f"{role} from {' and '.join(map(shown, plan.columns_of(role)))}" for role in roles)
+        log.info(f"{table.name}: {how}{said}" + (f"; left out {listed(left)}." if left else "."))
+    if table.from_file:
+        guesses = ", ".join(
+            f"{listed(plan.columns_of(role))} ({spelled(**{PICKS[role]: ...})})" for role in roles
+        )
+        log.debug(
+            f"{table.name}: {'events' if plan.events else 'ratings'} ({spelled(events=not plan.events)}) "
+            f"from {guesses}."
+        )

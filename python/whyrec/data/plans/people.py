@@ -1,0 +1,168 @@
+"""Which column holds the people, and which the baskets."""
+
+import numpy as np
+import pandas as pd
+
+from whyrec.data.plans.draft import Candidate, Draft
+from whyrec.data.plans.names import Fit, name_of, table_of_words, words
+from whyrec.data.plans.plan import Answer, pick
+from whyrec.data.plans.rivals import are_nested, doubt_between, with_parts
+from whyrec.data.plans.sample import ENOUGH, Cells
+from whyrec.data.tables import values
+from whyrec.data.tables.table import shown
+from whyrec.errors import counted
+
+
+def choose_user(draft: Draft) -> None:
+    found = sorted(draft.candidates("user"), key=_suspicion)
+    found = [each for each in found if each.is_usual or _suspicion(each) < 2]
+    if not found:
+        return
+    best, *others = found
+    others = [each for each in others if _suspicion(each) <= max(_suspicion(best), 1)]
+    names = with_parts(best, others)
+    others = [each for each in others if each.name not in names]
+    draft.take("user", *names)
+    if rivals := [each for each in others if _is_rival(draft, best, each)]:
+        is_tie = any(each.rank == best.rank and not are_nested(draft, best, each) for each in rivals)
+        doubt_between(draft, "user", best, rivals, stops=is_tie)
+    _fill_gaps(draft, [each for each in others if each.fit < Fit.LOOSE])
+    draft.explained.update(each.name for each in others)
+
+
+def _suspicion(candidate: Candidate) -> int:
+    cells = candidate.cells
+    if not len(cells):
+        return 3
+    if candidate.fit == Fit.EXACT:
+        return 0
+    if cells.are_dates or cells.is_constant or (cells.are_flags and cells.rows >= ENOUGH):
+        return 2
+    return int(not candidate.is_usual and candidate.fit == Fit.LOOSE and len(cells) < 5)
+
+
+def _is_rival(draft: Draft, best: Candidate, other: Candidate) -> bool:
+    if other.rank == best.rank and not draft.has_evidence:
+        return True
+    if not (best.cells.filled & other.cells.filled).any() or best.cells.is_like(other.cells):
+        return False
+    if other.fit == Fit.STAND_IN:
+        return False
+    if other.fit == Fit.BY_NAME or (other.fit == Fit.LOOSE and best.fit <= Fit.LIKELY):
+        # Namesakes are no cause for doubt, nor is an unknown column that says less.
+        return len(other.cells) > len(best.cells) and not best.cells.decides(other.cells, 0.3)
+    return True
+
+
+def _fill_gaps(draft: Draft, others: list[Candidate]) -> None:
+    """A device stands in for someone who has not signed in. Any other column that knows them is a doubt."""
+    users = draft.cells("user")
+    assert users is not None
+    unknown = ~users.filled | np.append(_look_like_nobody(users), False)[users.codes]
+    names = draft.plan.columns_of("user")
+    for other in sorted(others, key=lambda each: (each.fit != Fit.STAND_IN, -each.cells.rows)):
+        gained = unknown & other.cells.filled
+        strangers = other.cells.texts[np.unique(other.cells.codes[gained])]
+        if not len(strangers) or strangers.str.lower().str.fullmatch(_nobody()).all():
+            continue
+        if other.fit == Fit.STAND_IN or "distinct" in name_of(other.name).own:
+            draft.take("user", *names, other.name)
+        else:
+            draft.doubt(
+                f"{gained.mean():.0%} of the rows have no user in {shown(names[0])}, but they have "
+                f"{shown(other.name)}.",
+                Answer("To know those people by it", pick("user", *names, other.name)),
+                Answer("To leave them unknown", pick("user", *names)),
+            )
+        return
+
+
+def _nobody() -> str:
+    return table_of_words()["leftovers"]["nobody"]
+
+
+def _look_like_nobody(users: Cells) -> np.ndarray:
+    """Which distinct users are a word for nobody, a number that stands apart, or far busier than all others."""
+    found = users.texts.str.lower().str.fullmatch(_nobody()).to_numpy(bool) & (users.counts >= 2)
+    if len(users) < 2:
+        return found
+    top, second = np.sort(users.counts)[[-1, -2]]
+    for at in np.flatnonzero(users.texts.isin(["0", "-1", "0.0"])):
+        rest = np.delete(users.numbers, at)
+        starts_a_count = users.texts[at] != "-1" and bool((rest < 20).any())
+        is_busiest = users.counts[at] == top > max(2 * second, 4)
+        found[at] = is_busiest or (not starts_a_count and users.counts[at] >= 2 and users.rows < 10_000)
+    if len(users) >= ENOUGH and top > max(5 * second, 0.15 * users.rows):
+        found[users.counts.argmax()] = True
+    return found
+
+
+def check_users(draft: Draft) -> None:
+    """One id for everyone who is not known would join strangers into one person."""
+    name = draft.plan.column("user")
+    if name is None or draft.plan.missing_user or not draft.has_evidence:
+        return
+    codes, texts = values.texts(draft.sample.frame[name])
+    users, counts = draft.sample[name], pd.Series(np.bincount(codes), texts)
+    blank_words = counts[~counts.index.isin([*users.texts, ""]) & (counts >= 2)]
+    nobody = [*blank_words.index, *users.texts[_look_like_nobody(users)]]
+    if nobody:
+        rows = int(np.isin(values.text_of(draft.table.frame[name]), nobody).sum())
+        draft.doubt(
+            f"the user {' or '.join(map(shown, nobody))}, in {rows:,} of "
+            f"{counted(len(draft.table.frame), draft.table.unit)}, "
+            "looks like a missing one, which joins strangers into one person.",
+            Answer("If it is", {"missing_user": nobody if len(nobody) > 1 else nobody[0]}),
+            Answer("To go by another column, such as one of sessions", pick("user", ...)),
+            Answer("If it is one person", {"missing_user": ""}),
+        )
+
+
+def choose_basket(draft: Draft) -> None:
+    users = draft.cells("user")
+    found = [each for each in draft.candidates("basket") if each.is_usual or _could_be_baskets(each, users)]
+    # Where one column groups the rows, another that doesn't only numbers them.
+    found.sort(key=lambda each: (not len(each.cells), each.fit >= Fit.STAND_IN, each.cells.are_unique))
+    if not found:
+        return
+    best, *others = found
+    names = with_parts(best, others)
+    draft.take("basket", *names)
+    rivals = [each for each in others if each.name not in names and _parts_rows_otherwise(best, each, users)]
+    if rivals:
+        doubt_between(draft, "basket", best, rivals)
+    draft.explained.update(each.name for each in others)
+
+
+def _could_be_baskets(candidate: Candidate, users: Cells | None) -> bool:
+    cells = candidate.cells
+    if not len(cells) or cells.are_dates or cells.is_constant or (cells.are_flags and cells.rows >= ENOUGH):
+        return False
+    if cells.number_lines or (cells.are_numbers and cells.texts.str.contains(r"[.,]\d\d?$").mean() > 0.5):
+        return False
+    if candidate.fit == Fit.LOOSE and cells.are_unique:
+        return False
+    return users is None or cells.decides(users, 0.05)
+
+
+def _parts_rows_otherwise(best: Candidate, other: Candidate, users: Cells | None) -> bool:
+    if other.fit > max(best.fit, Fit.SURE) or other.cells.are_unique or best.cells.is_like(other.cells):
+        return False
+    return bool((best.cells.filled & other.cells.filled).any()) and _could_be_baskets(other, users)
+
+
+def choose_outer_id(draft: Draft, lines: str) -> None:
+    """A record that holds a list of lines is a basket, and its own id is the basket's."""
+    parent = lines.rpartition(".")[0]
+    beside = [name for name in draft.free if name.rpartition(".")[0] == parent]
+    ids = [
+        name
+        for name in beside
+        if (own := name_of(name.rpartition(".")[2]).own) and own <= words("names", "id")
+    ]
+    users = draft.cells("user")
+    for name in ids:
+        cells = draft.sample[name]
+        if cells.rows and (users is None or cells.decides(users)):
+            draft.take("basket", name)
+            return

@@ -1,0 +1,174 @@
+"""How a source is read, and what is in doubt about that."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, fields, replace
+from typing import Any, NamedTuple
+
+from whyrec.data.plans.kinds import with_weights
+from whyrec.data.tables.columns import Column
+from whyrec.data.tables.table import Form
+from whyrec.domain.ids import id_key
+from whyrec.errors import InputError, spelled, warn
+
+# Each role, and the setting that picks its column.
+PICKS = {
+    "user": "user_column",
+    "item": "item_column",
+    "timestamp": "time_column",
+    "basket": "basket_column",
+    "quantity": "quantity_column",
+    "event": "event_column",
+    "rating": "rating_column",
+    "status": "status_column",
+    "price": "price_column",
+}
+ANY_VALUE = "*"  # in `skip`: any but an empty cell, a zero and a no
+NEGATIVE = "<0"  # in `skip`: any number below zero
+
+_FORM = ("encoding", "sheet", "separator", "header", "layout", "skip_bad_lines")
+_PLAIN = ("events", "day_first", "no_rating")
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What each column of a source means. The caller's settings are a plan with gaps, which sniffing fills."""
+
+    form: Form = field(default_factory=Form)
+    # A role that is absent is undecided, and one with no columns is left out. Of several, the first filled one counts.
+    roles: Mapping[str, tuple[Column, ...]] = field(default_factory=dict)
+    events: bool | None = None  # whether the rows are a log with repeats, and not ratings
+    kinds: Mapping[str, Any] = field(default_factory=dict)  # by the log's own word
+    skip: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the values that void a row, by column
+    ignore: tuple[Column, ...] = ()  # columns that have no role, and raise no doubt
+    day_first: bool | None = None
+    missing_user: tuple[str, ...] = ()
+    no_item: tuple[str, ...] = ()  # what the export writes in a row that is about no item
+    no_rating: float | str | None = None
+    item_lists: bool = False  # whether a row holds several items, in one cell or in each of their columns
+    context: tuple[Column, ...] = ()  # columns that are kept as they are
+    columns: tuple[str, ...] = ()  # all that the source had when it was sniffed
+
+    @classmethod
+    def of(cls, **settings: Any) -> "Plan":
+        """From the keywords of `read_events` and `read_ratings`."""
+        return cls().settled(settings)
+
+    def settled(self, settings: Mapping[str, Any]) -> "Plan":
+        """With these settings in the place of its own. None says nothing."""
+        given = {name: value for name, value in settings.items() if value is not None}
+        roles = {role: _columns(given.pop(pick)) for role, pick in PICKS.items() if pick in given}
+        # Beside a picked column, the lists are in its cells. Otherwise each line is one.
+        in_cells = bool(given.get("item_lists") and {**self.roles, **roles}.get("item"))
+        if given.pop("item_lists", False) and not in_cells:
+            given["layout"] = "lists"
+        kinds = {**self.kinds, **_mapping("kinds", given.pop("kinds", {}))}
+        weights = _mapping("weights", given.pop("weights", {}))
+        changed = replace(
+            self,
+            form=replace(self.form, **{name: given.pop(name) for name in _FORM if name in given}),
+            roles={**self.roles, **roles},
+            kinds=with_weights(kinds, weights) if weights else kinds,
+            skip={
+                **self.skip,
+                **{str(k): _texts(v) for k, v in _mapping("skip", given.pop("skip", {})).items()},
+            },
+            ignore=(*self.ignore, *_columns(given.pop("ignore_columns", ()))),
+            missing_user=_texts(given.pop("missing_user", self.missing_user)),
+            item_lists=in_cells or (self.item_lists and "item" not in roles),
+            context=_columns(given.pop("context", self.context)),
+            **{name: given.pop(name) for name in _PLAIN if name in given},
+        )
+        if given:
+            raise TypeError(f"There is no keyword {min(given)!r}.")
+        return changed
+
+    def columns_of(self, role: str) -> list[str]:
+        return [str(name) for name in self.roles.get(role, ())]
+
+    def column(self, role: str) -> str | None:
+        return next(iter(self.columns_of(role)), None)
+
+    @property
+    def used(self) -> list[str]:
+        """The columns that reading looks at."""
+        roles = (name for role in PICKS for name in self.columns_of(role))
+        return list(dict.fromkeys([*roles, *self.skip, *map(str, self.context)]))
+
+    def to_dict(self) -> dict[str, Any]:
+        """As a model file holds it."""
+        return asdict(self) | {"form": {name: getattr(self.form, name) for name in _FORM}}
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> "Plan":
+        own = {each.name: stored[each.name] for each in fields(cls) if each.name in stored}
+        return cls(
+            **own
+            | {
+                "form": Form(**{name: value for name, value in own["form"].items() if name in _FORM}),
+                "roles": {role: tuple(names) for role, names in own["roles"].items() if role in PICKS},
+                "skip": {name: tuple(values) for name, values in own["skip"].items()},
+                **{
+                    name: tuple(own[name])
+                    for name in ("ignore", "missing_user", "no_item", "context", "columns")
+                },
+            }
+        )
+
+
+def _columns(pick: Column | Sequence[Column]) -> tuple[Column, ...]:
+    picks: Any = pick if isinstance(pick, list | tuple) else [pick]
+    return tuple(each for each in picks if each != "none")
+
+
+def _texts(values: Any) -> tuple[str, ...]:
+    return tuple(map(id_key, values if isinstance(values, list | tuple | set | frozenset) else [values]))
+
+
+def _mapping(name: str, value: Any) -> Mapping[Any, Any]:
+    if not isinstance(value, Mapping):
+        example = {
+            "kinds": {"Order Done": "purchase"},
+            "weights": {"view": 0.1},
+            "skip": {"status": ["draft"]},
+        }[name]
+        raise InputError(f"{name} is {value!r}. Give it as in {spelled(**{name: example})}.")
+    return value
+
+
+class Answer(NamedTuple):
+    """One way to settle a doubt."""
+
+    when: str  # such as "If it holds the users"
+    settings: Mapping[str, Any]  # a value of `...` is one that the user has to supply
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """Something that the data doesn't settle, and that would change the lists."""
+
+    text: str
+    answers: Sequence[Answer] = ()
+    stops: bool = False  # whether reading can't go on without an answer
+
+    def __str__(self) -> str:
+        return " ".join(
+            [self.text, *(f"{when}, give {spelled(**settings)}." for when, settings in self.answers)]
+        )
+
+
+def voice(doubts: Sequence[Doubt], source: str, cure: str = "") -> None:
+    """Stop at the first doubt that must be settled, or else warn of each."""
+    for doubt in sorted(doubts, key=lambda each: not each.stops):
+        message = f"{source}: {doubt}{cure if doubt.answers else ''}"
+        if doubt.stops:
+            raise InputError(message)
+        warn(message)
+
+
+def pick(role: str, *columns: Any) -> dict[str, Any]:
+    """The setting that gives a role these columns, or none."""
+    return {PICKS[role]: list(columns) if len(columns) > 1 else columns[0] if columns else "none"}
+
+
+def ignoring(*columns: str, when: str = "If it changes nothing") -> Answer:
+    return Answer(when, {"ignore_columns": list(columns)})

@@ -1,0 +1,254 @@
+"""Guess once, from a sample, what each column of ratings or events means."""
+
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from whyrec.data.event_table import EventTable
+from whyrec.data.plans import happenings, items, measures, people
+from whyrec.data.plans.draft import Draft, KnownIds
+from whyrec.data.plans.leftovers import doubt_leftovers
+from whyrec.data.plans.names import Fit, fit_of
+from whyrec.data.plans.places import LAYOUTS, choose_by_place
+from whyrec.data.plans.plan import PICKS, Answer, Doubt, Plan, pick
+from whyrec.data.plans.rows import continued
+from whyrec.data.plans.sample import Sample
+from whyrec.data.plans.unfolding import unfolded
+from whyrec.data.tables.columns import RATING, is_known
+from whyrec.data.tables.table import Table, listed, named
+from whyrec.data.tables.values import are_empty, first_filled, tally, texts
+from whyrec.data.tables.vendors import vendor_of
+from whyrec.errors import InputError
+
+TIDY = frozenset({*PICKS, "weight"}) - {"status"}  # the columns that the readers give
+
+
+@dataclass(frozen=True)
+class Sniffed:
+    table: Table  # unfolded
+    plan: Plan
+    doubts: list[Doubt]
+    kinds: dict[str, int]  # the rows of each of the log's own words, among those with an item
+
+
+def sniff(table: Table, given: Plan, known_items: KnownIds = tuple) -> Sniffed:
+    """Fill the gaps of a plan. What it says already is never guessed again."""
+    if table.frame.shape == (0, 0):
+        table = replace(table, frame=pd.DataFrame(columns=["user", "item"]), headed=True)
+    if not table.from_file and not given.used and _is_tidy(table):
+        return _as_tidy(table, given)
+    table, lists = unfolded(table, given)
+    given = _resolved(table, given)
+    draft = Draft(table, given, _with_vendors_word(table, given), Sample(table.frame), known_items)
+    if len(table.names) < 2:
+        advice = [Answer("To name the mark between them", {"separator": ...})] * bool(table.separator)
+        draft.doubt("two columns are needed, for user and item.", *advice, stops=True)
+    elif table.headed:
+        _choose_ids(draft, lists)
+    else:
+        choose_by_place(draft)
+    kinds: dict[str, int] = {}
+    if not any(doubt.stops for doubt in draft.doubts):
+        _require_ids(draft)
+    if table.frame.empty:
+        for role in filter(draft.is_open, ("timestamp", "quantity", "event", "rating")):
+            draft.take(role, *[each.name for each in draft.candidates(role) if each.is_usual][:1])
+    elif draft.plan.column("item"):
+        kinds = _choose_the_rest(draft)
+    roles = {role: draft.plan.roles.get(role, ()) for role in PICKS}
+    is_log = (
+        bool(draft.plan.column("basket") or draft.plan.column("event"))
+        if draft.plan.events is None
+        else draft.plan.events
+    )
+    plan = replace(draft.plan, roles=roles, events=is_log, columns=tuple(table.names))
+    return Sniffed(table, plan, draft.doubts, kinds)
+
+
+def _is_tidy(table: Table) -> bool:
+    names = set(table.names)
+    has_ids = "item" in names and bool(names & {"user", "basket"})
+    return has_ids and (names <= TIDY or isinstance(table.frame, EventTable))
+
+
+def _as_tidy(table: Table, given: Plan) -> Sniffed:
+    """A table in memory with whyrec's own names needs no guess, and a request has no time for one."""
+    roles = {role: (role,) * (role in table.names) for role in PICKS} | dict(given.roles)
+    draft = Draft(table, given, replace(given, roles=roles), Sample(table.frame[:0]))
+    if given.events is None:
+        is_log = isinstance(table.frame, EventTable) or bool({"basket", "event"} & set(table.names))
+        draft.change(events=is_log or _is_log(draft))
+    _require_ids(draft)
+    if not draft.plan.events and "rating" not in table.names and (counts := RATING.matches(table.names)):
+        draft.take("rating", min(counts))
+    return Sniffed(table, draft.plan, draft.doubts, {})
+
+
+def _resolved(table: Table, given: Plan) -> Plan:
+    """With the table's own names for the columns that the caller gave by number, or in another spelling."""
+    roles = {role: tuple(map(table.pick, columns)) for role, columns in given.roles.items()}
+    picked = [name for role, names in roles.items() for name in names if role != "price"]
+    if len(set(picked)) < len(picked):
+        raise InputError(
+            f"{table.name}: one column was picked twice. Pick each of {listed(table.names)} once."
+        )
+    return replace(
+        given,
+        roles=roles,
+        skip={table.pick(name): values for name, values in given.skip.items()},
+        ignore=tuple(name for column in given.ignore if (name := named(column, table.names))),
+        context=tuple(map(table.pick, given.context)),
+    )
+
+
+def _with_vendors_word(table: Table, given: Plan) -> Plan:
+    vendor = vendor_of(table)
+    if not table.headed and given.used:
+        return given
+    roles = {role: (table.pick(name),) for role, name in vendor.roles.items() if named(name, table.names)}
+    roles = {role: names for role, names in roles.items() if names[0] not in (*given.used, *given.ignore)}
+    return replace(
+        given,
+        roles={**roles, **given.roles},
+        ignore=(*given.ignore, *(table.pick(name) for name in vendor.ignore)),
+        no_rating=vendor.no_rating if given.no_rating is None else given.no_rating,
+    )
+
+
+def _choose_ids(draft: Draft, lists: list[str]) -> None:
+    for role, choose in (
+        ("user", people.choose_user),
+        ("item", items.choose_item),
+        ("basket", people.choose_basket),
+    ):
+        if draft.is_open(role):
+            choose(draft)
+    has_kinds = any(each.fit <= Fit.SURE for each in draft.candidates("event")) or draft.plan.column("event")
+    has_stars = draft.candidates("rating") or draft.plan.column("rating")
+    if lists and draft.is_open("basket") and not has_kinds and not has_stars:
+        people.choose_outer_id(draft, lists[-1])
+
+
+def _require_ids(draft: Draft) -> None:
+    table, plan = draft.table, draft.plan
+    needs_user = not plan.column("basket") or plan.events is False
+    lacking = [role for role in ("user", "item") if not plan.column(role) and (role == "item" or needs_user)]
+    if not lacking:
+        if draft.is_lacking("user") and table.from_file:
+            draft.doubt(
+                f"can't tell the user column among {listed(table.names)}, so each basket is a guest's and "
+                "nobody has a history.",
+                Answer("To pick it", pick("user", ...)),
+                Answer("If there is none", pick("user")),
+            )
+        return
+    unfamiliar = table.from_file and table.headed and not any(map(is_known, table.names))
+    has_layout = (
+        table.from_file and table.separator and len(table.names) > 4 and len(lacking) + unfamiliar > 1
+    )
+    draft.doubt(
+        f"can't tell the {' column or the '.join(lacking)} column among {listed(table.names, 60)}."
+        + (" If those are values and not names, add a header above them." if unfamiliar else ""),
+        Answer("To pick by name or by number", {PICKS[role]: ... for role in lacking}),
+        *(
+            LAYOUTS
+            if has_layout
+            or (table.separator and len(table.names) > 4 and not any(map(is_known, table.names[1:])))
+            else ()
+        ),
+        stops=True,
+    )
+
+
+def _choose_the_rest(draft: Draft) -> dict[str, int]:
+    items.check_items(draft)
+    if draft.table.from_file:
+        people.check_users(draft)
+    _keep_rows_with_items(draft)
+    choices = {
+        "timestamp": measures.choose_time,
+        "event": happenings.choose_event,
+        "status": happenings.choose_status,
+        "quantity": measures.choose_quantity,
+        "rating": measures.choose_stars,
+    }
+    if draft.table.headed:
+        for role, choose in choices.items():
+            if draft.is_open(role):
+                choose(draft)
+        happenings.choose_void_flags(draft)
+    measures.settle_day_order(draft)
+    happenings.check_statuses(draft)
+    if draft.plan.events is None:
+        draft.change(events=_is_log(draft))
+    kinds = _count_kinds(draft)
+    if draft.plan.events:
+        happenings.name_kinds(draft, kinds)
+    else:
+        if draft.is_open("rating") and draft.table.headed:
+            measures.choose_count(draft)
+        happenings.doubt_kinds_among_ratings(draft)
+        if not draft.plan.column("user") and not any(doubt.stops for doubt in draft.doubts):
+            _require_ids(draft)
+    if not draft.table.lists:
+        doubt_leftovers(draft)
+    return kinds
+
+
+def _keep_rows_with_items(draft: Draft) -> None:
+    """Page views and the like say nothing of what the other columns mean."""
+    frame, basket = draft.sample.frame, draft.plan.column("basket")
+    if basket and draft.table.from_file:
+        dated = [
+            name
+            for name in draft.free
+            if fit_of("timestamp", name) is not None and draft.sample[name].are_dates
+        ]
+        frame = continued(
+            frame,
+            basket,
+            [*draft.plan.columns_of("user"), *draft.plan.columns_of("timestamp"), *dated],
+            draft.free,
+        )
+    cells = draft.cells("item")
+    assert cells is not None
+    if frame is not draft.sample.frame or not cells.filled.all():
+        draft.sample = Sample(frame[cells.filled] if cells.filled.any() else frame)
+
+
+def _count_kinds(draft: Draft) -> dict[str, int]:
+    if not (names := draft.plan.columns_of("event")):
+        return {}
+    frame = draft.table.frame
+    found = first_filled(frame, draft.plan.columns_of("item"))
+    has_item = (
+        ~are_empty(found) & ~found.isin(draft.plan.no_item).to_numpy(bool)
+        if draft.plan.no_item
+        else ~are_empty(found)
+    )
+    return tally(first_filled(frame, names)[has_item])
+
+
+def _is_log(draft: Draft) -> bool:
+    """Whether it has baskets, kinds of event or returns, or else many repeats; and no rating in every row."""
+    plan, frame = draft.plan, draft.table.frame
+    if any(draft.given.column(role) for role in ("basket", "quantity", "event")):
+        return True
+    if draft.table.lists:
+        return False
+    if rating := plan.column("rating"):
+        kinds = draft.cells("event")
+        if kinds is not None and sum(happenings.known_kinds(kinds)) > 1:
+            return True
+        return bool((plan.column("basket") or plan.column("event")) and are_empty(frame[rating]).any())
+    if plan.column("basket") or plan.column("event"):
+        return True
+    if RATING.matches(draft.free) and "rating" not in draft.given.roles:  # such as counts of plays
+        return False
+    if (quantity := plan.column("quantity")) and texts(frame[quantity])[1].str.startswith("-").any():
+        return True
+    if not plan.column("user") or not plan.column("item") or plan.item_lists:
+        return False
+    users, found = (texts(frame[str(plan.column(role))])[0] for role in ("user", "item"))
+    repeats = len(users) - len(pd.unique(users * (found.max(initial=0) + 1) + found))
+    return repeats >= max(10, 0.1 * len(users))

@@ -1,0 +1,105 @@
+"""Reading a later export as the first one was read."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from whyrec.data.plans.opening import open_table
+from whyrec.data.plans.plan import PICKS, Doubt, Plan
+from whyrec.data.plans.sniffing import Sniffed, sniff
+from whyrec.data.plans.unfolding import unfolded
+from whyrec.data.sources import is_path
+from whyrec.data.tables.columns import ITEM, USER
+from whyrec.data.tables.formats import first_line
+from whyrec.data.tables.table import Form, Table, listed, named, shown
+from whyrec.errors import InputError, log, unvoiced
+
+
+def sniff_like(source: Any, earlier: Plan, settings: Mapping[str, Any], name: str = "The ratings") -> Sniffed:
+    """By an earlier plan, as far as the columns are the same. The caller's `settings` come before it."""
+    if is_path(source) and _has_another_form(source, earlier):
+        earlier = replace(earlier, form=Form())
+    given = Plan.of(**settings)
+    table = open_table(source, earlier.settled(settings), name)
+    with unvoiced():
+        names = unfolded(table, _found_in(table, earlier.settled(settings)))[0].names
+    if lost := [
+        column for column in given.used if column in earlier.columns and named(column, names) is None
+    ]:
+        raise InputError(
+            f"{table.name}: {_difference(earlier, names)} Correct the setting that names {shown(lost[0])}."
+        )
+    kept = _still_true(earlier, names, [named(column, names) for column in given.used])
+    sniffed = sniff(table, kept.settled(settings))
+    added = [name for name in sniffed.plan.ignore if name not in kept.ignore]
+    plan = replace(sniffed.plan, ignore=tuple(dict.fromkeys([*earlier.ignore, *added])))
+    changes = _changes(table, earlier, plan, given)
+    if changes and any(doubt.stops for doubt in sniffed.doubts):
+        doubts = [replace(doubt, text=f"{changes[0].text} So {doubt.text}") for doubt in sniffed.doubts]
+        return replace(sniffed, plan=plan, doubts=doubts)
+    return replace(sniffed, plan=plan, doubts=[*changes, *sniffed.doubts])
+
+
+def _has_another_form(path: Any, earlier: Plan) -> bool:
+    """Whether this is a plain table of users and items, where the first file needed a layout or a separator."""
+    form = earlier.form
+    if (form.layout, form.separator, form.header) == (None, None, None):
+        return False
+    names = first_line(path, Form(form.encoding))
+    is_same_header = form.layout == "lists" or tuple(names) == earlier.columns
+    return bool(USER.matches(names) and ITEM.matches(names)) and not (is_same_header and len(names) > 2)
+
+
+def _found_in(table: Table, earlier: Plan) -> Plan:
+    """Without the paths whose first step the table lacks, which could not be unfolded."""
+    heads = {name.partition(".")[0] for name in table.names}
+    roles = {
+        role: tuple(name for name in earlier.columns_of(role) if name.partition(".")[0] in heads)
+        for role in PICKS
+    }
+    return Plan(earlier.form, {role: names for role, names in roles.items() if names})
+
+
+def _still_true(earlier: Plan, names: list[str], picked: list[str | None]) -> Plan:
+    """The roles whose columns are still there. The others are open again, to the new columns alone."""
+    free = [name for name in names if name not in picked]
+    roles = {role: tuple(name for name in earlier.columns_of(role) if name in free) for role in PICKS}
+    is_same_export = (
+        set(earlier.columns) <= set(names) or len(set(names) & set(earlier.columns)) > len(names) / 2
+    )
+    if not is_same_export:
+        return Plan(earlier.form, events=earlier.events, kinds=earlier.kinds)
+    has_new = bool(set(names) - set(earlier.columns))
+    unused = [name for name in earlier.columns if name not in earlier.used and name in free]
+    roles = {role: kept for role, kept in roles.items() if kept or not (has_new or earlier.column(role))}
+    has_open_roles = len(roles) < len(PICKS)
+    if not roles.get("status"):  # A column that was all empty then may say something now.
+        roles.pop("status", None)
+    return replace(
+        earlier,
+        roles=roles,
+        skip={name: values for name, values in earlier.skip.items() if name in names},
+        context=tuple(name for name in earlier.context if name in names),
+        ignore=(*earlier.ignore, *(unused if has_open_roles else ())),
+    )
+
+
+def _difference(earlier: Plan, names: Sequence[str]) -> str:
+    gone = [name for name in earlier.columns if name not in names]
+    new = [name for name in names if name not in earlier.columns]
+    parts = [f"{verb} {listed(own)}" for verb, own in (("lacks", gone), ("adds", new)) if own]
+    return f"its columns have changed since the model was fitted: it {', and '.join(parts)}." if parts else ""
+
+
+def _changes(table: Table, earlier: Plan, plan: Plan, given: Plan) -> list[Doubt]:
+    """A doubt if the reading differs, and otherwise a notice of the columns that came and went."""
+    gone = [name for name in earlier.columns if name not in plan.columns]
+    if not (said := _difference(earlier, plan.columns)):
+        return []
+    moved = [role for role in PICKS if role not in given.roles and plan.column(role) != earlier.column(role)]
+    effects = [f"the {role} is {shown(name) if (name := plan.column(role)) else 'missing'}" for role in moved]
+    effects += [f"no row is skipped by {shown(name)}" for name in earlier.skip if name in gone]
+    if not effects:
+        log.info(f"{table.name}: {said}")
+        return []
+    return [Doubt(f"{said} Now {', and '.join(effects)}.")]

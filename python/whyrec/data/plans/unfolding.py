@@ -1,0 +1,78 @@
+"""A table of any shape, to rows that each hold a person and an item."""
+
+from dataclasses import replace
+
+from whyrec.data.plans.names import Fit, fit_of
+from whyrec.data.plans.plan import Plan
+from whyrec.data.tables import nested
+from whyrec.data.tables.columns import ITEMS, folded
+from whyrec.data.tables.shapes import long_form
+from whyrec.data.tables.table import Table, named
+from whyrec.data.tables.values import are_empty
+
+
+def unfolded(table: Table, given: Plan) -> tuple[Table, list[str]]:
+    """With a column for each path and a row for each line; and the lists whose lines those are."""
+    table = nested.flattened(long_form(table, given.form.layout))
+    table = nested.with_json(table, [name for name in table.names if _hides_roles(table, name, given)])
+    paths = nested.paths_in_lists(table)
+    if not paths:
+        return table, []
+    picked = [named(column, [*table.names, *paths]) for column in given.used]
+    wanted = [path for path in picked if path in paths]
+    if "item" not in given.roles:
+        wanted += _paths_of_items(table, paths)
+    if "user" not in given.roles and not wanted and _best_fit("user", table.names) is None:
+        wanted += sorted((path for path in paths if fit_of("user", path) is not None), key=len)[:1]
+    lists = list(dict.fromkeys(name for path in wanted for name in paths[str(path)]))
+    if not lists and _best_fit("item", table.names) is None and "item" not in given.roles:
+        lists = list(next(iter(paths.values())))  # so that a message can name the paths to pick from
+    table = nested.with_lines(table, lists)
+    empty = [name for name in lists if name in table.names and are_empty(table.frame[name]).all()]
+    return replace(table, frame=table.frame.drop(columns=empty)), lists
+
+
+def _best_fit(role: str, names: list[str]) -> Fit | None:
+    return min((fit for name in names if (fit := fit_of(role, name)) is not None), default=None)
+
+
+def _hides_roles(table: Table, name: str, given: Plan) -> bool:
+    """Whether a column's text is JSON that has to be read for the items or the people."""
+    if not nested.holds_json(table.frame[name]):
+        return False
+    unfound = [column for column in given.used if named(column, table.names) is None]
+    if any(folded(column).startswith(folded(name)) for column in unfound):
+        return True
+    others = [each for each in table.names if each != name]
+    lacking = [
+        role
+        for role in ("user", "item")
+        if role not in given.roles and _best_fit(role, others) not in (Fit.EXACT, Fit.SURE)
+    ]
+    return bool(lacking or unfound or ITEMS.matches([name]))
+
+
+def _paths_of_items(table: Table, paths: dict[str, tuple[str, ...]]) -> list[str]:
+    """The best path, and others whose lists are in other records: two in one record would multiply."""
+    fits = {path: fit for path in paths if (fit := fit_of("item", path)) is not None}
+    outside = _best_fit(
+        "item", [name for name in table.names if not any(name in lists for lists in paths.values())]
+    )
+    if outside is not None and outside <= Fit.LIKELY:
+        # Beside an item in the record itself, a list is only for the records that have none.
+        holders = [
+            name
+            for name in table.names
+            if fit_of("item", name) == outside and name not in {each[0] for each in paths.values()}
+        ]
+        covered = ~are_empty(table.frame[holders[0]]) if outside <= Fit.SURE else None
+        fits = {path: fit for path, fit in fits.items() if fit <= Fit.LIKELY}
+    else:
+        covered = None
+    found = []
+    for path in sorted(fits, key=lambda path: (max(fits[path], Fit.SURE), len(paths[path]))):
+        filled = ~are_empty(table.frame[paths[path][0]])
+        if covered is None or 2 * (filled & covered).sum() < filled.sum():
+            found.append(path)
+            covered = filled if covered is None else covered | filled
+    return found

@@ -1,0 +1,200 @@
+"""Dates and times, as Unix seconds. Arrow and pandas parse them; this says which reading is meant."""
+
+import re
+import warnings
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pandas.tseries.api import guess_datetime_format
+
+from whyrec.data.tables.table import Table, shown
+from whyrec.data.tables.values import plain_numbers, refuse_gaps, spelled_numbers, texts
+from whyrec.errors import counted, spelled, warn
+
+SERIAL_1970 = 25_569
+CLOCK = r"(?i)\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AP]M)?(?: ?[A-Z]{3,4}| ?[-+]\d\d:?\d\d|Z)?"
+
+_DAY_AND_MONTH = r"^(\d{1,2})[-/. ] ?(\d{1,2})[-/. ] ?(\d{4}|\d{2})(?!\d),?(.*)$"
+_YEAR_FIRST = r"^\d{4}[-/.]\d{1,2}[-/.]\d{1,2}(?!\d)|^\d{8}T\d{4}"
+_MONTH = r"(?i:(?<![a-z])(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}(?![a-z]))"
+_WITH_MONTH_NAME = rf"^(?=.*{_MONTH})(?:(?=.*\d{{4}})|\d{{1,2}}[- ]\w+[- ]\d\d)"
+_DATE = re.compile(f"{_YEAR_FIRST}|{_DAY_AND_MONTH}|{_WITH_MONTH_NAME}")
+_TWELVE_HOURS = ("%Y-%m-%d %I:%M %p", "%Y-%m-%d %I:%M:%S %p")  # which "mixed" reads too, but slowly
+_DIGITS = {8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}  # by their number
+_LATEST = 1e11  # Unix seconds in the year 5138: more than this counts milliseconds or less
+_EARLIEST = 6e8  # 1989
+_TICKS_1970 = 621_355_968e9  # .NET counts tenths of a microsecond from the year 1
+
+# Hours from UTC, of the names that mean the same everywhere. CST and IST don't.
+_ZONES = {"PST": -8, "PDT": -7, "MST": -7, "MDT": -6, "CDT": -5, "EST": -5, "EDT": -4}
+_ZONES |= {"CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9, "AEST": 10, "AEDT": 11}
+_ZONE_NAME = r"(?<=[\dMm]) (?!UTC|GMT)([A-Z]{2,3}T|[A-Z][a-z]+/[\w/]+)(?=$| \d{4}$)"
+# What follows an offset says no more. And dateutil would reverse the sign in 'GMT-0800', as POSIX does.
+_BESIDE_OFFSET = r"(?:GMT|UTC)(?=[-+]\d)| \([^()]*\)$|\[[\w/+-]+\]$|(?<=[-+]\d{4}) [-+\w]{3,5}(?: m=.*)?$"
+
+_ORDERS = {True: (2, 1, 0), False: (2, 0, 1), None: (0, 1, 2)}  # the places of year, month and day
+
+
+def are_dates(cells: pd.Series) -> np.ndarray:
+    """Which of these texts have the shape of a date."""
+    return np.array([len(cell) < 90 and _DATE.match(cell) is not None for cell in cells], dtype=bool)
+
+
+def are_serial_days(numbers: np.ndarray) -> bool:
+    """Whether these could be dates from 1908 to 2099, in the days by which spreadsheets count."""
+    return len(numbers) > 0 and bool(numbers.min() >= 3_000 and numbers.max() <= 73_050)
+
+
+def are_recent(numbers: np.ndarray) -> bool:
+    """Whether these could be times from 1995 to 2040, in one of the ways that numbers spell them."""
+    spans = [(8e8 * unit, 2.2e9 * unit) for unit in (1, 1e3, 1e6, 1e9)]
+    spans += [(19950101 * unit, 20401231 * unit) for unit in (1, 1e4, 1e6)] + [(6.29e17, 6.44e17)]
+    return len(numbers) > 0 and any(
+        ((low <= numbers) & (numbers <= high)).mean() > 0.9 for low, high in spans
+    )
+
+
+def _seconds(times: pd.Series) -> np.ndarray:
+    """Times without a zone count as UTC."""
+    naive = pd.to_datetime(times, utc=True).dt.tz_localize(None).to_numpy("datetime64[us]")
+    return (naive - np.datetime64(0, "us")) / np.timedelta64(1, "s")
+
+
+def _offset(zone: re.Match[str]) -> str:
+    return f" {_ZONES[zone[1]]:+03d}00" if zone[1] in _ZONES else ""
+
+
+def parsed(cells: pd.Series, *formats: str) -> np.ndarray:
+    """Unix seconds by the first format that fits each cell, or NaN."""
+    cells = cells.str.replace(_BESIDE_OFFSET, "", regex=True).str.replace(_ZONE_NAME, _offset, regex=True)
+    seconds = np.full(len(cells), np.nan)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # of what it then gives as missing
+        for form in formats:
+            if not (left := np.isnan(seconds) & (cells != "").to_numpy(bool)).any():
+                break
+            for tried in _quicker(cells[left].iloc[0]) if form == "mixed" else [form]:
+                left &= np.isnan(seconds)
+                seconds[left] = _seconds(pd.to_datetime(cells[left], format=tried, utc=True, errors="coerce"))
+    return seconds
+
+
+def _quicker(cell: str) -> list[str]:
+    """The format of one cell is tried on all, before each is parsed on its own."""
+    guessed = guess_datetime_format(cell) if re.search(_MONTH, cell) else None
+    return [guessed, "mixed"] if guessed else ["mixed"]
+
+
+def _in_order(parts: pd.DataFrame, year: int, month: int, day: int) -> np.ndarray:
+    years = parts[year].map(lambda text: text if len(text) == 4 else ("19" if text >= "69" else "20") + text)
+    fits = parts[month].map(int).between(1, 12) & parts[day].map(int).between(1, 31) & (years.str.len() == 4)
+    iso = years + "-" + parts[month].str.zfill(2) + "-" + parts[day].str.zfill(2) + parts[3]
+    return parsed(iso.where(fits, ""), "ISO8601", *_TWELVE_HOURS, "mixed")
+
+
+def day_seconds(dates: pd.Series, day_first: bool | None) -> np.ndarray:
+    """With None for `day_first`, 24/01/31 starts with its year."""
+    parts = dates.str.extract(_DAY_AND_MONTH).dropna()
+    short = dates.index.isin(parts.index)
+    seconds = parsed(dates.mask(short | ~are_dates(dates), ""), "ISO8601", "mixed")
+    if len(parts):
+        seconds[short] = _in_order(parts, *_ORDERS[day_first])
+    return seconds
+
+
+def day_orders(column: pd.Series) -> tuple[list[bool | None], str]:
+    """The values of `day_first` that fit most dates such as 01/02/2024; and a date that they read differently."""
+    if column.dtype.kind != "O" or not texts(column.head(1000))[1].str.match(_DAY_AND_MONTH).any():
+        return [], ""
+    cells = texts(column)[1]
+    days = cells.str.extract(_DAY_AND_MONTH).dropna().drop_duplicates([0, 1, 2]).assign(clock="")
+    days = days.drop(columns=3).rename(columns={"clock": 3})
+    readings = {order: _in_order(days, *places) for order, places in _ORDERS.items()}
+    fewest = min(np.isnan(read).sum() for read in readings.values())
+    orders = [order for order, read in readings.items() if np.isnan(read).sum() == fewest]
+    differ = np.any([readings[order] != readings[orders[0]] for order in orders], axis=0)
+    return orders, cells[days.index[differ.argmax()]] if differ.any() and not fewest else ""
+
+
+def _dates(table: Table, name: str, day_first: bool | None) -> np.ndarray:
+    codes, cells = texts(table.frame[name])
+    if day_first is None:
+        orders, unsure = day_orders(cells)
+        if unsure:
+            raise table.error(
+                int((cells == unsure).to_numpy()[codes].argmax()),
+                f"the date {shown(unsure)} fits more than one order of day and month, and no other date "
+                f"settles it. Give {spelled(day_first=True)} or {spelled(day_first=False)}.",
+            )
+        day_first = orders[0] if orders else True
+    seconds = day_seconds(cells, day_first)
+    zones = cells.head(1000).str.replace(_BESIDE_OFFSET, "", regex=True).str.extract(_ZONE_NAME)[0].dropna()
+    if unknown := set(zones) - set(_ZONES):
+        warn(f"{table.name}: the times in the zone {min(unknown)} are read as UTC. An offset would be exact.")
+    return seconds[codes]
+
+
+def _numbers(column: pd.Series) -> np.ndarray:
+    """Also with a decimal comma, or as .NET writes milliseconds: /Date(1700000000000)/."""
+    if (plain := plain_numbers(column)) is not None:
+        return plain
+    codes, cells = texts(column)
+    return spelled_numbers(cells.str.replace(r"^/Date\((-?\d+).*", r"\1", regex=True), None)[0][codes]
+
+
+def _iso_seconds(column: pd.Series) -> np.ndarray | None:
+    """The quick way, for the dates that programs write."""
+    try:
+        cells = pa.array(column)
+        if cells[0].as_py().endswith(" UTC"):
+            cells = pc.replace_substring(cells, " UTC", "Z")
+        zoned = re.search(r":.*[-+Z]", cells[0].as_py())
+        return np.asarray(cells.cast(pa.timestamp("us", "UTC" if zoned else None)).cast(pa.int64())) / 1e6
+    except (pa.ArrowException, AttributeError, IndexError, OverflowError, TypeError):
+        return None
+
+
+def times(table: Table, name: str, day_first: bool | None, cure: str) -> np.ndarray:
+    """A column of dates, or of numbers that stand for them, as Unix seconds."""
+    column = table.frame[name]
+    dated = column.dtype.kind == "M" or are_dates(texts(column.head(100))[1]).any()
+    if not dated:
+        values = _numbers(column)
+    elif column.dtype.kind == "M":
+        values = _seconds(column)
+    elif (quick := _iso_seconds(column)) is not None:
+        values = quick
+    else:
+        values = _dates(table, name, day_first)
+    refuse_gaps(table, name, values, "time", "a date or a number of seconds", cure)
+    return values if dated or not len(values) else _counted_times(table, name, values)
+
+
+def _counted_times(table: Table, name: str, values: np.ndarray) -> np.ndarray:
+    column, least, most = table.frame[name], values.min(), values.max()
+    for digits, form in _DIGITS.items():
+        if (
+            column.dtype.kind != "f"
+            and 1900 <= least / 10 ** (digits - 4) <= most / 10 ** (digits - 4) < 2101
+        ):
+            codes, cells = texts(column)
+            if not np.isnan(days := parsed(cells, form)).any():
+                return days[codes]
+    if re.search("date|datum", name.lower()) and are_serial_days(values):
+        return (values - SERIAL_1970) * 86_400
+    if most <= _LATEST:
+        return values
+    if 6.29e17 <= least <= most <= 6.44e17:
+        return (values - _TICKS_1970) / 1e7
+    units = 1000.0 ** np.searchsorted(_LATEST * 1000.0 ** np.arange(3), values)
+    usual = np.quantile(units, 0.5, method="higher")
+    units[(units < usual) & (values / units < _EARLIEST)] = usual  # an early time, and no other unit
+    if (strays := units != usual).any():
+        warn(
+            f"{table.name}, {table.unit} {column.index[strays.argmax()]}: the time {column.iloc[strays.argmax()]} "
+            "has another unit than the rest, such as milliseconds among seconds. "
+            f"Converted {counted(int(strays.sum()), 'such time')}."
+        )
+    return values / units

@@ -1,0 +1,232 @@
+"""What `whyrec init` finds out about the data, before it writes a project file."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from whyrec.data import likely_fees, meeting, rdf, read_dataset
+from whyrec.data.nouns import propose
+from whyrec.data.plans.names import Fit, fit_of, name_of, words
+from whyrec.data.plans.opening import open_table
+from whyrec.data.plans.plan import Answer, Doubt, Plan
+from whyrec.data.plans.sample import Sample
+from whyrec.data.plans.sniffing import Sniffed, sniff
+from whyrec.data.tables.columns import KEY, Hints
+from whyrec.data.tables.formats import table_from
+from whyrec.data.tables.table import Table, named, shown
+from whyrec.data.tables.values import first_filled, texts
+from whyrec.data.tables.vendors import vendor_of, with_published_header
+from whyrec.data.titles import keyed, title_column
+from whyrec.domain.ids import id_keys
+from whyrec.errors import InputError, collected, unvoiced
+from whyrec.project.loading import key_of_people
+from whyrec.project.settings import spelling_as_keys
+
+Ask = Callable[[Doubt], Mapping[str, Any] | None]  # It gives the settings that the user chose, if any.
+
+_PICTURE = re.compile(r"(?i).+\.(?:jpe?g|png|webp|gif|avif|svg)(?:[?,|;].*)?")
+
+
+@dataclass
+class Findings:
+    source: Any  # of the events
+    sniffed: Sniffed
+    settings: dict[str, Any]  # what the user said, as keywords of `read_dataset`
+    catalogs: list[Any] = field(default_factory=list)
+    users: Any = None
+    user_key: str | None = None
+    catalog: dict[str, Any] = field(default_factory=dict)  # keywords of `read_dataset`, and the noun
+    catalog_doubts: list[Doubt] = field(default_factory=list)
+    price: str | None = None
+    context: list[str] = field(default_factory=list)
+    fees: list[str] = field(default_factory=list)
+    verb: str | None = None
+    notes: list[str] = field(default_factory=list)  # the warnings of a trial reading
+    fault: str | None = None  # the error that stopped it
+
+    @property
+    def doubts(self) -> list[Doubt]:
+        return [*self.sniffed.doubts, *self.catalog_doubts]
+
+
+def find_out(
+    events: Any, others: Sequence[Any], settings: Mapping[str, Any], ask: Ask | None = None, users: Any = None
+) -> Findings:
+    """`others` are catalogs, graphs and a table of people, in any order. Each source is a path or a table."""
+    encoding = settings.get("encoding") or "utf-8"
+    with unvoiced():
+        tables = [
+            None if rdf.is_graph(each) else table_from(each, "The catalog", encoding) for each in others
+        ]
+        people = next(
+            (at for at, table in enumerate(tables) if table and users is None and _is_about_people(table)),
+            None,
+        )
+        catalogs = [each for at, each in enumerate(others) if at != people]
+        described = [table for at, table in enumerate(tables) if table and at != people]
+        found = _settled(events, dict(settings), lambda: meeting.ids_in(described, encoding, {}), ask)
+        found.catalogs, found.users = catalogs, users if people is None else others[people]
+        if found.users is not None:
+            found.user_key = key_of_people(table_from(found.users, "The users", encoding))
+        _find_circumstances(found)
+        try:
+            for table in described[:1]:
+                _describe_catalog(found, with_published_header(table), ask)
+        except InputError as error:
+            found.fault = str(error)
+    if not found.fault and not any(doubt.stops for doubt in found.doubts):
+        with spelling_as_keys():
+            _try_reading(found)
+    return found
+
+
+def _is_about_people(table: Table) -> bool:
+    key = key_of_people(table)
+    if fit_of("user", key) is not None:
+        return not any(fit_of("item", name) in (Fit.EXACT, Fit.SURE) for name in table.names)
+    personal = [name for name in table.names if name_of(name).own & words("catalog", "personal")]
+    return len(personal) >= 2 and not any(
+        name_of(name).own & {"price", "brand", "title", "sku"} for name in table.names
+    )
+
+
+def _settled(
+    events: Any, settings: dict[str, Any], known_items: Callable[[], set[str]], ask: Ask | None
+) -> Findings:
+    """Sniff, and ask about each doubt. An answer may settle others, or bring new ones to light."""
+    asked: set[str] = set()
+    given = Plan.of(**settings)
+    table = open_table(events, given, "The events")
+    while True:
+        sniffed = sniff(table, given, known_items)
+        open_doubts = [doubt for doubt in sniffed.doubts if doubt.answers and doubt.text not in asked]
+        if ask is None or not open_doubts:
+            return Findings(events, sniffed, settings)
+        doubt = max(open_doubts, key=lambda each: each.stops)
+        asked.add(doubt.text)
+        answer = dict(ask(doubt) or {})
+        for name in answer.keys() & settings.keys() & {"kinds", "skip"}:
+            answer[name] = {**(settings[name] or {}), **answer[name]}
+        if "ignore_columns" in answer:
+            answer["ignore_columns"] = [*(settings.get("ignore_columns") or ()), *answer["ignore_columns"]]
+        settings |= answer
+        if (changed := Plan.of(**settings)).form != given.form:
+            table = open_table(events, changed, "The events")
+        given = changed
+
+
+def _find_circumstances(found: Findings) -> None:
+    table, plan = found.sniffed.table, found.sniffed.plan
+    if not plan.events or not table.headed:
+        return
+    sample = Sample(table.frame)
+    free = [name for name in table.names if name not in (*plan.used, *plan.ignore)]
+    prices = [name for name in free if fit_of("price", name) is not None and sample[name].are_numbers]
+    found.price = max(
+        prices, key=lambda name: len(name_of(name).all & {"unit", "item", "line", "lineitem"}), default=None
+    )
+    for name in free:
+        said = name_of(name).all - words("names", "id", "name") - {"type", "category", "geo", "sale", "order"}
+        if (
+            said
+            and said <= words("catalog", "context")
+            and name_of(name).own - words("names", "id")
+            and 1 < len(sample[name]) <= min(500, sample[name].rows / 5)
+        ):
+            found.context.append(name)
+
+
+def _describe_catalog(found: Findings, table: Table, ask: Ask | None) -> None:
+    if len(table.names) < 2 or {"predicate", "object"} <= set(table.names) or not table.headed:
+        return
+    items = found.sniffed.plan.columns_of("item")
+    rated = texts(first_filled(found.sniffed.table.frame, items))[1].to_numpy() if items else ()
+    whole = table
+    table, item = keyed(table, Hints(rated))
+    if item not in whole.names:  # It is a log, which describes its items.
+        return
+    title = title_column(table, item, Hints())
+    sample, others = Sample(table.frame), [name for name in table.names if name not in (item, title)]
+    found.catalog = {"id_column": item, "title_column": title}
+    found.catalog["image"] = next((name for name in others if _holds_pictures(name, sample)), None)
+    found.catalog["private"] = [
+        name for name in others if name_of(name).own & words("catalog", "private") and len(sample[name])
+    ]
+    groups = [name for name in others if 0 < len(sample[name]) < sample[name].rows]
+    sure = [
+        name
+        for name in groups
+        if _names_a_family(name) or name == named(vendor_of(table).family or "", table.names)
+    ]
+    found.catalog["family"] = next(iter(sure), None)
+    maybe = [
+        name
+        for name in groups
+        if (KEY.matches([name]) or name_of(name).own & words("catalog", "maybe_family"))
+    ]
+    maybe = [
+        name
+        for name in maybe
+        if sample[name].rows < 8 * len(sample[name]) and fit_of("item", name) != Fit.LIKELY
+    ]
+    if maybe and not sure:
+        doubt = Doubt(
+            f"several items share each {shown(maybe[0])}, as the sizes or colors of one product do.",
+            [
+                Answer("To list only one of each", {"family": maybe[0]}),
+                Answer("If they are different products", {"family": "none"}),
+            ],
+        )
+        if ask and (answer := ask(doubt)):
+            found.catalog |= answer
+        else:
+            found.catalog_doubts.append(doubt)
+    if found.catalog["family"] == "none":
+        found.catalog["family"] = None
+
+
+def _holds_pictures(name: str, sample: Sample) -> bool:
+    cells = sample[name]
+    if not len(cells):
+        return False
+    is_named = bool(name_of(name).own & words("catalog", "image"))
+    return cells.share(cells.texts.str.fullmatch(_PICTURE)) > 0.5 or (
+        is_named and cells.texts.str.match(r"\W*https?://").all()
+    )
+
+
+def _names_a_family(name: str) -> bool:
+    said = name_of(name).own - words("names", "id") - {"item", "product", "sku", "asin"}
+    return said in ({"parent"}, {"handle"}) or (
+        said == {"group"} and "item" in name_of(name).own and "id" in name_of(name).own
+    )
+
+
+def _try_reading(found: Findings) -> None:
+    """All of it, as a fit would. That shows whether the ids meet, and which items are fees."""
+    table = found.sniffed.table
+    keywords = {name: value for name, value in found.catalog.items() if value}
+    try:
+        with unvoiced(), collected() as warnings:
+            own = replace(table, frame=table.frame.copy(deep=False))
+            data = read_dataset(
+                own,
+                found.catalogs or None,
+                like=found.sniffed.plan,
+                catalog_encoding=found.settings.get("encoding"),
+                **keywords,
+            )
+    except InputError as error:
+        found.fault = str(error)
+        return
+    found.notes = [said for said in warnings if not any(doubt.text in said for doubt in found.doubts)]
+    found.catalog["noun"], verb = propose(table.names, data.facts, data.titles)
+    plan = found.sniffed.plan
+    if (
+        not any(map(plan.column, ("event", "basket", "quantity")))
+        and fit_of("rating", plan.column("rating") or "") is None
+    ):
+        found.verb = verb
+    if plan.events:
+        found.fees = id_keys(likely_fees(data.ratings, data.titles)).tolist()
