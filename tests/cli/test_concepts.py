@@ -37,6 +37,20 @@ def test_concepts_are_listed_and_counted(file):
     assert json.loads(run("concepts", file, "--json", "--min-objects", 9)) == []
 
 
+def test_concepts_and_rules_are_written_to_files(file, tmp_path):
+    for command in ("concepts", "rules"):
+        listed = json.loads(run(command, file, "--json"))
+        lines, table = tmp_path / f"{command}.jsonl", tmp_path / f"{command}.csv"
+        assert run(command, file, "-o", lines, "-o", table) == ""
+        assert listed and [json.loads(line) for line in lines.read_text().splitlines()] == listed
+        assert len(table.read_text().splitlines()) == 1 + len(listed)
+        with pytest.raises(InputError, match="input"):
+            run(command, file, "-o", file)
+    assert "2,a|b|c,u|v" in (tmp_path / "concepts.csv").read_text()
+    with pytest.raises(InputError, match="Leave out --count"):
+        run("concepts", file, "--count", "-o", tmp_path / "count.csv")
+
+
 def test_diagram(file, tmp_path):
     run("concepts", file, "--diagram", tmp_path / "lattice.svg")
     assert (tmp_path / "lattice.svg").read_text().count("<circle") == 7
@@ -45,7 +59,7 @@ def test_diagram(file, tmp_path):
 def test_millions_of_concepts_are_refused_with_the_cure(tmp_path):
     write_context(contranominal(40), tmp_path / "huge.csv")
     for options in ([], ["--diagram", tmp_path / "lattice.svg"]):
-        with pytest.raises(InputError, match="--min-objects"):
+        with pytest.raises(InputError, match=r"Raise .*min.objects"):
             run("concepts", tmp_path / "huge.csv", *options)
     assert not (tmp_path / "lattice.svg").exists()
 

@@ -26,11 +26,13 @@ from whyrec.cli import (
     serve,
     suggest,
 )
+from whyrec.cli.help import Command, Group
 from whyrec.cli.output import say
 from whyrec.cli.spelling import messages_of_a_command
 from whyrec.errors import InputError, MissingExtraError, log
 
 app = typer.Typer(
+    cls=Group,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -40,7 +42,7 @@ app = typer.Typer(
 
 def _register(panel: str, *commands: Callable[..., None]) -> None:
     for command in commands:
-        app.command(rich_help_panel=panel)(command)
+        app.command(cls=Command, rich_help_panel=panel)(command)
 
 
 _register(

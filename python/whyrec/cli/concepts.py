@@ -1,7 +1,7 @@
 """Formal concepts, rules and factorization of a context file, and segments of ratings."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,6 +11,7 @@ from whyrec.cli.inputs import Inputs, with_inputs
 from whyrec.cli.options import Threads
 from whyrec.cli.output import Json, say, show_table, show_text
 from whyrec.errors import InputError, counted
+from whyrec.files import check_not_input
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -49,16 +50,26 @@ Grades = Annotated[
 MinObjects = Annotated[int | None, _option("The least size of an extent.", "N", min=0)]
 MinAttributes = Annotated[int | None, _option("The least size of an intent.", "N", min=0)]
 MinConditions = Annotated[int | None, _option("For triples: the fewest conditions.", "N", min=0)]
+Outputs = Annotated[
+    list[Path] | None,
+    _option("Write the table as .csv, .tsv, .parquet or .jsonl. May be repeated.", "FILE", "-o", "--output"),
+]
 Limit = Annotated[int | None, _option("Stop after finding this many.", "N", min=0)]
 
 
 @dataclass(frozen=True)
 class _Reading:
-    format: str | None
-    scales: list[str] | None
-    bins: int | None
+    """The options that say how to read a context."""
+
+    format: str | None = None
+    scales: list[str] | None = None
+    bins: int | None = None
     logic: str | None = None
     grades: str | None = None
+
+    @property
+    def allows_ratings(self) -> bool:
+        return self in (_Reading(), _Reading(format="ratings"))
 
     def read(self, file: Path, encoding: str) -> Any:
         from whyrec import fca
@@ -71,11 +82,7 @@ class _Reading:
             raise InputError(
                 "--scale makes yes and no of an ordinary table. Leave out --logic, --grades and --format."
             )
-        parts = (text.rpartition("=") for text in self.scales or ())
-        scales = {
-            name or "*": [each.strip() for each in kind.split(",")] if "," in kind else kind
-            for name, _, kind in parts
-        }
+        scales = dict(map(_column_and_scale, self.scales or ()))
         return fca.scale(file, scales, 5 if self.bins is None else self.bins, encoding=encoding)
 
     def _grades(self) -> Any:
@@ -87,6 +94,13 @@ class _Reading:
             raise InputError(
                 f"--grades is {self.grades!r}. Give numbers with commas between them, as in 0,0.5,1."
             ) from None
+
+
+def _column_and_scale(text: str) -> tuple[str, str | list[str]]:
+    """A scale is a kind or a list of values. Without a column's name, it is for all the others."""
+    name, _, scale = text.rpartition("=")
+    values = [each.strip() for each in scale.split(",")]
+    return name or "*", values if len(values) > 1 else scale
 
 
 def _given(**options: Any) -> dict[str, Any]:
@@ -119,6 +133,7 @@ def concepts(
     grades: Grades = None,
     encoding: Encoding = "utf-8",
     threads: Threads = None,
+    output: Outputs = None,
     as_json: Json = False,
 ) -> None:
     """List, count or draw the formal concepts of a context."""
@@ -127,8 +142,9 @@ def concepts(
 
     if diagram and (count or as_json):
         raise InputError("--diagram writes a file and prints nothing. Leave out --count and --json.")
-    if stability and (diagram or count):
-        raise InputError("--stability adds a column to the list. Leave out --count and --diagram.")
+    if diagram or count:
+        _refuse_list_options(stability, output)
+    _check_outputs(output, file)
     context = _Reading(format, scale, bins, logic, grades).read(file, encoding)
     triadic = isinstance(context, fca.TriadicContext)
     if min_conditions is not None and not triadic:
@@ -138,12 +154,22 @@ def concepts(
         _boolean(context, "--diagram").draw(**sizes).save(diagram)
         say(f"Wrote {diagram}.")
     elif count:
-        number = context.count_concepts(**sizes, limit=limit, **({} if triadic else {"threads": threads}))
+        parallel = {} if triadic else {"threads": threads}
+        number = context.count_concepts(**sizes, limit=limit, **parallel)
         show_text(json.dumps({"concepts": number}) if as_json else number)
     else:
         table = context.concepts(**sizes).to_frame(limit)
-        _show(with_stability(table, _boolean(context, "--stability")) if stability else table, as_json)
-        say(f"{counted(len(table), 'concept')}.{_cut(table, limit)}")
+        if stability:
+            table = with_stability(table, _boolean(context, "--stability"))
+        _write(table, output)
+        _report(table, f"{counted(len(table), 'concept')}.{_cut(limit, table)}", output, as_json)
+
+
+def _refuse_list_options(stability: bool, output: list[Path] | None) -> None:
+    if stability:
+        raise InputError("--stability adds a column to the list. Leave out --count and --diagram.")
+    if output:
+        raise InputError("--output writes the list. Leave out --count and --diagram.")
 
 
 def rules(
@@ -159,23 +185,26 @@ def rules(
     scale: Scale = None,
     bins: Bins = None,
     encoding: Encoding = "utf-8",
+    output: Outputs = None,
     as_json: Json = False,
 ) -> None:
     """List the implications from which all others follow, and the rules that have exceptions."""
     import pandas as pd
 
+    _check_outputs(output, file)
     context = _boolean(_Reading(format, scale, bins).read(file, encoding), "This command")
     listings = context.implications(min_objects), context.rules(min_objects, min_confidence)
     exact, partial = (each.to_frame(limit) for each in listings)
     table = pd.concat([each for each in (exact, partial) if len(each)] or [exact])
-    _show(
-        table if as_json else table.assign(premise=[each or "(any object)" for each in table["premise"]]),
-        as_json,
-    )
-    more = f", and {counted(len(partial), 'rule')} with exceptions" if min_confidence < 1 else ""
-    unseen = int((exact["support"] == 0).sum())
-    note = f" No object has the premise of {unseen:,}; --min-objects 1 leaves those out." if unseen else ""
-    say(f"{counted(len(exact), 'implication')}{more}.{note}{_cut(exact, limit) or _cut(partial, limit)}")
+    _write(table, output)
+    if not as_json:
+        table = table.assign(premise=[each or "(any object)" for each in table["premise"]])
+    summary = counted(len(exact), "implication")
+    if min_confidence < 1:
+        summary += f", and {counted(len(partial), 'rule')} with exceptions"
+    if unseen := int((exact["support"] == 0).sum()):
+        summary += f". No object has the premise of {unseen:,}; --min-objects 1 leaves those out"
+    _report(table, f"{summary}.{_cut(limit, exact, partial)}", output, as_json)
 
 
 @with_inputs
@@ -227,11 +256,11 @@ def factorize(
     The file may be anything that `whyrec concepts` reads.
     """
     from whyrec import fca
-    from whyrec.fca.formats.detection import detect
     from whyrec.segments import find_segments
-    from whyrec.segments.result import check_segments_path, is_page, write_lists
+    from whyrec.segments.result import check_segments_path, is_page
 
-    for path in output or ():
+    output = output or []
+    for path in output:
         inputs.protect(path)
         check_segments_path(path)
     options = _given(
@@ -244,42 +273,69 @@ def factorize(
         time_limit=time_limit,
         threads=threads,
     )
-    reading, file = _Reading(format, scale, bins, logic, grades), inputs.ratings
-    as_ratings = replace(reading, format=None if format == "ratings" else format) == _Reading(
-        None, None, None
-    )
-    for_segments = (
-        inputs != Inputs(file, encoding=inputs.encoding)
-        or when
-        or like_from is not None
-        or any(map(is_page, output or ()))
-    )
-    if for_segments and not as_ratings:
-        raise InputError(
-            "Segments come from ratings or events, so their options and their page don't go with --format, --scale "
-            "or --logic. Leave out the one or the other."
-        )
-    if file is None or (
-        as_ratings and (for_segments or (format or detect(file, inputs.encoding)) == "ratings")
-    ):
-        segments = find_segments(*inputs.load(), when=when, like_from=like_from, **options)
-        for path in output or ():
-            segments.save(path)
-        table, summary = segments.to_frame() if as_json else segments.brief(), segments.summary
-    else:
+    reading = _Reading(format, scale, bins, logic, grades)
+    asks_for_segments = bool(when) or like_from is not None or any(map(is_page, output))
+    if file := _context_file(inputs, reading, asks_for_segments):
         result = fca.factorize(reading.read(file, inputs.encoding), **options)
         table, summary = result.to_frame(), result.summary
-        for path in output or ():
-            write_lists(table, path)
+        _write(table, output)
         if method == "fewest" and not result.optimal:
             summary += " It is not proven that these are the fewest."
+    else:
+        segments = find_segments(*inputs.load(), when=when, like_from=like_from, **options)
+        table = segments.to_frame() if as_json else segments.brief()
+        summary = segments.summary
+        for path in output:
+            segments.save(path)
+    _report(table, summary, output, as_json)
+
+
+def _context_file(inputs: Inputs, reading: _Reading, asks_for_segments: bool) -> Path | None:
+    """Return the file to read as a context, or None if the input is ratings or events, which give segments."""
+    from whyrec.fca.formats.detection import detect
+
+    file = inputs.ratings
+    has_options_of_ratings = inputs != Inputs(file, encoding=inputs.encoding)
+    if asks_for_segments or has_options_of_ratings:
+        if not reading.allows_ratings:
+            raise InputError(
+                "Segments come from ratings or events, so their options and their page don't go with --format, "
+                "--scale or --logic. Leave out the one or the other."
+            )
+        return None
+    if file and reading.allows_ratings and (reading.format or detect(file, inputs.encoding)) == "ratings":
+        return None
+    return file
+
+
+def _check_outputs(output: list[Path] | None, file: Path) -> None:
+    from whyrec.data import check_table_path
+
+    for path in output or ():
+        check_not_input(path, [file])
+        check_table_path(path)
+
+
+def _write(table: "pd.DataFrame", output: list[Path] | None) -> None:
+    from whyrec.segments.result import write_lists
+
+    for path in output or ():
+        write_lists(table, path)
+
+
+def _report(table: "pd.DataFrame", summary: str, output: list[Path] | None, as_json: bool) -> None:
+    """A table that went to a file is printed only where JSON was asked for."""
     if as_json or not output:
         _show(table, as_json)
-    say(summary + (f" Wrote {' and '.join(map(str, output))}." if output else ""))
+    if output:
+        summary += f" Wrote {' and '.join(map(str, output))}."
+    say(summary)
 
 
-def _cut(table: "pd.DataFrame", limit: int | None) -> str:
-    return " The search stopped at the limit, so there may be more." if len(table) == limit else ""
+def _cut(limit: int | None, *tables: "pd.DataFrame") -> str:
+    if limit in map(len, tables):
+        return " The search stopped at the limit, so there may be more."
+    return ""
 
 
 def _show(table: "pd.DataFrame", as_json: bool) -> None:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from whyrec.cli.help import Command, Group
 from whyrec.cli.inputs import Inputs, with_inputs
 from whyrec.cli.options import Threads
 from whyrec.cli.output import Json
@@ -21,10 +22,12 @@ from whyrec.cli.reports import (
 if TYPE_CHECKING:
     from whyrec.experiments import Report
 
-reproduce = typer.Typer(help="Repeat the experiments of a paper, and check its claims.", no_args_is_help=True)
+reproduce = typer.Typer(
+    cls=Group, help="Repeat the experiments of a paper, and check its claims.", no_args_is_help=True
+)
 
 
-@reproduce.command()
+@reproduce.command(cls=Command)
 @with_inputs
 def kahfm(
     inputs: Inputs,
@@ -45,7 +48,7 @@ def kahfm(
     _deliver(report, output, as_json)
 
 
-@reproduce.command()
+@reproduce.command(cls=Command)
 def bmf(
     ratings: Annotated[
         Path | None, typer.Argument(help="Ratings of 1 to 5 stars, in place of MovieLens 100K.")
