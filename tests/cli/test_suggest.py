@@ -50,5 +50,5 @@ def test_a_data_set():
 def test_refusals(graph, tmp_path):
     with pytest.raises(InputError, match="one of the inputs"):
         run(*graph, "-o", tmp_path / "graph.nt")
-    with pytest.raises(InputError, match="--facts"):
+    with pytest.raises(InputError, match=r"Give .*facts"):
         run()

@@ -36,19 +36,21 @@ def find(sources: list[Any]) -> Files | None:
     """Elliot's files among others, in any order and under any names."""
     paths = [source for source in sources if is_path(source)]
     properties = [path for path in paths if suffix(path) == ".conf"]
-    starts = {
-        path: _start(path) for path in paths if suffix(path) in (".tsv", ".txt") and Path(path).is_file()
-    }
-    features = [path for path, start in starts.items() if _NAMES_A_FEATURE.match(start)]
+    features = _starting_with(_NAMES_A_FEATURE, paths)
     if not features and not properties:
         return None
-    maps = [path for path, start in starts.items() if _LISTS_NUMBERS.match(start)]
+    maps = _starting_with(_LISTS_NUMBERS, paths)
     if len(features) != 1 or len(maps) != 1 or len(properties) > 1:
         raise InputError(
             f"{[*features, *properties][0]} is one of Elliot's files. Give them together: one map of items "
             "to feature numbers, one list of the features' names and, if you like, the properties to keep."
         )
     return Files(maps[0], features[0], properties[0] if properties else None)
+
+
+def _starting_with(pattern: re.Pattern[bytes], paths: list[PathLike]) -> list[PathLike]:
+    texts = [path for path in dict.fromkeys(paths) if suffix(path) in (".tsv", ".txt")]
+    return [path for path in texts if Path(path).is_file() and pattern.match(_start(path))]
 
 
 def _start(path: PathLike) -> bytes:

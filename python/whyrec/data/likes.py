@@ -6,6 +6,7 @@ from whyrec.errors import counted, warn
 
 _ENOUGH = 20  # fewer ratings don't show the shape of their distribution
 _STRAYS = 20  # times as many rows at the top of a scale as above it
+_USUAL_LIKES = {1: 0.7, 5: 4.0, 10: 7.0}  # The keys are the tops of scales.
 
 
 def like_threshold(ratings: np.ndarray) -> float | None:
@@ -28,18 +29,33 @@ def _threshold(values: np.ndarray, counts: np.ndarray) -> float | None:
         return None
     low, high = values[0], values[-1]
     whole = bool((values == values.round()).all())
-    if high <= 1 and whole and (low == 0 or high == 1):
+    if whole and high == 1:  # These are thumbs, up and down.
         return 1.0
-    if low < 0 < high <= 100 and high <= -3 * low:
+    if _is_around_zero(low, high):
         return float(np.ceil(high / 2)) if high > 1 else 0.5
     if high <= 0 or high > 100 or (whole and _are_counts(values, counts)):
         return None
     if high <= 10:
-        usual = 0.7 if high <= 1 else 4.0 if high <= 5 else 7.0
-        shorter = whole and high < usual and counts.sum() >= _ENOUGH  # such as 1 to 3, or 1 to 6
-        return float(np.ceil(low + 0.7 * (high - low))) if shorter else usual
+        return _of_stars(low, high, may_be_short=whole and counts.sum() >= _ENOUGH)
+    return _of_percentages(values, counts)
+
+
+def _is_around_zero(low: float, high: float) -> bool:
+    return low < 0 < high <= 100 and high <= -3 * low
+
+
+def _of_stars(low: float, high: float, may_be_short: bool) -> float:
+    """A scale that ends below the usual threshold, such as 1 to 3 or 1 to 6, gets one of its own."""
+    usual = next(like for top, like in _USUAL_LIKES.items() if high <= top)
+    if may_be_short and high < usual:
+        return float(np.ceil(low + 0.7 * (high - low)))
+    return usual
+
+
+def _of_percentages(values: np.ndarray, counts: np.ndarray) -> float | None:
+    """Values up to 100 are marks only if they are spread like marks. Counts are mostly low."""
     median = values[np.searchsorted(counts.cumsum(), counts.sum() / 2)]
-    return 70.0 if high >= 70 and median >= 30 else None
+    return 70.0 if values[-1] >= 70 and median >= 30 else None
 
 
 def chosen_like(ratings: np.ndarray, like_from: float | None) -> float | None:

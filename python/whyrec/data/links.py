@@ -33,19 +33,32 @@ def read_links(source: Any, *, encoding: str = "utf-8") -> pd.DataFrame:
 def _columns(table: Table) -> tuple[str, str]:
     if len(table.names) < 2:
         raise InputError(f"{table.name} has no two columns. Give an item and its IRI in each row.")
-    with_iris = [name for name in table.names if holds_iris(table.frame[name])]
-    iri = with_iris[0] if len(with_iris) == 1 else table.find(IRI)
-    others = [name for name in table.names if name != iri]
-    item = table.find(KEY, others) if len(others) > 1 else None
-    if item is None and (len(table.names) == 2 or not table.headed):
-        item = others[0]
+    iri = _iri_column(table)
+    item = _item_column(table, [name for name in table.names if name != iri])
     if iri is None and len(table.names) == 2:
         iri = next(name for name in table.names if name != item)
-    if item is None or iri is None:
-        raise table.lacks(KEY if iri else IRI)
-    if len(table.names) > 2 or (table.headed and (folded(item), folded(iri)) != ("item", "iri")):
+    if iri is None:
+        raise table.lacks(IRI)
+    if item is None:
+        raise table.lacks(KEY)
+    are_named_otherwise = table.headed and (folded(item), folded(iri)) != ("item", "iri")
+    if len(table.names) > 2 or are_named_otherwise:
         log.info(f"{table.name}: item and IRI from {listed([item, iri])}.")
     return item, iri
+
+
+def _iri_column(table: Table) -> str | None:
+    """The cells decide where only one column holds IRIs, and the header otherwise."""
+    with_iris = [name for name in table.names if holds_iris(table.frame[name])]
+    return with_iris[0] if len(with_iris) == 1 else table.find(IRI)
+
+
+def _item_column(table: Table, others: list[str]) -> str | None:
+    if len(others) > 1 and (named := table.find(KEY, others)) is not None:
+        return named
+    if len(table.names) == 2 or not table.headed:
+        return others[0]
+    return None
 
 
 def terms(column: pd.Series) -> np.ndarray:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from whyrec.data import as_interactions, as_ratings, is_events, like_threshold
 from whyrec.data.tables.table import shown
-from whyrec.errors import InputError, check_choice, check_count, counted, warn
+from whyrec.errors import InputError, check_choice, check_count, counted, spelled, warn
 from whyrec.evaluation.tables import aligned_predictions, as_lists, met, numbered, pairs
 
 ACCURACY = ("precision", "recall", "f1", "ndcg", "graded_ndcg", "map", "mrr", "hit_rate")
@@ -156,7 +156,7 @@ def _gains(test: pd.DataFrame, users: np.ndarray, like_from: float | None) -> np
         return np.ones(len(test))
     if not (likes := ratings >= like_from).any():
         raise InputError(
-            f"No test row is rated {like_from:g} or more, so none is a like. Lower like_from (--like-from)."
+            f"No test row is rated {like_from:g} or more, so none is a like. Lower {spelled(like_from=...)}."
         )
     top = np.maximum(pd.Series(ratings).groupby(users).transform("max").to_numpy(), like_from)
     gains = np.exp2(ratings - top) - np.exp2(like_from - 1 - top)

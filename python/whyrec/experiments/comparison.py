@@ -1,7 +1,7 @@
 """Models side by side on one split of the caller's data."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Set
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ import pandas as pd
 from whyrec import evaluation
 from whyrec.data import as_facts, as_interactions, check_shared_items, id_keys, is_events
 from whyrec.domain.interactions import FIRST_DATE
-from whyrec.errors import InputError, check_choice, check_count, warn
+from whyrec.errors import InputError, check_choice, check_count, spelled, warn
 from whyrec.evaluation import Split
 from whyrec.evaluation.metrics import ACCURACY, CONVENTIONS
 from whyrec.experiments.comparison_report import Comparison, Key
@@ -71,52 +71,96 @@ def compare(
     check_choice("metric", metric, ACCURACY)
     check_choice("convention", convention, CONVENTIONS)
     splits, method = _splits(ratings, test, split, test_share, folds, seed)
-    if log := is_events(splits[0].train):
+    if is_log := is_events(splits[0].train):
         splits = [Split(train, _of_customers(test, train)) for train, test in splits]
-    protocol = replace(Protocol.of(splits[0], n, like_from, convention), new_items=split == "items")
-    items = pd.concat([part["item"].drop_duplicates() for part in splits[0]])
+    new_items = split == "items"
+    protocol = replace(Protocol.of(splits[0], n, like_from, convention), new_items=new_items)
+    items = pd.concat([side["item"].drop_duplicates() for side in splits[0]])
+    facts = _checked_facts(facts, items, new_items)
+    entries = _entries(_default_models(facts, new_items) if models is None else models, seed, threads)
+    _check_entries(entries, new_items, has_test=test is not None)
+    wrong_facts = shuffled(facts, items, seed) if controls and facts is not None else None
+
+    runs = _Runs(protocol, splits, facts, wrong_facts, titles, like_from, seed)
+    with notices_once():
+        for label, entry in track(entries.items(), "Comparing"):
+            if isinstance(entry, Model):
+                runs.add_model(label, entry, was_asked_for=models is not None)
+            else:
+                runs.add_lists(label, entry)
+        if is_log and not new_items:
+            runs.add_baselines(taken=entries.keys())
+    method = f"{method}: {sizes(splits[0])}. {protocol.described(is_log)}"
+    return Comparison(runs.trials, metric, n, method, runs.stand_ins, runs.explanations)
+
+
+@dataclass
+class _Runs:
+    """The trials of one comparison, as they come in."""
+
+    protocol: Protocol
+    splits: list[Split]
+    facts: pd.DataFrame | None
+    wrong_facts: pd.DataFrame | None  # Without these, no control is run.
+    titles: Any
+    like_from: float | None
+    seed: int
+    trials: dict[Key, Trial] = field(default_factory=dict)
+    stand_ins: dict[str, str] = field(default_factory=dict)
+    explanations: dict[str, list[tuple[str, Explanation]]] = field(default_factory=dict)
+
+    def add_lists(self, label: str, lists: Any) -> None:
+        self.trials[label, None] = self.protocol.scored(lists, self.splits[0])
+
+    def add_model(self, label: str, model: Model, was_asked_for: bool) -> None:
+        """A default model that can't be fitted is left out, unless it is the first."""
+        if model.like_from is None:
+            model = replace(model, like_from=self.like_from)
+        try:
+            fitted, self.trials[label, None] = self._over_folds(model, self.facts, self.titles)
+        except InputError as error:
+            if was_asked_for or not self.trials:
+                raise
+            warn(f"Left out {label}. {error}")
+            return
+        self.explanations[label] = list(_explained(self.protocol, fitted, self.splits[-1], self.seed))
+        if self.wrong_facts is not None and method_of(model).uses_facts:
+            bare = without_facts(fitted)
+            del fitted  # The controls need its memory.
+            self._add_controls(label, model, bare)
+
+    def _add_controls(self, label: str, model: Model, bare: Model) -> None:
+        if not self.protocol.new_items:
+            self.trials[label, NO_FACTS] = self._over_folds(bare, None)[1]
+            if type(bare) is not type(model):
+                self.stand_ins[label] = repr(replace(bare, threads=None))
+        self.trials[label, SHUFFLED] = self._over_folds(model, self.wrong_facts)[1]
+
+    def add_baselines(self, taken: Set[str]) -> None:
+        by_fold = [baselines(split.train) for split in self.splits]
+        for label in sorted(by_fold[0].keys() - taken):
+            folds = zip(by_fold, self.splits, strict=True)
+            trials = [self.protocol.of_log(rivals[label], split, {}) for rivals, split in folds]
+            self.trials[label, None] = Trial.pooled(trials)
+
+    def _over_folds(self, model: Model, facts: Any, titles: Any = None) -> tuple[Model, Trial]:
+        """Return the model as fitted on the last split, and how it did on all."""
+        trials = []
+        for split in self.splits:
+            fitted, trial = self.protocol.run(model, split, facts, titles)
+            trials.append(trial)
+        return fitted, Trial.pooled(trials)
+
+
+def _checked_facts(facts: Any, items: pd.Series, new_items: bool) -> pd.DataFrame | None:
     if facts is not None:
         facts = as_facts(facts).reset_index(drop=True)
         check_shared_items(items, facts["item"])
-    elif protocol.new_items:
-        raise InputError("Held-out items can only be recommended from their facts. Give facts (--facts).")
-    entries = _entries(models, facts is not None, protocol.new_items, test is not None, seed, threads)
-    wrong_facts = shuffled(facts, items, seed) if controls and facts is not None else None
-
-    trials: dict[Key, Trial] = {}
-    stand_ins: dict[str, str] = {}
-    explanations: dict[str, list[tuple[str, Explanation]]] = {}
-    with notices_once():
-        for label, entry in track(entries.items(), "Comparing"):
-            if not isinstance(entry, Model):
-                trials[label, None] = protocol.scored(entry, splits[0])
-                continue
-            model = entry if entry.like_from is not None else replace(entry, like_from=like_from)
-            try:
-                fitted, trials[label, None] = _over_folds(protocol, model, splits, facts, titles)
-            except InputError as error:
-                if models is not None or not trials:
-                    raise
-                warn(f"Left out {label}. {error}")  # nobody asked for this one by name
-                continue
-            explanations[label] = list(_explained(protocol, fitted, splits[-1], seed))
-            if wrong_facts is None or not method_of(model).uses_facts:
-                continue
-            bare = without_facts(fitted)
-            del fitted
-            if not protocol.new_items:
-                trials[label, NO_FACTS] = _over_folds(protocol, bare, splits, None)[1]
-                if type(bare) is not type(model):
-                    stand_ins[label] = repr(replace(bare, threads=None))
-            trials[label, SHUFFLED] = _over_folds(protocol, model, splits, wrong_facts)[1]
-        rivals = [baselines(each.train) for each in splits] if log and not protocol.new_items else [{}]
-        for label in sorted(rivals[0].keys() - entries.keys()):
-            runs = zip(rivals, splits, strict=True)
-            trials[label, None] = Trial.pooled(
-                [protocol.of_log(each[label], split, {}) for each, split in runs]
-            )
-    method = f"{method}: {sizes(splits[0])}. {protocol.described(log)}"
-    return Comparison(trials, metric, n, method, stand_ins, explanations)
+    elif new_items:
+        raise InputError(
+            f"Held-out items can only be recommended from their facts. Give {spelled(facts=...)}."
+        )
+    return facts
 
 
 def _of_customers(test: pd.DataFrame, train: pd.DataFrame) -> pd.DataFrame:
@@ -124,7 +168,7 @@ def _of_customers(test: pd.DataFrame, train: pd.DataFrame) -> pd.DataFrame:
     known = pd.Series(id_keys(test["user"])).isin(id_keys(train["user"].dropna().unique())).to_numpy()
     if not known.any():
         raise InputError(
-            "Nobody of the test has an earlier event. Hold out a smaller share, or use --split holdout."
+            f"Nobody of the test has an earlier event. Hold out a smaller share, or use {spelled(split='holdout')}."
         )
     return test[known].reset_index(drop=True)
 
@@ -135,7 +179,9 @@ def _splits(
     check_choice("split", split, SPLITS)
     if test is not None:
         if split != "holdout":
-            raise InputError("There are test rows, so nothing is left to split. Leave out split (--split).")
+            raise InputError(
+                f"There are test rows, so nothing is left to split. Leave out {spelled(split=split)}."
+            )
         return [given_split(ratings, test)], "The given split"
     if split == "kfold":
         return evaluation.kfold(ratings, folds, seed=seed), f"Means over {folds} folds, each of about"
@@ -159,50 +205,43 @@ def _is_dated(events: pd.DataFrame) -> bool:
     return "timestamp" in events and events["timestamp"].median() > FIRST_DATE
 
 
-def _entries(
-    models: Any, has_facts: bool, new_items: bool, has_test: bool, seed: int, threads: int | None
-) -> dict[str, Any]:
-    """A model or a table of lists for each label."""
-    if models is None:
-        models = [name for name in _DEFAULT_MODELS if has_facts or name != "kahfm"]
-        models = (
-            ["attributeknn", *(m for m in models if method_of(named(m)).uses_facts)] if new_items else models
-        )
+def _default_models(facts: pd.DataFrame | None, new_items: bool) -> list[str]:
+    if new_items:
+        return ["attributeknn", *(name for name in _DEFAULT_MODELS if method_of(named(name)).uses_facts)]
+    return [name for name in _DEFAULT_MODELS if facts is not None or name != "kahfm"]
+
+
+def _entries(models: Any, seed: int, threads: int | None) -> dict[str, Any]:
+    """Map each label to a model, or to a table of lists."""
     if not isinstance(models, Mapping):
-        listed = [models] if isinstance(models, str | Model) else list(models)
-        if not all(isinstance(each, str | Model) for each in listed):
-            raise InputError(
-                "Give models such as 'ease' or whyrec.EASE(), or a mapping from labels to those."
-            )
-        models = {each if isinstance(each, str) else repr(each).removesuffix("()"): each for each in listed}
-        if len(models) < len(listed):
-            raise InputError("One model is given twice. Give each once.")
+        models = _labelled(models)
     if not models:
         raise InputError("There are no models to compare. Give some, or leave the option out.")
-    entries = {
+    return {
         str(label): named(each, seed=seed, threads=threads) if isinstance(each, str) else each
         for label, each in models.items()
     }
-    for label, each in entries.items():
-        if not isinstance(each, Model):
-            if not has_test:
-                raise InputError(
-                    f"{label} is no model. Ready lists need the test rows that go with them (--test)."
-                )
-        elif new_items and not method_of(each).uses_facts:
+
+
+def _labelled(models: Any) -> dict[str, str | Model]:
+    listed = [models] if isinstance(models, str | Model) else list(models)
+    if not all(isinstance(each, str | Model) for each in listed):
+        raise InputError("Give models such as 'ease' or whyrec.EASE(), or a mapping from labels to those.")
+    labelled = {each if isinstance(each, str) else repr(each).removesuffix("()"): each for each in listed}
+    if len(labelled) < len(listed):
+        raise InputError("One model is given twice. Give each once.")
+    return labelled
+
+
+def _check_entries(entries: dict[str, Any], new_items: bool, has_test: bool) -> None:
+    for label, entry in entries.items():
+        is_model = isinstance(entry, Model)
+        if not is_model and not has_test:
+            raise InputError(
+                f"{label} is no model. Ready lists need the test rows that go with them: give {spelled(test=...)}."
+            )
+        if is_model and new_items and not method_of(entry).uses_facts:
             raise InputError(f"{label} uses no facts, so it can't recommend held-out items. Leave it out.")
-    return entries
-
-
-def _over_folds(
-    protocol: Protocol, model: Model, splits: list[Split], facts: Any, titles: Any = None
-) -> tuple[Model, Trial]:
-    """The model as fitted on the last split, and how it did on all."""
-    trials = []
-    for split in splits:
-        fitted, trial = protocol.run(model, split, facts, titles)
-        trials.append(trial)
-    return fitted, Trial.pooled(trials)
 
 
 def _explained(

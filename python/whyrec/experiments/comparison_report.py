@@ -77,7 +77,9 @@ def _table(trials: dict[Key, Trial], metric: str) -> pd.DataFrame:
 
 
 def p_value(p: float) -> str:
-    return "" if pd.isna(p) else "< 0.001" if p < 0.001 else f"{p:.3f}"
+    if pd.isna(p):
+        return ""
+    return "< 0.001" if p < 0.001 else f"{p:.3f}"
 
 
 def _interval(low: float, high: float) -> str:
@@ -131,9 +133,11 @@ def _verdict(own: float, controls: pd.DataFrame, metric: str) -> str:
         return "they hurt"
     if len(beaten) == len(controls):
         return "they help"
-    return {NO_FACTS: "shuffled ones may do as well", SHUFFLED: "no clear gain over none"}.get(
-        next(iter(beaten), ""), "no clear effect"
-    )
+    if NO_FACTS in beaten:
+        return "shuffled ones may do as well"
+    if SHUFFLED in beaten:
+        return "no clear gain over none"
+    return "no clear effect"
 
 
 def _controls(table: pd.DataFrame, metric: str, name: str, stand_ins: dict[str, str]) -> Section:

@@ -43,17 +43,17 @@ class Section:
     def cells(self) -> pd.DataFrame | None:
         """The table for people, as text."""
         table = self.table if self.shown is None else self.shown
-        return (
-            None
-            if table is None or not len(table.columns)
-            else table.astype(object).map(cell).rename(columns=str)
-        )
+        if table is None or not len(table.columns):
+            return None
+        return table.astype(object).map(cell).rename(columns=str)
 
 
 def cell(value: Any) -> str:
     if pd.isna(value):
         return ""
-    return f"{value:.4f}" if isinstance(value, float) else f"{value:,}" if type(value) is int else str(value)
+    if isinstance(value, float):
+        return f"{value:.4f}"
+    return f"{value:,}" if type(value) is int else str(value)
 
 
 def check_report_path(path: PathLike) -> None:

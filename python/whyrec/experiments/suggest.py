@@ -10,7 +10,7 @@ from scipy import sparse, special
 
 from whyrec.data import as_titles
 from whyrec.domain.names import object_name, predicate_name
-from whyrec.errors import InputError, check_count
+from whyrec.errors import InputError, check_count, spelled
 from whyrec.experiments.suggest_evidence import Graph, evidence
 from whyrec.progress import progress
 
@@ -40,7 +40,9 @@ def suggest_facts(ratings: Any, facts: Any, *, titles: Any = None, n: int = 100)
     n = check_count("n", n, 1)
     names = None if titles is None else as_titles(titles)
     if facts is None or not len((graph := Graph.of(ratings, facts)).facts):
-        raise InputError("Suggestions start from known facts, and there are none. Give facts (--facts).")
+        raise InputError(
+            f"Suggestions start from known facts, and there are none. Give {spelled(facts=...)}."
+        )
     items, features, scores = np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0)
     for rows, block in chances(graph):
         at, columns = (block > (scores[-1] if len(scores) == n else 0)).nonzero()

@@ -110,7 +110,9 @@ class Protocol:
             "Every test row is a like" if self.like_from is None else f"A like is {self.like_from:g} or more"
         )
         users = "all test users" if self.convention == "kahfm" else "the users with a like in the test"
-        items = "held-out items" if self.new_items else "items, repeats included" if log else "unrated items"
+        items = "items, repeats included" if log else "unrated items"
+        if self.new_items:
+            items = "held-out items"
         graded = ", and nDCG is graded" if self.convention == "kahfm" else ""
         return f"Lists hold {self.n} of all {items}. {likes}{graded}. Means are over {users}."
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from whyrec.errors import InputError, check_choice
+from whyrec.errors import InputError, check_choice, spelled
 from whyrec.fca.algorithms.cover import Cover, Goal
 from whyrec.fca.algorithms.fewest import fewest
 from whyrec.fca.algorithms.grecond import grecond
@@ -80,7 +80,8 @@ def factorize(
         return _triadic(context, goal(len(context.triples.numbers)), sides, method)
     if min_conditions > 1:
         raise InputError(
-            "min_conditions is for triples. Leave it out, or read them with format='triples' (--format)."
+            f"{spelled(min_conditions=min_conditions)} is for triples. "
+            f"Leave it out, or read them with {spelled(format='triples')}."
         )
     if isinstance(context, GradedContext):
         return _graded(context, goal(context.table.levels.nnz), method, threads)
@@ -150,7 +151,7 @@ def _triadic(context: TriadicContext, goal: Goal, sides: Sides, method: str) -> 
     if listed and triples.count(sides, MAX_LISTED + 1) > MAX_LISTED:
         raise InputError(
             f"There are over {MAX_LISTED:,} concepts, too many for the method 'listed'. "
-            "Use 'grecond', or raise min_objects= (--min-objects)."
+            f"Use 'grecond', or raise {spelled(min_objects=...)}."
         )
     (extents, intents, conditions), gains = triples.factorize(goal.cells, goal.factors, sides, listed)
     fields = _fields(Cover(extents, intents, gains), len(triples.numbers), method)

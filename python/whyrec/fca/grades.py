@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from whyrec.errors import InputError, check_number
+from whyrec.errors import InputError, check_number, spelled
 from whyrec.fca.display import some
 
 MAX_STEPS = 100
@@ -31,7 +31,7 @@ def numbers_of(table: Any, where: Where) -> sparse.csr_array:
             if text := str(cells.iat[row, column]).strip():
                 raise InputError(
                     f"{where(row, column)}: {text[:80]!r} is no grade. Give numbers, with the objects' names in "
-                    "the index or a file's first column, or scale the table with fca.scale (--scale auto)."
+                    f"the index or a file's first column, or scale the table (fca.scale, {spelled(scales='auto')})."
                 )
         table = np.where(np.isnan(table), 0, table)
     matrix = sparse.csr_array(table, dtype=float, copy=True)
@@ -85,8 +85,8 @@ def levels_of(matrix: sparse.csr_array, scale: np.ndarray, where: Where) -> spar
         row = int(np.searchsorted(matrix.indptr, at, side="right")) - 1
         raise InputError(
             f"{where(row, int(matrix.indices[at]))}: the grade {matrix.data[at]:g} is not on the scale "
-            f"{some([f'{grade:g}' for grade in scale], 11)}. Correct or round it, list the scale with grades= "
-            "(--grades), or cut the columns into ranges with fca.scale (--scale auto)."
+            f"{some([f'{grade:g}' for grade in scale], 11)}. Correct or round it, list the scale with "
+            f"{spelled(grades=...)}, or cut the columns into ranges (fca.scale, {spelled(scales='auto')})."
         )
     return places_of(matrix, scale)
 

@@ -7,7 +7,7 @@ import numpy as np
 from whyrec.errors import InputError
 from whyrec.fca.algorithms import close_by_one
 from whyrec.fca.concept import Concept
-from whyrec.fca.listing import NARROW
+from whyrec.fca.listing import narrowing
 from whyrec.fca.relation import Relation
 
 MAX_DRAWN = 300
@@ -23,7 +23,7 @@ class Lattice:
 
 def lattice_of(relation: Relation, min_size: tuple[int, int]) -> Lattice:
     if close_by_one.count(relation.incidence, min_size, limit=MAX_DRAWN + 1) > MAX_DRAWN:
-        raise InputError(f"There are over {MAX_DRAWN} concepts, too many for a diagram. {NARROW}.")
+        raise InputError(f"There are over {MAX_DRAWN} concepts, too many for a diagram. {narrowing()}.")
     found = sorted(
         close_by_one.intents(relation.incidence, min_size), key=lambda each: (-each[1], each[0].tolist())
     )

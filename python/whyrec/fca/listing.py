@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
-from whyrec.errors import InputError
+from whyrec.errors import InputError, spelled
 from whyrec.fca.settings import bound
 from whyrec.progress import progress
 from whyrec.resources import check_memory
@@ -14,11 +14,11 @@ from whyrec.resources import check_memory
 T = TypeVar("T")
 
 MAX_LISTED = 1_000_000
-NARROW = "Raise min_objects= or min_attributes= (--min-objects, --min-attributes)"
-_TOO_MANY = {
-    "concepts": f"{NARROW}, or only count them, with count_concepts (--count).",
-    "rules": "Raise min_objects= (--min-objects), or take the first, with to_frame(limit=) (--limit).",
-}
+
+
+def narrowing() -> str:
+    """Say how to get fewer concepts."""
+    return f"Raise {spelled(min_objects=...)} or {spelled(min_attributes=...)}"
 
 
 class Listing(Iterator[T]):
@@ -34,14 +34,13 @@ class Listing(Iterator[T]):
         names: Callable[[T], int] = lambda _: 0,
     ) -> None:
         """`count` counts all results up to a limit, without making them. `names` counts a row's names."""
-        self._stream, self._noun, self._columns, self._order, self._count = (
-            stream,
-            noun,
-            columns,
-            order,
-            count,
-        )
-        self._names, self._taken = names, 0
+        self._stream = stream
+        self._noun = noun
+        self._columns = columns
+        self._order = order
+        self._count = count
+        self._names = names
+        self._taken = 0
 
     def __next__(self) -> T:
         result = next(self._stream)
@@ -55,12 +54,16 @@ class Listing(Iterator[T]):
         return self._checked(self._count(self._taken + MAX_LISTED + 1) - self._taken)
 
     def _checked(self, number: int) -> int:
-        if number > MAX_LISTED:
-            raise InputError(
-                f"There are over {MAX_LISTED:,} {self._noun}, too many for a list. {_TOO_MANY[self._noun]} "
-                "A Python loop can take them one by one."
-            )
-        return number
+        if number <= MAX_LISTED:
+            return number
+        if self._noun == "concepts":
+            cure = f"{narrowing()}, or only count them."
+        else:
+            cure = f"Raise {spelled(min_objects=...)}, or take the first, with {spelled(limit=...)}."
+        raise InputError(
+            f"There are over {MAX_LISTED:,} {self._noun}, too many for a list. {cure} "
+            "A Python loop can take them one by one."
+        )
 
     def largest_first(self, limit: int | None = None) -> list[T]:
         """The remaining results, or the next `limit` of them, by falling support."""
@@ -77,7 +80,7 @@ class Listing(Iterator[T]):
         """The remaining results, or the next `limit` of them, as a table by falling support."""
         found = self.largest_first(limit)
         size = 16 * sum(map(self._names, found))
-        check_memory(size, f"A table of {len(found):,} {self._noun}", f"{NARROW}.")
+        check_memory(size, f"A table of {len(found):,} {self._noun}", f"{narrowing()}.")
         rows = [[getattr(result, name) for name in self._columns] for result in found]
         return pd.DataFrame(rows, columns=list(self._columns))
 

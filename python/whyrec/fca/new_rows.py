@@ -18,24 +18,41 @@ from whyrec.fca.scaling import ScaledContext
 def crosses(rows: Any, context: Context) -> sparse.csr_array:
     known = context.relation.attributes
     if isinstance(rows, str | list | tuple | set | frozenset):
-        rows = [rows] if isinstance(rows, str) else rows
-        rows = list(rows) if all(map(_is_row, rows)) else [rows]
-        if any(isinstance(row, set | frozenset) or not all(map(_is_mark, row)) for row in rows):
-            pairs = [(at, name) for at, row in enumerate(rows) for name in row]
-            columns, names = pd.factorize(pd.Series([name for _, name in pairs], dtype=object))
-            cells = np.ones(len(pairs), dtype=bool), ([at for at, _ in pairs], columns)
-            return _by_name(sparse.csr_array(cells, shape=(len(rows), len(names))), names, known)
-    if (
-        is_table(rows)
-        and isinstance(context, ScaledContext)
-        and set(as_frame(rows)) - set(context.attributes)
-    ):
-        rows = context.scale(rows)
-    elif is_table(rows):  # new rows need no names, so a frame's index may repeat
-        rows = Context(as_frame(rows).reset_index(drop=True))
+        rows = _as_rows(rows)
+        if any(map(_lists_names, rows)):
+            return _from_names(rows, known)
+    if is_table(rows):
+        rows = _context_of(rows, context)
     if isinstance(rows, Context):
         return _by_name(rows.matrix, rows.attributes, known)
     return _by_position(Context(rows).matrix, known)
+
+
+def _as_rows(given: Any) -> list[Any]:
+    """One name, or one row, is a list of rows too."""
+    if isinstance(given, str):
+        return [[given]]
+    return list(given) if all(map(_is_row, given)) else [given]
+
+
+def _lists_names(row: Any) -> bool:
+    return isinstance(row, set | frozenset) or not all(map(_is_mark, row))
+
+
+def _from_names(rows: list[Any], known: Names) -> sparse.csr_array:
+    pairs = [(at, name) for at, row in enumerate(rows) for name in row]
+    columns, names = pd.factorize(pd.Series([name for _, name in pairs], dtype=object))
+    cells = np.ones(len(pairs), dtype=bool), ([at for at, _ in pairs], columns)
+    return _by_name(sparse.csr_array(cells, shape=(len(rows), len(names))), names, known)
+
+
+def _context_of(table: Any, context: Context) -> Context:
+    """Columns that aren't attributes of a scaled context are taken for the raw ones, and are scaled alike."""
+    frame = as_frame(table)
+    if isinstance(context, ScaledContext) and set(frame) - set(context.attributes):
+        return context.scale(table)
+    # New rows need no names, so a frame's index may repeat.
+    return Context(frame.reset_index(drop=True))
 
 
 def grades(rows: Any, context: GradedContext) -> sparse.csr_array:

@@ -14,9 +14,9 @@ from whyrec.data.sources import is_path
 from whyrec.data.tables import cells
 from whyrec.data.tables.formats import read_table
 from whyrec.data.tables.table import Table, as_table, listed, shown
-from whyrec.errors import InputError, check_choice, check_number, log, warn
+from whyrec.errors import InputError, check_choice, check_number, log, spelled, warn
 from whyrec.fca.context import Context
-from whyrec.fca.many_valued import named_rows, numbers_of, texts_of, values_of
+from whyrec.fca.many_valued import Values, named_rows, numbers_of, texts_of, values_of
 from whyrec.fca.matrices import from_lists
 from whyrec.files import PathLike
 
@@ -113,14 +113,14 @@ def scale(
     objects, left = named_rows(source)
     chosen, notes = {}, defaultdict(list)
     for name in source.names:
-        own = (
-            _choose(source, name, asked.get(name, "auto"), usual, bins)
-            if name in left or name in asked
-            else None
-        )
-        notes["left out" if own is None and name in left else own.kind if own else "names from"].append(name)
-        if own is not None:
+        is_scaled = name in left or name in asked
+        if is_scaled and (own := _choose(source, name, asked.get(name, "auto"), usual, bins)):
             chosen[name] = own
+            notes[own.kind].append(name)
+        elif name in left:
+            notes["left out"].append(name)
+        else:
+            notes["names from"].append(name)
     log.info(f"{source.name}: {'; '.join(f'{kind} {listed(names)}' for kind, names in notes.items())}.")
     return _scaled(source, objects, chosen)
 
@@ -138,12 +138,10 @@ def _scaled(table: Table, objects: pd.Index, scales: dict[str, Scale]) -> Scaled
     return ScaledContext(from_lists(columns, len(objects)).T, objects, scales)
 
 
-def _choose(table: Table, name: str, kind: Any, usual: str, bins: int) -> Scale | None:
-    dtype, order = table.frame[name].dtype, ()
-    if not isinstance(kind, str) and isinstance(kind, Iterable):
-        kind, order = "ordinal", tuple(dict.fromkeys(id_keys(kind)))
-    elif isinstance(dtype, pd.CategoricalDtype) and dtype.ordered and kind != "nominal":
-        kind, order = "ordinal" if kind == "auto" else kind, tuple(id_keys(dtype.categories))
+def _choose(table: Table, name: str, asked: Any, usual: str, bins: int) -> Scale | None:
+    """Choose a column's scale, or None to leave it out. `usual` is the kind for numbers and dates."""
+    dtype = table.frame[name].dtype
+    kind, order = _kind_and_order(asked, dtype)
     check_choice(f"The scale of {shown(name)}", kind, KINDS)
     if kind == "none":
         return None
@@ -153,23 +151,36 @@ def _choose(table: Table, name: str, kind: Any, usual: str, bins: int) -> Scale 
     values = values_of(table, name, measured=kind != "auto")
     if values.kind == "flag":
         return Scale("yes/no", (name,))
-    if values.numbers is not None and (kind != "auto" or not isinstance(dtype, pd.CategoricalDtype)):
-        kind = kind if kind != "auto" else usual if usual != "auto" else "interordinal"
-        return (
-            None
-            if kind == "none"
-            else _measured(name, kind, values.numbers.to_numpy(), values.kind == "date", bins)
-        )
+    are_categories = kind == "auto" and isinstance(dtype, pd.CategoricalDtype)
+    if values.numbers is None or are_categories:
+        return _of_text(table, name, kind, values)
+    kind = next(each for each in (kind, usual, "interordinal") if each != "auto")
+    if kind == "none":
+        return None
+    return _measured(name, kind, values.numbers.to_numpy(), values.kind == "date", bins)
+
+
+def _kind_and_order(asked: Any, dtype: Any) -> tuple[Any, tuple[str, ...]]:
+    """A list of values gives a column an order, and so do its own ordered categories."""
+    if not isinstance(asked, str) and isinstance(asked, Iterable):
+        return "ordinal", tuple(dict.fromkeys(id_keys(asked)))
+    if isinstance(dtype, pd.CategoricalDtype) and dtype.ordered and asked != "nominal":
+        kind = "ordinal" if asked == "auto" else asked
+        return kind, tuple(id_keys(dtype.categories))
+    return asked, ()
+
+
+def _of_text(table: Table, name: str, kind: str, values: Values) -> Scale | None:
     if kind not in ("auto", "nominal"):
         raise InputError(
             f"{table.name}: the column {shown(name)} has no order for the scale {kind!r}. List its values from the "
-            f"least up, as in scales={{{name!r}: ['low', 'high']}} (--scale '{name}=low,high')."
+            f"least up, as in {spelled(scales={name: ['low', 'high']})}."
         )
     distinct = sorted(set(values.texts))
     if kind == "auto" and values.kind != "list" and len(distinct) > max(_MANY, len(table.frame) / 2):
         warn(
             f"{table.name}: left out {shown(name)}, whose {len(distinct):,} values mostly differ. "
-            f"To keep it, give it the scale 'nominal' (--scale '{name}=nominal')."
+            f"To keep it, give it the scale 'nominal', with {spelled(scales={name: 'nominal'})}."
         )
         return None
     return Scale("nominal", tuple(f"{name} = {value}" for value in distinct), tuple(distinct))

@@ -37,31 +37,37 @@ def select_facts(
     labels = dict.fromkeys(facts["predicate"].unique(), "")
     if "predicate_label" in facts:
         labels.update(facts[["predicate", "predicate_label"]].dropna().drop_duplicates().to_numpy())
-
-    def named(wanted: Sequence[str]) -> set[str]:
-        return {
-            predicate
-            for predicate, label in labels.items()
-            for hop in {predicate, *predicate.split(PATH)}
-            if any(is_predicate(name, hop, label) for name in wanted)
-        }
-
     kept = {
         "all": set(labels),
-        "categorical": named([_CATEGORY]),
-        "ontological": named(_TYPES),
-        "factual": set(labels) - named([_CATEGORY, *_TYPES]),
+        "categorical": _named(labels, [_CATEGORY]),
+        "ontological": _named(labels, _TYPES),
+        "factual": set(labels) - _named(labels, [_CATEGORY, *_TYPES]),
     }[setting]
+    if strict and labels:
+        _check_met(labels, kept, setting, [*(allow or ()), *deny])
+    if allow is not None:
+        kept &= _named(labels, allow)
+    return facts[facts["predicate"].isin(kept - _named(labels, deny))]
+
+
+def _named(labels: dict[str, str], wanted: Sequence[str]) -> set[str]:
+    """Find the predicates that these names mean. A path of two hops goes by the name of either hop."""
+    return {
+        predicate
+        for predicate, label in labels.items()
+        for hop in {predicate, *predicate.split(PATH)}
+        if any(is_predicate(name, hop, label) for name in wanted)
+    }
+
+
+def _check_met(labels: dict[str, str], kept: set[str], setting: str, mentioned: Sequence[str]) -> None:
     names = [label or predicate_name(predicate) for predicate, label in labels.items()]
-    if strict and labels and not kept:
+    if not kept:
         needs = {"categorical": _CATEGORY, "ontological": _TYPE}.get(setting, "other predicates")
         raise InputError(
             f"The {setting} setting needs facts with {needs}, but these have only: "
             f"{', '.join(sorted(names)[:12])}. Choose another setting."
         )
-    for name in [*(allow or ()), *deny] if strict and labels else ():
-        if name not in NOISE and not named([name]):
+    for name in mentioned:
+        if name not in NOISE and not _named(labels, [name]):
             raise InputError(f"No fact has the predicate {name!r}.{did_you_mean(name, names)}")
-    if allow is not None:
-        kept &= named(allow)
-    return facts[facts["predicate"].isin(kept - named(deny))]

@@ -52,7 +52,10 @@ ALL = [
 
 
 def named(spec: str, **defaults: Any) -> Model:
-    """The model that `--model` names. `defaults`, such as the seed, apply where the model takes them."""
+    """Make the model that text such as "ease:ridge=200" names.
+
+    `defaults`, such as the seed, apply where the model takes them.
+    """
     return naming.make(ALL, spec, **defaults)
 
 

@@ -110,18 +110,19 @@ def _spread(layers: list[list[_Spot]]) -> float:
         side = 1 if sweep % 2 else -1
         for layer in layers[::-side]:
             # The first sweeps look one way and find the order. The others look both ways, for balance.
-            pulls = [
-                [each.x for each in spot.near if sweep >= _SWEEPS or each.layer == spot.layer + side]
-                for spot in layer
-            ]
-            _place(
-                layer, [sum(xs) / len(xs) if xs else spot.x for spot, xs in zip(layer, pulls, strict=True)]
-            )
+            sides = (side,) if sweep < _SWEEPS else (-1, 1)
+            _place(layer, [_pull(spot, sides) for spot in layer])
     spots = [spot for layer in layers for spot in layer]
     left = min((spot.x - spot.width / 2 for spot in spots), default=0) - _MARGIN
     for spot in spots:
         spot.x -= left
     return max((spot.x + spot.width / 2 for spot in spots), default=0) + _MARGIN
+
+
+def _pull(spot: _Spot, sides: tuple[int, ...]) -> float:
+    """Average the places of a spot's neighbors in the layer above (-1), the one below (1), or both."""
+    xs = [each.x for each in spot.near if each.layer - spot.layer in sides]
+    return sum(xs) / len(xs) if xs else spot.x
 
 
 def _place(layer: list[_Spot], wishes: list[float]) -> None:

@@ -10,7 +10,7 @@ from scipy import sparse
 from whyrec import fca
 from whyrec.data import as_facts, as_interactions, as_titles, check_shared_items, id_keys
 from whyrec.domain.facts import Facts
-from whyrec.errors import InputError, log
+from whyrec.errors import InputError, log, spelled
 from whyrec.fca.formats.records import likes as liked_rows
 from whyrec.fca.matrices import members
 from whyrec.features.selection import select_facts
@@ -51,7 +51,7 @@ def find_segments(
     rows = liked_rows(as_interactions(ratings), like_from)
     if rows.empty:
         raise InputError(
-            "No row is a like by a known person. Lower like_from (--like-from), or give their ids."
+            f"No row is a like by a known person. Lower {spelled(like_from=...)}, or give their ids."
         )
     # Sorted, so that the order of the rows plays no part.
     (user, users), (item, items) = (_numbered(rows[name]) for name in ("user", "item"))

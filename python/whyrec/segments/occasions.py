@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from whyrec.domain.interactions import FIRST_DATE
-from whyrec.errors import InputError
+from whyrec.errors import InputError, spelled
 
 # The part of a time that counts, the names in order, and the place of each value of that part among them.
 _OCCASIONS = {
@@ -22,12 +22,10 @@ def occasions(rows: pd.DataFrame, when: str) -> pd.Series:
     if when not in _OCCASIONS:
         raise InputError(
             f"when is {when!r}. Choose one of: {', '.join(_OCCASIONS)}; or event, for a log with kinds of event. "
-            "For a column of your own, such as tags, factorize triples (--format triples)."
+            f"For a column of your own, such as tags, read triples with {spelled(format='triples')}."
         )
     if "timestamp" not in rows or rows["timestamp"].median() < FIRST_DATE:
-        raise InputError(
-            f"when={when!r} (--when) needs dates, and the rows have none. Give a column of them."
-        )
+        raise InputError(f"{spelled(when=when)} needs dates, and the rows have none. Give a column of them.")
     part, names, places = _OCCASIONS[when]
     times = pd.Series(rows["timestamp"].to_numpy().astype("datetime64[s]"))
     codes = places[getattr(times.dt, part).to_numpy()]

@@ -35,29 +35,39 @@ class Reach:
 
 def collect(graph: Graph, links: pd.DataFrame | None, reach: Reach) -> tuple[pd.DataFrame, int]:
     """The table of facts, and the number of statements that were skipped for their blank node."""
-    if links is None:
-        about = _described(graph.select(None), by_key=False)
-        subjects = {subject: [subject] for subject in sorted(about) if not is_blank(subject)}
-    else:
-        subjects = subjects_of_items(links)
-        about = _described(graph.select({key for keys in subjects.values() for key in keys}))
-    facts = {item: {fact for key in keys for fact in about.get(key, ())} for item, keys in subjects.items()}
+    facts = _stated(graph, links)
     if not any(facts.values()):
         raise _no_match(graph, links)
     if unmatched := sum(not own for own in facts.values()):
         log.info(f"{graph.name} says nothing of {unmatched:,} of {counted(len(facts), 'linked item')}.")
 
     followed = _add_second_hop(graph, facts.values()) if reach.hops == 2 else set()
-    skipped = 0
-    for own in facts.values():
-        blank = {fact for fact in own if is_blank(fact[1])}
-        skipped += sum(HOP not in predicate and node not in followed for predicate, node in blank)
-        own -= blank
+    skipped = _drop_blank_nodes(facts.values(), followed)
     if reach.superclasses:
         _add_superclasses(graph, facts.values())
 
     terms = {term for own in facts.values() for path, value in own for term in (*path.split(HOP), value)}
     return table_of(facts, find_labels(graph, terms, reach.language)), skipped
+
+
+def _stated(graph: Graph, links: pd.DataFrame | None) -> dict[str, set[Fact]]:
+    """Gather what the graph says of each item. Without links, each subject that has an IRI is an item."""
+    if links is None:
+        about = _described(graph.select(None), by_key=False)
+        return {subject: about[subject] for subject in sorted(about) if not is_blank(subject)}
+    subjects = subjects_of_items(links)
+    about = _described(graph.select({key for keys in subjects.values() for key in keys}))
+    return {item: {fact for key in keys for fact in about.get(key, ())} for item, keys in subjects.items()}
+
+
+def _drop_blank_nodes(facts: Collection[set[Fact]], followed: set[str]) -> int:
+    """Remove the facts whose object is a blank node, and count those that no second hop read through."""
+    skipped = 0
+    for own in facts:
+        blank = {fact for fact in own if is_blank(fact[1])}
+        skipped += sum(HOP not in predicate and node not in followed for predicate, node in blank)
+        own -= blank
+    return skipped
 
 
 def subjects_of_items(links: pd.DataFrame) -> dict[str, list[str]]:

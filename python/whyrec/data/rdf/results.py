@@ -98,19 +98,8 @@ def as_triples(results: Results, name: PathLike) -> Iterator[Triple]:
 
     `?xLabel` or `?x_label` names `?x`, as in Wikidata's query service.
     """
-    named = {
-        variable: base
-        for variable in results.variables
-        for base in (variable.removesuffix("Label"), variable.removesuffix("_label"))
-        if base != variable and base in results.variables
-    }
-    variables = [variable for variable in results.variables if variable not in named]
-    if len(variables) < 2:
-        raise InputError(
-            f"{name} has {counted(len(variables), 'column')} ({', '.join(f'?{v}' for v in variables)}) "
-            "and so states no facts: the predicate and the object are missing. "
-            "Select ?item ?predicate ?object, or ?item and then one variable for each predicate."
-        )
+    labels = _label_variables(results.variables)
+    variables = [variable for variable in results.variables if variable not in labels]
     subject, predicate, values = _roles(variables, name)
     for row in results.rows:
         if subject not in row or (predicate and predicate not in row):
@@ -120,14 +109,40 @@ def as_triples(results: Results, name: PathLike) -> Iterator[Triple]:
                 f"{name}: ?{subject} holds {row[subject][:100]}, and the subject must be an IRI. "
                 "Select the item's IRI first."
             )
-        yield from ((row[subject], row[predicate] if predicate else v, row[v]) for v in values if v in row)
-        for label, base in named.items():
-            if label in row and base in row and not is_literal(row[base]):
-                yield row[base], LABEL, row[label]
+        for variable in values:
+            if variable in row:
+                yield row[subject], row[predicate] if predicate else variable, row[variable]
+        yield from _labels_in(row, labels)
+
+
+def _label_variables(variables: list[str]) -> dict[str, str]:
+    """Map each variable that holds labels to the variable whose values it names."""
+    return {
+        variable: base
+        for variable in variables
+        for base in (variable.removesuffix("Label"), variable.removesuffix("_label"))
+        if base != variable and base in variables
+    }
+
+
+def _labels_in(row: dict[str, str], labels: dict[str, str]) -> Iterator[Triple]:
+    for label, base in labels.items():
+        if label in row and base in row and not is_literal(row[base]):
+            yield row[base], LABEL, row[label]
+
+
+def _listed(variables: list[str]) -> str:
+    return ", ".join(f"?{variable}" for variable in variables)
 
 
 def _roles(variables: list[str], name: PathLike) -> tuple[str, str | None, list[str]]:
     """The variable of the subject, that of the predicate if there is one, and those of the objects."""
+    if len(variables) < 2:
+        raise InputError(
+            f"{name} has {counted(len(variables), 'column')} ({_listed(variables)}) "
+            "and so states no facts: the predicate and the object are missing. "
+            "Select ?item ?predicate ?object, or ?item and then one variable for each predicate."
+        )
     predicate = next((variable for variable in variables if variable.lower() in _PREDICATE), None)
     if predicate is None or len(variables) < 3:
         log.info(f"{name}: ?{variables[0]} is the subject, and each other variable is a predicate.")
@@ -139,7 +154,7 @@ def _roles(variables: list[str], name: PathLike) -> tuple[str, str | None, list[
         values = [variable for variable in values if variable.lower() in _OBJECT]
     if len(values) != 1:
         raise InputError(
-            f"{name}: it isn't clear which of {', '.join(f'?{v}' for v in others)} is the object of "
+            f"{name}: it isn't clear which of {_listed(others)} is the object of "
             f"?{predicate}. Name that variable ?object."
         )
     return subject, predicate, values

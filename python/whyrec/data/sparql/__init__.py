@@ -15,7 +15,7 @@ from whyrec.data.rdf.labels import LABELS, best_labels, check_language, label_ho
 from whyrec.data.rdf.terms import bare, bracketed, iri_key, is_absolute_iri, is_literal
 from whyrec.data.sparql.cache import Cache
 from whyrec.data.sparql.client import RESUME, CutAnswer, Endpoint
-from whyrec.errors import InputError, counted, log
+from whyrec.errors import InputError, counted, log, spelled
 from whyrec.files import PathLike, check_writable
 from whyrec.progress import progress
 
@@ -61,7 +61,7 @@ def fetch_facts(
     if not any(facts.values()):
         raise InputError(
             f"{fetcher.endpoint.url} knows no IRI of the links, such as {pairs[0][1]}. Check the endpoint, "
-            "and http or https in the IRIs. If its data has changed, use refresh=True (--refresh)."
+            f"and http or https in the IRIs. If its data has changed, use {spelled(refresh=True)}."
         )
     if unknown := [iri for iri, own in about.items() if not own]:
         log.info(f"The endpoint says nothing of {counted(len(unknown), 'IRI')}, such as {unknown[0]}.")
@@ -142,8 +142,8 @@ class _Fetcher:
         return about
 
     def _answer(self, iris: Sequence[str], pattern: str) -> Answers:
-        spelled = {iri: _spellings(iri) for iri in iris}
-        values = " ".join(f"<{spelling}>" for own in spelled.values() for spelling in own)
+        spellings = {iri: _spellings(iri) for iri in iris}
+        values = " ".join(f"<{spelling}>" for own in spellings.values() for spelling in own)
         where = f"VALUES ?s {{ {values} }} {pattern}"
         rows = self._select(where) if len(iris) > 1 else self._in_parts(iris[0], where, _HASHES)
         found: Answers = {}
@@ -151,7 +151,7 @@ class _Fetcher:
             found.setdefault(iri_key(row["s"]), set()).add((row["p"], row["o"]))
         return {
             iri: {fact for spelling in own for fact in found.get(iri_key(spelling), ())}
-            for iri, own in spelled.items()
+            for iri, own in spellings.items()
         }
 
     def _select(self, where: str) -> list[dict[str, str]]:

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from whyrec.data.rdf.facts import Fact
-from whyrec.errors import InputError
+from whyrec.errors import InputError, spelled
 from whyrec.files import PathLike
 
 
@@ -33,7 +33,7 @@ class Cache:
         except (OSError, sqlite3.Error) as error:
             raise InputError(
                 f"Can't use the cache {self._path}: {error}. "
-                "Delete it, or name another folder with cache= (--cache)."
+                f"Delete it, or name another folder with {spelled(cache=...)}."
             ) from error
 
     def get(self, iris: Iterable[str]) -> dict[str, set[Fact]]:

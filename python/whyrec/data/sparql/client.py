@@ -13,7 +13,7 @@ from email.utils import parsedate_to_datetime
 from importlib.metadata import version
 
 from whyrec.data.rdf import results
-from whyrec.errors import InputError, log
+from whyrec.errors import InputError, log, spelled
 
 ENDPOINTS = {"dbpedia": "https://dbpedia.org/sparql", "wikidata": "https://query.wikidata.org/sparql"}
 
@@ -145,7 +145,7 @@ class Endpoint:
             return InputError(f"{self.url} has moved to {moved}. Give that address as the endpoint.")
         if error.code == 403:
             return InputError(
-                f"{self.url} refuses this client ({status}). Say who is asking with contact= (--contact), "
+                f"{self.url} refuses this client ({status}). Say who is asking with {spelled(contact=...)}, "
                 "such as an email address. Wikidata also bans clients for a day that ask too much."
             )
         return InputError(

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from whyrec.errors import spelled
 from whyrec.experiments.comparison_report import seconds
 from whyrec.experiments.papers.claims import claim, claims_section
 from whyrec.experiments.report import Lines, Report, Section
@@ -87,7 +88,7 @@ def written_up(found: Findings, source: str, time_taken: str) -> Report:
     about = (
         'The experiments of "An FCA-based Boolean Matrix Factorisation for Collaborative Filtering" (Nenova, '
         "Ignatov and Konstantinov, 2013). `whyrec reproduce bmf -o FILE` writes this page as .html, .md or "
-        f".json, and `--cross-validate` takes means over five folds. {time_taken}",
+        f".json, and `{spelled(cross_validate=True)}` takes means over five folds. {time_taken}",
         f"{source} Every model compares users by a cosine, and predicts the similarity-weighted mean rating of "
         "K neighbors. They differ in the rows that they compare. The paper's figures are not compared here: the "
         "text that this study follows lacks its tables. Its worked examples of SVD and NMF are not repeated.",

@@ -12,7 +12,7 @@ import pandas as pd
 
 from whyrec import datasets
 from whyrec.data import as_facts, as_titles, check_shared_items, id_keys, read_facts, read_ratings
-from whyrec.errors import InputError
+from whyrec.errors import InputError, spelled
 from whyrec.evaluation import Split, holdout, paired_tests
 from whyrec.experiments.interpretability import PROFILES, robustness, semantic_accuracy
 from whyrec.experiments.papers import kahfm_report as names
@@ -67,13 +67,13 @@ def reproduce_kahfm(
         ratings, facts, titles = datasets.load("ml-100k")
         studies = [_yahoo(), _study(names.MOVIELENS, ratings, facts, titles, None, seed)]
     elif ratings is None or facts is None:
-        raise InputError("Give both ratings and facts (--facts), or nothing for the paper's data.")
+        raise InputError(f"Give both ratings and {spelled(facts=...)}, or nothing for the paper's data.")
     else:
         studies = [_study("Your data", ratings, facts, titles, test, seed)]
     found = Findings()
     with notices_once():
         for study in studies:
-            _run(study, model, found)
+            _Run(study, model, found).all_settings()
     return names.written_up(found, time_taken(time.perf_counter() - start, threads))
 
 
@@ -114,39 +114,58 @@ def _study(name: str, ratings: Any, facts: Any, titles: Any, test: Any, seed: in
     return _Study(name, split, settings, titles, notes)
 
 
-def _run(study: _Study, base: KaHFM, found: Findings) -> None:
-    protocol, (train, test) = Protocol.of(study.split, 10, None, "kahfm"), study.split
-    similarity = "pearson" if "rating" in train and train["rating"].nunique() > 1 else "cosine"
-    found.notes[study.name] = [*study.notes, protocol.described()]
-    if similarity != "pearson":
-        found.notes[study.name].append("Without graded ratings, the two kNN baselines use the cosine.")
+class _Run:
+    """One data set's experiments. They add what they find to `found`."""
 
-    counts = train["item"].value_counts().sort_index().sort_values(ascending=False, kind="stable")
-    head = counts.index[: math.ceil(names.HEAD * len(counts))]
-    found.notes[study.name].append(
-        f"The popularity bias is the share of recommendations that go to the {names.HEAD:.0%} of the items with most "
-        f"training rows. Those items have {test['item'].isin(head).mean():.0%} of the test rows."
-    )
+    def __init__(self, study: _Study, base: KaHFM, found: Findings) -> None:
+        self.study, self.base, self.found = study, base, found
+        self.train, self.test = study.split
+        self.protocol = Protocol.of(study.split, 10, None, "kahfm")
+        is_graded = "rating" in self.train and self.train["rating"].nunique() > 1
+        self.similarity = "pearson" if is_graded else "cosine"
+        counts = self.train["item"].value_counts().sort_index().sort_values(ascending=False, kind="stable")
+        self.head = counts.index[: math.ceil(names.HEAD * len(counts))]
 
-    def measured(fitted: Model) -> pd.DataFrame:
-        """With each user's share of recommendations that are popular."""
-        lists = fitted.recommend(test["user"].unique(), protocol.n)
-        users = protocol.users(lists, test)
-        shares = lists["item"].isin(head).groupby(id_keys(lists["user"])).mean()
+    def all_settings(self) -> None:
+        self.found.notes[self.study.name] = self._notes()
+        collaborative = self._collaborative()
+        for place, setting in enumerate(track(self.study.settings, self.study.name)):
+            self._setting(setting, dict(collaborative), in_depth=place == 0)
+
+    def _notes(self) -> list[str]:
+        notes = [*self.study.notes, self.protocol.described()]
+        if self.similarity != "pearson":
+            notes.append("Without graded ratings, the two kNN baselines use the cosine.")
+        share = self.test["item"].isin(self.head).mean()
+        notes.append(
+            f"The popularity bias is the share of recommendations that go to the {names.HEAD:.0%} of the items "
+            f"with most training rows. Those items have {share:.0%} of the test rows."
+        )
+        return notes
+
+    def _measured(self, fitted: Model) -> pd.DataFrame:
+        """Measure each user's accuracy, and the share of their recommendations that are popular."""
+        lists = fitted.recommend(self.test["user"].unique(), self.protocol.n)
+        users = self.protocol.users(lists, self.test)
+        shares = lists["item"].isin(self.head).groupby(id_keys(lists["user"])).mean()
         return users.assign(popular=shares.reindex(id_keys(users.index)).to_numpy())
 
-    nearest = {"neighbors": _NEIGHBORS, "similarity": similarity, "threads": base.threads}
-    collaborative = {
-        "Popular": measured(Popular(threads=base.threads).fit(train)),
-        "Item kNN": measured(ItemKNN(shrinkage=0, **nearest).fit(train)),  # type: ignore[arg-type]
-        "User kNN": measured(UserKNN(**nearest).fit(train)),  # type: ignore[arg-type]
-    }
-    for place, (setting, (facts, least)) in enumerate(track(study.settings.items(), study.name)):
-        where, in_depth = {"data": study.name, "setting": setting}, place == 0
-        users, trained = dict(collaborative), {}
+    def _collaborative(self) -> dict[str, pd.DataFrame]:
+        """These baselines use no facts, so one fit serves every setting."""
+        threads = self.base.threads
+        nearest: dict[str, Any] = {"neighbors": _NEIGHBORS, "similarity": self.similarity, "threads": threads}
+        return {
+            "Popular": self._measured(Popular(threads=threads).fit(self.train)),
+            "Item kNN": self._measured(ItemKNN(shrinkage=0, **nearest).fit(self.train)),
+            "User kNN": self._measured(UserKNN(**nearest).fit(self.train)),
+        }
+
+    def _setting(self, setting: str, users: dict[str, pd.DataFrame], in_depth: bool) -> None:
+        base, (facts, least) = self.base, self.study.settings[setting]
+        where = {"data": self.study.name, "setting": setting}
         for label, kind in ((names.ATTRIBUTE_KNN, AttributeKNN), ("VSM", VSM)):
-            content = kind(min_items=least, threads=base.threads).fit(train, facts)
-            users[label] = measured(content)
+            content = kind(min_items=least, threads=base.threads).fit(self.train, facts)
+            users[label] = self._measured(content)
         features = len(fitted_of(content).learned["features"])
         learners: dict[str, BPR] = {
             names.BPRFM: BPRFM(factors=max(1, features), seed=base.seed, threads=base.threads),
@@ -154,26 +173,32 @@ def _run(study: _Study, base: KaHFM, found: Findings) -> None:
             names.EQUATION_3: replace(base, min_items=least, weighting="paper"),
         }
         for label, learner in learners.items():
-            method, stops = method_of(learner), EPOCHS if in_depth else EPOCHS[-1:]
-            # The titles come afterward, so that no line is found in them: the paper has only the graph's facts.
-            data, known = method.intake.read(train, facts, None)
-            data = replace(data, catalog=data.catalog.titled(study.titles and as_titles(study.titles)))
-            for epochs, learned in zip(stops, method.stages(data, stops), strict=True):
-                stage = model_of(assemble(method_of(learner, epochs=epochs), data, known, learned))
-                users[label] = measured(stage)
+            for stage in self._stages(learner, facts, EPOCHS if in_depth else EPOCHS[-1:]):
+                users[label] = self._measured(stage)
                 if in_depth:
                     means = users[label][["precision", "ndcg"]].mean()
-                    found.epochs.append({**where, "model": label, "epochs": stage.epochs, **means})
+                    self.found.epochs.append({**where, "model": label, "epochs": stage.epochs, **means})
             if in_depth and isinstance(stage, KaHFM):
-                trained[label] = stage
+                self._interpret(label, stage, where)
         sized = where | {"features": features, "min_items": least}
-        found.accuracy += [sized | row for row in _accuracy(users)]
-        for label, model in trained.items():
-            stated = np.diff(fitted_of(model).learned["tfidf_vectors"].indptr)
-            found.per_item[study.name] = float(stated.sum() / max(1, (stated > 0).sum()))
-            found.meaning += [where | {"model": label} | row for row in _meaning(model)]
-        if in_depth and setting != "all":  # Yahoo's own features are only numbers
-            found.features += [where | row for row in _top_features(trained[names.KAHFM])]
+        self.found.accuracy += [sized | row for row in _accuracy(users)]
+
+    def _stages(self, learner: BPR, facts: pd.DataFrame, stops: tuple[int, ...]) -> Iterator[Any]:
+        """Train once, and yield the model as it is after each of these numbers of epochs."""
+        method, titles = method_of(learner), self.study.titles
+        # The titles come afterward, so that no line is found in them: the paper has only the graph's facts.
+        data, known = method.intake.read(self.train, facts, None)
+        data = replace(data, catalog=data.catalog.titled(titles and as_titles(titles)))
+        for epochs, learned in zip(stops, method.stages(data, stops), strict=True):
+            yield model_of(assemble(method_of(learner, epochs=epochs), data, known, learned))
+
+    def _interpret(self, label: str, model: KaHFM, where: dict[str, str]) -> None:
+        stated = np.diff(fitted_of(model).learned["tfidf_vectors"].indptr)
+        self.found.per_item[self.study.name] = float(stated.sum() / max(1, (stated > 0).sum()))
+        self.found.meaning += [where | {"model": label} | row for row in _meaning(model)]
+        # Yahoo's own features, the setting "all", are only numbers.
+        if label == names.KAHFM and where["setting"] != "all":
+            self.found.features += [where | row for row in _top_features(model)]
 
 
 def _accuracy(users: dict[str, pd.DataFrame]) -> Iterator[dict[str, Any]]:

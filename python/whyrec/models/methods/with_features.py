@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from whyrec.domain.catalog import Catalog
-from whyrec.errors import InputError, counted, warn
+from whyrec.errors import InputError, counted, spelled, warn
 from whyrec.features.selection import NOISE, select_facts
 from whyrec.features.tfidf import Vocabulary, least_items
 from whyrec.models.fitting import settings
@@ -86,7 +86,7 @@ class WithFeaturesMethod(WithFactsMethod, of=WithFeatures):
         catalog = data.catalog
         if needed and not catalog.facts.learnable.any() and not concepts:
             raise InputError(
-                f"{self.name} needs facts about the items, and has none. Give facts (--facts), or fit Auto."
+                f"{self.name} needs facts about the items, and has none. Give {spelled(facts=...)}, or fit Auto."
             )
         least = (
             self.settings.min_items
