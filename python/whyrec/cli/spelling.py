@@ -8,7 +8,13 @@ from typing import Any
 
 from whyrec.errors import spelling
 
-_FLAGS = {"weights": "weight", "kinds": "kind", "ignore_columns": "ignore-column"}
+_FLAGS = {
+    "history": "liked",
+    "ignore_columns": "ignore-column",
+    "kinds": "kind",
+    "scales": "scale",
+    "weights": "weight",
+}
 _NOES = {"day_first": "--month-first"}
 _command: ContextVar[ExitStack | None] = ContextVar("command", default=None)
 
@@ -42,6 +48,8 @@ def _flags(name: str, value: Any) -> Iterator[str]:
         yield _NOES.get(name, f"--no-{flag}")
     elif isinstance(value, Mapping):
         for key, values in value.items():
+            if name == "scales" and isinstance(values, list):  # A scale's values go in one flag.
+                values = ",".join(values)
             for each in (values or [""]) if isinstance(values, list | tuple) else [values]:
                 # A list with no value in it has nothing after its sign, and an empty value has quotes.
                 said = '""' if each == "" and values else _text(each)

@@ -13,7 +13,7 @@ from whyrec.domain.histories import Histories
 from whyrec.domain.ids import Ids, id_keys, is_single, listed
 from whyrec.domain.people import People
 from whyrec.domain.request import UserBatch
-from whyrec.errors import InputError, counted, warn
+from whyrec.errors import InputError, counted, spelled, warn
 from whyrec.ranking.history import GivenHistory
 
 _NOBODY = Ids([None])
@@ -31,7 +31,7 @@ def resolve_users(known: People | None, catalog: Catalog, user: Any, history: An
     if known is None:
         if given is None:
             raise InputError(
-                "This model holds no users' histories. Give the items that someone liked as history= (--liked)."
+                f"This model holds no users' histories. Give the items that someone liked as {spelled(history=...)}."
             )
         known = People(Ids([]), Histories.empty(0, len(catalog)))
     if user is None:

@@ -18,7 +18,7 @@ import uvicorn
 from fastapi import FastAPI
 from threadpoolctl import threadpool_limits
 
-from whyrec.errors import InputError
+from whyrec.errors import InputError, spelled
 from whyrec.serve.app import create_app
 from whyrec.serve.guard import Keys, is_loopback
 from whyrec.serve.limits import IDLE_SECONDS
@@ -67,7 +67,7 @@ def run(settings: dict[str, Any], host: str, port: int, workers: int = 1, browse
         )
     except OSError as error:
         raise InputError(
-            f"Can't listen on {host}, port {port}: {error.strerror}. Give another --host or --port."
+            f"Can't listen on {host}, port {port}: {error.strerror}. Give another {spelled(host=...)} or {spelled(port=...)}."
         ) from error
     with listener, ExitStack() as stack:
         app: Any = _app(settings)  # also with workers, where a fault would only make them start over and over

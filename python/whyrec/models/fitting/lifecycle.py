@@ -14,7 +14,7 @@ from whyrec.domain.catalog import Catalog
 from whyrec.domain.ids import id_key, id_keys
 from whyrec.domain.interactions import Activity
 from whyrec.domain.people import People
-from whyrec.errors import InputError, counted, warn
+from whyrec.errors import InputError, counted, spelled, warn
 from whyrec.models.fitting import new_items
 from whyrec.models.fitting.evidence import count_evidence
 from whyrec.models.fitting.fitted import Fitted
@@ -69,7 +69,9 @@ def _restated(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
 
 def update(old: Fitted, events: Any) -> Fitted:
     if old.known is None:
-        raise InputError("This model holds no users' histories to update. Give them as history= (--history).")
+        raise InputError(
+            f"This model holds no users' histories to update. Ask for lists with {spelled(history=...)}."
+        )
     catalog = old.catalog
     activity = events if isinstance(events, Activity) else read_activity(catalog, events)
     activity = old.method.intake.kept_activity(activity)
