@@ -53,7 +53,7 @@ def new_books() -> None:
 
 
 def ratios(name: str, arguments: argparse.Namespace) -> list[float]:
-    """One for each of the set's tasks."""
+    """Return a ratio for each of the set's tasks."""
     whole = SPLITS[name]()
     split, part, users = (
         (whole.inner(), "inner", TUNING_USERS) if arguments.inner else (whole, "test", TEST_USERS)

@@ -90,7 +90,7 @@ class OwnCount(Bestsellers):
 
 
 class ALS(Peer):
-    """implicit's."""
+    """This is ALS as the package implicit has it."""
 
     def __init__(self, **settings: Any):
         from implicit.cpu.als import AlternatingLeastSquares
@@ -123,7 +123,7 @@ class Tuner:
         return self.found[key][task]
 
     def walk(self, grid: Grid, fixed: Settings, task: str) -> Settings:
-        """One setting at a time, up its values or else down them, for as long as nDCG rises."""
+        """Try one setting at a time, up its values or else down them, for as long as nDCG rises."""
         best = fixed | {name: start for name, (_, start) in grid.items()}
         for name, (values, start) in grid.items():
             at = values.index(start)
@@ -178,7 +178,7 @@ def _measured(name: str, split: Split, inner: Split, walks: Results | None) -> R
 
 
 def baselines(name: str, split: Split, cache: Path) -> dict[str, Results]:
-    """By baseline. Each is cached as soon as it is measured."""
+    """Measure each baseline, and cache it at once."""
     path, inner = cache / f"{name}.json", split.inner()
     found = json.loads(path.read_text()) if path.exists() else {}
     for baseline in _grids(split.train):

@@ -15,7 +15,7 @@ from whyrec.datasets import locate
 
 
 def split(name: str) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame | None]:
-    """Training rows, test rows and facts of a fixed benchmark."""
+    """Return training rows, test rows and facts of a fixed benchmark."""
     if name == "amazon-book":
         train, test = (
             whyrec.read_ratings(locate(f"{name}/{part}.txt.gz"), item_lists=True)
@@ -30,7 +30,7 @@ def split(name: str) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame | None]:
 
 
 def best(work: Callable[[], Any], runs: int = 5) -> tuple[float, Any]:
-    """The least time of a few runs, and the result."""
+    """Return the least time of a few runs, and the result."""
     times = []
     for _ in range(runs):
         start = time.perf_counter()
@@ -40,7 +40,7 @@ def best(work: Callable[[], Any], runs: int = 5) -> tuple[float, Any]:
 
 
 def in_turn(*works: Callable[[], Any], runs: int) -> list[float]:
-    """The least time of each. They take turns, so that a slow spell of the machine hits all alike."""
+    """Return the least time of each. They take turns, so that a slow spell of the machine hits all alike."""
     rounds = [[best(work, 1)[0] for work in works] for _ in range(runs)]
     return [min(times) for times in zip(*rounds, strict=True)]
 

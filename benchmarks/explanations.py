@@ -15,7 +15,7 @@ from whyrec.evaluation import holdout_items, measure
 
 
 def lifts(train: pd.DataFrame, facts: pd.DataFrame) -> pd.DataFrame:
-    """Each fact's items and lift, worked out apart from the package."""
+    """Return each fact's items and lift, worked out apart from the package."""
     likes = train[train["rating"] >= 4]
     sizes, shares = likes.groupby("user").size(), likes["item"].value_counts(normalize=True)
     keys, facts = ["predicate", "object"], facts[facts["item"].isin(train["item"])]

@@ -36,7 +36,7 @@ def race_pyfim(data: Path, threads: int) -> None:
     theirs, spectrum = peers[fastest]
     for used in sorted({1, threads}):
         ours, count = best(lambda used=used: Context(matrix).count_concepts(threads=used))
-        assert count == sum(spectrum.values()) + 2  # pyfim leaves out the top and the bottom
+        assert count == sum(spectrum.values()) + 2  # The package pyfim leaves out the top and the bottom.
         report(f"Count mushroom's concepts, threads={used}", ours, f"pyfim {fastest}", theirs)
 
 

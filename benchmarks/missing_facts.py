@@ -43,7 +43,7 @@ def kahfm(graph, ratings, epochs):
 
 
 def ridge_regression(graph, ratings, ridge, audience):
-    """Of each feature on all others, and on who rated the item; solved in the space of items."""
+    """Regress each feature on all others and on who rated the item, in the space of items."""
     holds, raters = graph.facts.holds, graph.raters.toarray()
     raters /= np.sqrt(np.maximum(raters.sum(axis=1, keepdims=True), 1))
     kernel = (holds @ holds.T).toarray() + audience * raters @ raters.T

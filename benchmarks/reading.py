@@ -22,11 +22,11 @@ import pyarrow.csv
 
 from whyrec.data import read_events
 
-PART = 500_000  # rows
+PART = 500_000  # This many rows are written at a time.
 
 
 def write(path: Path, rows: int) -> None:
-    """Orders of ten lines. One line in fifty is a return, and one order in ten a guest's."""
+    """Write orders of ten lines. One line in fifty is a return, and one order in ten a guest's."""
     random = np.random.default_rng(0)
     names = pa.array([f'Mug, {n % 30}" wide, pattern {n}' for n in range(20_000)])
     with path.open("wb") as file:
@@ -46,7 +46,7 @@ def write(path: Path, rows: int) -> None:
 
 
 def measure(name: str, path: Path) -> tuple[float, float, float]:
-    """Seconds on the clock, seconds of CPU, and the peak in MB."""
+    """Return seconds on the clock, seconds of CPU, and the peak in MB."""
     start, cpu = time.perf_counter(), time.process_time()
     (read_events if name == "whyrec" else pa.csv.read_csv)(path)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)

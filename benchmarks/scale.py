@@ -29,7 +29,7 @@ GROWING = ("kahfm:epochs=10", "bmf")
 
 
 def generated(users: int, items: int, likes: int, features: int = 1000) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Log-normal histories and a power law of popularity. Half of a user's likes are in one of 20 tastes."""
+    """Draw log-normal histories and a power law of popularity. Half of a user's likes are in one of 20 tastes."""
     random = np.random.default_rng(0)
     lengths = random.lognormal(0, 1, users)
     user = np.repeat(np.arange(users), np.ceil(lengths * 1.5 * likes / lengths.sum()).astype(int))
@@ -53,7 +53,7 @@ def measured(work: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
 
 
 def apart(work: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
-    """The result, and the peak gigabytes."""
+    """Return the result, and the peak gigabytes."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(measured, work, *arguments).result()
 
@@ -144,7 +144,7 @@ def sharing() -> None:
 
 
 def dask() -> None:
-    """ItemKNN on amazon-book, by two worker processes, in their CPU time for each user."""
+    """Time ItemKNN on amazon-book in two worker processes, by their CPU time for each user."""
     from distributed import Client
 
     train = split("amazon-book")[0].sample(frac=1, random_state=0)
@@ -156,7 +156,8 @@ def dask() -> None:
         for part in range(4):
             train.iloc[part::4].to_parquet(folder / f"all/{part}.parquet", index=False)
         some.to_parquet(folder / "some.parquet", index=False)
-        whyrec.cluster.fit(model, folder / "some.parquet", client=client)  # so that imports aren't timed
+        # A first fit keeps the imports out of the timing.
+        whyrec.cluster.fit(model, folder / "some.parquet", client=client)
 
         def timed(
             label: str, rows: pd.DataFrame, work: Callable[..., Any], *paths: str, **options: Any

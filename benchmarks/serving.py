@@ -69,7 +69,8 @@ def baselines() -> FastAPI:
     async def explained(user: str, n: int) -> Response:
         row, rows, weights = users[user], [], None
         for item, score in zip(*als.recommend(row, likes[row], N=n), strict=True):
-            _, parts, weights = als.explain(row, likes, item, weights, N=1)  # factorized once for the list
+            # The user is factorized once for the whole list.
+            _, parts, weights = als.explain(row, likes, item, weights, N=1)
             rows.append({"item": items[item], "score": float(score), "because_of": items[parts[0][0]]})
         return Response(to_json({"items": rows}), media_type="application/json")
 
@@ -83,16 +84,16 @@ def fit_als(train, path: Path) -> None:
     likes = sparse.csr_matrix((np.ones(len(rows), np.float32), (rows, columns)))
     als = AlternatingLeastSquares(
         64, iterations=3, num_threads=1, random_state=0
-    )  # more would serve no quicker
+    )  # More would serve no quicker.
     als.fit(likes, show_progress=False)
     path.write_bytes(pickle.dumps((als, likes, {user: row for row, user in enumerate(users)}, list(items))))
 
 
 def fill(database: Path, items: list[str]) -> None:
-    """Ten events each of 100,000 people, among whom are all who will ask. The model has seen none."""
+    """Store ten events each of 100,000 people, among whom are all who will ask. The model has seen none."""
     chosen, now = np.random.default_rng(0).choice(items, 10**6).tolist(), time.time()
     Store(str(database)).close()
-    with closing(sqlite3.connect(database)) as store, store:  # directly, which saves half a minute
+    with closing(sqlite3.connect(database)) as store, store:  # Writing directly saves half a minute.
         rows = ((at, str((at - 1) % 100_000 + 1), item, now + at / 1e5) for at, item in enumerate(chosen, 1))
         store.execute("PRAGMA cache_size = -200000")
         store.executemany(
@@ -116,7 +117,7 @@ def start(stack: ExitStack, *arguments: object, **variables: str) -> tuple[str, 
 
 
 def load(url: str, process: psutil.Process, script: Path, seconds: int, connections: int, **variables: str):
-    """Requests a second, the 99th percentile in ms, and the server's CPU time for a request in ms."""
+    """Return requests a second, the 99th percentile in ms, and the server's CPU time for a request in ms."""
     line = ["wrk", "-t1", f"-c{connections}", f"-d{seconds}s", "--timeout", "30s", "-s", script, url]
     before = sum(process.cpu_times()[:2])
     said = subprocess.run(line, capture_output=True, text=True, check=True, env=os.environ | variables).stdout
@@ -152,7 +153,7 @@ def main() -> None:
         million = f"{url}{route}&explain=short", full
         if asked.memory:
             print(f"at the start: {full.memory_info().rss / 1e6:.1f} MB")
-            meet(million[0], 30_000)  # more than it keeps at hand
+            meet(million[0], 30_000)  # That is more than the server keeps at hand.
             for minute in range(1, asked.memory + 1):
                 rate = load(*million, script, 60, asked.connections, WRITES=items[minute])[0]
                 print(

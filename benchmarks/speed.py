@@ -26,7 +26,7 @@ from threadpoolctl import threadpool_limits
 import whyrec
 from whyrec import _core, kernels
 
-FACTORS = {64: 10, 750: 4, 3000: 2}  # and the epochs to time
+FACTORS = {64: 10, 750: 4, 3000: 2}  # Each number of factors has its number of epochs to time.
 RATES = (0.05, 0.0025, 0.0025, 0.00025)
 
 
@@ -36,7 +36,7 @@ def numbered(ratings: pd.DataFrame) -> tuple[pd.DataFrame, sparse.csr_matrix]:
 
 
 def per_epoch(fits: dict[Callable[[int], object], int]) -> list[float]:
-    """Of each fit, from that many epochs more than one."""
+    """Time one epoch of each fit, from a run of that many epochs more than one."""
     times = in_turn(*(partial(fit, n) for fit, epochs in fits.items() for n in (1 + epochs, 1)), runs=3)
     return list((np.array(times[::2]) - times[1::2]) / list(fits.values()))
 
@@ -70,7 +70,7 @@ def race_bpr(threads: int) -> None:
 
 
 def step_time(likes: sparse.csr_matrix, factors: int, threads: int, steps: float) -> float:
-    """Nanoseconds of one thread's time for a step, sampling included."""
+    """Measure the nanoseconds that one thread takes for a step, sampling included."""
     random, epochs = np.random.default_rng(0), max(1, int(steps / likes.nnz))
     users, items = (
         kernels.padded(random.normal(0, 0.3 / factors**0.5, (rows, factors))) for rows in likes.shape
@@ -82,7 +82,7 @@ def step_time(likes: sparse.csr_matrix, factors: int, threads: int, steps: float
 
 
 def cache_limit(threads: int) -> None:
-    """Beside a problem so small that all its rows stay in a core's second-level cache."""
+    """Compare with a problem so small that all its rows stay in a core's second-level cache."""
     matrix = numbered(split("ml-1m")[0])[1]
     for factors in FACTORS:
         side = min(100, 60_000 // factors)
@@ -125,7 +125,7 @@ def race_latency(threads: int, path: Path | None) -> None:
     users = np.random.default_rng(0).permutation(len(names))[:200]
 
     def theirs(user: int) -> None:
-        weights = None  # the user's factorization, which is reused for their other items
+        weights = None  # The user's factorization is reused for their other items.
         for item in als.recommend(user, matrix[user], N=10)[0]:
             weights = als.explain(user, matrix, item, user_weights=weights, N=3)[2]
 
@@ -175,5 +175,6 @@ if __name__ == "__main__":
                 "knn": race_knn,
                 "latency": partial(race_latency, path=arguments.model),
             }
-            with threadpool_limits(1, "blas"):  # as implicit asks; whyrec sets its own
+            # The package implicit asks for this. Our own limit is set by whyrec.
+            with threadpool_limits(1, "blas"):
                 races[race](arguments.threads)

@@ -29,13 +29,13 @@ class Task:
         return np.asarray(self.wanted["user"].unique())
 
     def sample(self, size: int) -> "Task":
-        """With a fixed choice of at most so many users."""
+        """Return with a fixed choice of at most so many users."""
         users = np.random.default_rng(0).permutation(np.sort(self.users))[:size]
         history = None if self.history is None else self.history[self.history["user"].isin(users)]
         return replace(self, wanted=self.wanted[self.wanted["user"].isin(users)], history=history)
 
     def measure(self, model: Any) -> pd.DataFrame:
-        """Each user's metrics."""
+        """Return each user's metrics."""
         users = self.users if self.history is None else None
         lists = model.recommend(users, self.n, history=self.history, seen=self.seen)
         return measure_users(lists, self.wanted, self.n)
@@ -50,7 +50,7 @@ class Split:
     facts: Any = None
 
     def inner(self) -> "Split":
-        """A split of the training rows alone, for tuning and for trying a change."""
+        """Return a split of the training rows alone, for tuning and for trying a change."""
         train, tasks = self.cut(self.train)
         return replace(self, train=train, tasks=tasks)
 
@@ -67,7 +67,7 @@ def _wanted(test: pd.DataFrame) -> pd.DataFrame:
 
 
 def _cut_fifth(rows: pd.DataFrame, n: int = 10) -> tuple[pd.DataFrame, dict[str, Task]]:
-    """Each user's latest fifth or, without times, a random one."""
+    """Hold out each user's latest fifth or, without times, a random one."""
     train, test = holdout(rows, by_time="timestamp" in rows)
     return train, {"": Task(_wanted(test), n)}
 
@@ -90,7 +90,7 @@ def _next_clicks(histories: list[list[str]], items: list[str]) -> dict[str, Task
 
 
 def _cut_visits(rows: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, Task]]:
-    """The last twelfth of the visits. Each click but a visit's first is a case."""
+    """Hold out the last twelfth of the visits. Each click but a visit's first is a case."""
     numbers = rows["user"].astype(int)
     late = numbers > numbers.quantile(11 / 12)
     train = rows[~late]
@@ -169,14 +169,14 @@ def _cut_last_basket(rows: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, Task]]
 
 
 def _grocery_undated() -> Split:
-    """The first six weeks, with each household's baskets in order but no dates."""
+    """Take the first six weeks, with each household's baskets in order but no dates."""
     rows = _grocery_lines().sort_values("timestamp", kind="stable")
     rows = rows[rows["timestamp"] < rows["timestamp"].min() + 42 * 86_400].drop(columns="timestamp")
     return Split(*_cut_last_basket(rows), _cut_last_basket)
 
 
 def _thin_books() -> Split:
-    """Six likes of each of 8,000 readers, among the 3,000 books that were liked most."""
+    """Take six likes of each of 8,000 readers, among the 3,000 books that were liked most."""
     rows, _, facts = fixed_split("amazon-book")
     rows = rows[rows["item"].isin(rows["item"].value_counts().index[:3000])].sample(frac=1, random_state=0)
     rows = rows[rows.groupby("user")["item"].transform("size") >= 6].groupby("user").head(6)

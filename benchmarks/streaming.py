@@ -30,7 +30,7 @@ def subject(number: int) -> str:
 
 
 def dump(triples: int) -> Iterator[str]:
-    """Lines like DBpedia's: a label, a date, a sentence, and links to other subjects."""
+    """Write lines like DBpedia's: a label, a date, a sentence, and links to other subjects."""
     chance, subjects = random.Random(0), triples // PER_SUBJECT
     for number in range(subjects):
         start = f"<{subject(number)}>"

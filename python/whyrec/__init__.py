@@ -91,7 +91,7 @@ _MODULES = (
     "report",
     "serve",
 )
-_HOMES = {  # of the names that are not in models
+_HOMES = {  # These are the modules of the names that are not in models.
     "find_segments": "segments",
     "read_events": "data",
     "read_facts": "data",

@@ -53,7 +53,7 @@ def _yahoo(name: str, sha256: str) -> _Download:
     return _Download(f"{commit}/yahoo_23MB/{name}", f"sha256:{sha256}", _YAHOO_TERMS)
 
 
-# By their place under WHYREC_DATA. A zip archive stands for the folder that it holds.
+# The keys are places under WHYREC_DATA. A zip archive stands for the folder that it holds.
 _DOWNLOADS = {
     "ml-100k": _movielens("ml-100k", "0e33842e24a9c977be4e0107933c0723"),
     "ml-1m": _movielens("ml-1m", "c4d9eecfca2ab87c1945afe126590906"),
@@ -80,7 +80,7 @@ _DOWNLOADS = {
 
 
 def load(name: str) -> Dataset:
-    """The ratings, facts and titles of a data set.
+    """Return the ratings, facts and titles of a data set.
 
     "sample" is bundled. "ml-100k", "ml-1m", "ml-latest-small" and "yahoo-movies" are read from the
     folder that the environment variable WHYREC_DATA names, or else downloaded once. Their terms are
@@ -93,7 +93,7 @@ def load(name: str) -> Dataset:
 
 
 def locate(relative_path: str) -> Path:
-    """A file by its place under WHYREC_DATA: from there, or else downloaded or made into the cache."""
+    """Find a file by its place under WHYREC_DATA. One that isn't there is downloaded or made, into the cache."""
     import pooch
 
     folder = os.environ.get("WHYREC_DATA")
@@ -129,7 +129,7 @@ def _download(source: _Download, target: Path, wanted: str) -> Path:
     import pooch
 
     if not target.is_file():
-        log.warning(f"{source.terms} Downloading {source.url}")  # shown in Python too, unlike log.info
+        log.warning(f"{source.terms} Downloading {source.url}")  # Unlike log.info, this shows in Python too.
     logger = pooch.get_logger()
     was_disabled, logger.disabled = logger.disabled, True
     try:
@@ -189,7 +189,7 @@ def _make_yahoo_split(name: str, target: Path) -> None:
 
 def _make_yahoo_features(target: Path) -> None:
     lines = map(str.split, locate("yahoo-movies/MAPS/map.tsv").read_text(encoding="utf-8").splitlines())
-    numbers = {item: own for item, *own in lines}  # of an item's repeated lines the last counts
+    numbers = {item: own for item, *own in lines}  # Of an item's repeated lines, the last counts.
     rated = set(_yahoo_ratings()["item"])
     rows = [
         (item, "feature", n) for item, own in numbers.items() if item in rated for n in dict.fromkeys(own)

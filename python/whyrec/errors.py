@@ -36,7 +36,7 @@ _speller: ContextVar[Speller] = ContextVar("speller", default=_as_keywords)
 
 
 def spelled(**settings: Any) -> str:
-    """Settings for a message, as this user would give them: keywords, flags or keys. `...` is for any value."""
+    """Spell settings for a message as this user would give them: as keywords, flags or keys. `...` is any value."""
     return _speller.get()(settings)
 
 
@@ -94,7 +94,7 @@ def collected() -> Iterator[list[str]]:
 def unvoiced() -> Iterator[None]:
     """Drop warnings and notices, of a trial whose real run will give them."""
     quiet = _Quiet()
-    log.filters.insert(0, quiet)  # before any filter that collects
+    log.filters.insert(0, quiet)  # It must come before any filter that collects.
     try:
         with collected():
             yield
@@ -103,7 +103,7 @@ def unvoiced() -> Iterator[None]:
 
 
 class _Quiet(logging.Filter):
-    """For the thread that made it alone."""
+    """Drops the records of the thread that made it, and no others."""
 
     def __init__(self) -> None:
         self.thread = threading.get_ident()
@@ -130,7 +130,7 @@ def check_choice(name: str, value: object, choices: Iterable[str]) -> None:
 
 
 def check_number(name: str, value: Any, least: float, most: float = LARGEST, whole: bool = True) -> Any:
-    """The value as a plain int or float."""
+    """Return the value as a plain int or float."""
     is_number = isinstance(value, numbers.Integral if whole else numbers.Real) and not isinstance(value, bool)
     if is_number and least <= value <= most:
         return int(value) if whole else float(value)
@@ -140,7 +140,7 @@ def check_number(name: str, value: Any, least: float, most: float = LARGEST, who
 
 
 def check_count(name: str, value: Any, least: int) -> int:
-    """A whole number, however large."""
+    """Return the value if it is a whole number from `least` up, however large."""
     return check_number(name, value, least, math.inf)
 
 
@@ -150,12 +150,12 @@ def check_share(name: str, value: object) -> None:
 
 
 def did_you_mean(text: str, names: Iterable[str]) -> str:
-    """A sentence that offers the nearest names, with a space before it; or nothing."""
+    """Offer the nearest names in a sentence with a space before it. Without any, return nothing."""
     by_folded = {name.casefold(): name for name in names}
     near = difflib.get_close_matches(text.casefold(), by_folded, n=3)
     return f" Did you mean {' or '.join(repr(by_folded[name]) for name in near)}?" if near else ""
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
-    """'1 row', '1,200 rows'."""
+    """Put a number with its noun, as in '1 row' and '1,200 rows'."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

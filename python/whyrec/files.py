@@ -23,17 +23,17 @@ PROJECT_FILE = "whyrec.toml"
 
 
 def packaged_toml(package: str | None, name: str) -> dict[str, Any]:
-    """A table of data that ships with whyrec."""
+    """Read a table of data that ships with whyrec."""
     return tomllib.loads(importlib.resources.files(str(package)).joinpath(name).read_text(encoding="utf-8"))
 
 
 def store_beside(model: PathLike) -> Path:
-    """Where a model's events go, unless a database is named."""
+    """Return where a model's events go, unless a database is named."""
     return Path(f"{model}.db")
 
 
 def stamp_of(path: Path) -> tuple[int, ...] | None:
-    """It changes whenever the file does."""
+    """Return a value that changes whenever the file does."""
     try:
         found = path.stat()
     except OSError:
@@ -80,7 +80,7 @@ def _tidy_on_signal(partial: Path) -> Iterator[None]:
 def replacing(path: PathLike) -> Iterator[BinaryIO]:
     """Open a hidden file that takes the place of `path` once it is complete and on disk."""
     check_writable(path)
-    if Path(path).exists() and not Path(path).is_file():  # a pipe or device must not be replaced
+    if Path(path).exists() and not Path(path).is_file():  # A pipe or device must not be replaced.
         with Path(path).open("wb") as file:
             yield file
         return

@@ -10,13 +10,15 @@ from whyrec.progress import progress
 from whyrec.resources import thread_count
 
 Matrix: TypeAlias = np.ndarray | sparse.csr_array
-Pattern: TypeAlias = tuple[np.ndarray, np.ndarray]  # int64 offsets, and int32 indices that rise within a row
-Raw: TypeAlias = tuple[np.ndarray, np.ndarray, np.ndarray, int]  # a sparse matrix, as the core takes it
+# It has int64 offsets, and int32 indices that rise within a row.
+Pattern: TypeAlias = tuple[np.ndarray, np.ndarray]
+# The core takes a sparse matrix in this form.
+Raw: TypeAlias = tuple[np.ndarray, np.ndarray, np.ndarray, int]
 # Each row's own items, whether its list must "exclude", may "include" or has "only" those, and the allowed items.
 Sieve: TypeAlias = tuple[Pattern, str, np.ndarray | None]
 
 _LANES = 16
-_SHORT = 5e6  # multiply-adds that take less time than starting threads would save
+_SHORT = 5e6  # Below this many multiply-adds, starting threads takes longer than they save.
 
 
 class Lists(NamedTuple):
@@ -40,7 +42,7 @@ class Lists(NamedTuple):
         return np.arange(1, len(self.indices) + 1) - np.repeat(self.offsets()[:-1], self.lengths)
 
     def page(self, start: int, stop: int) -> "Lists":
-        """Of each list, the places from `start` up to `stop`."""
+        """Cut each list down to the places from `start` up to `stop`."""
         if not start and self.lengths.max(initial=0) <= stop:
             return self
         ranks = self.ranks()
@@ -48,7 +50,7 @@ class Lists(NamedTuple):
         return Lists(self.lengths.clip(start, stop) - start, self.indices[kept], self.scores[kept])
 
     def replacing(self, rows: np.ndarray, others: "Lists") -> "Lists":
-        """With these other lists in the place of some rows."""
+        """Put these other lists in the place of some rows."""
         if len(rows) == len(self.lengths):
             return others
         lengths = self.lengths.copy()
@@ -93,7 +95,7 @@ def padded_width(columns: int) -> int:
 
 
 def zero_vectors(rows: int, columns: int) -> np.ndarray:
-    """Rows padded to whole cache lines, and aligned to them."""
+    """Make rows of zeros that are padded to whole cache lines, and aligned to them."""
     size = rows * padded_width(columns)
     memory = np.zeros(size + _LANES, np.float32)
     start = -memory.ctypes.data % 64 // 4
@@ -111,7 +113,7 @@ def padded(vectors: Matrix) -> np.ndarray:
 
 
 def reciprocal(values: np.ndarray) -> np.ndarray:
-    """1 / values, and 0 for 0."""
+    """Return 1 / values, and 0 for 0."""
     return np.divide(1.0, values, out=np.zeros(values.shape), where=values != 0)
 
 
@@ -132,7 +134,7 @@ def scale_rows(matrix: sparse.csr_array, factors: np.ndarray) -> sparse.csr_arra
 
 
 def unit_rows(vectors: Matrix) -> Any:
-    """Dense or sparse, as they were."""
+    """Scale each row to unit length. Dense rows stay dense, and sparse ones sparse."""
     scales = reciprocal(row_norms(vectors))
     if isinstance(vectors, np.ndarray):
         return np.multiply(
@@ -144,7 +146,7 @@ def unit_rows(vectors: Matrix) -> Any:
 def product(
     left: sparse.csr_array, right: Matrix, threads: int | None, out: np.ndarray | None = None
 ) -> np.ndarray:
-    """`left @ right` in double precision, added to `out`. A row has the same bits alone and in a batch."""
+    """Add `left @ right` to `out`, in double precision. A row has the same bits alone and in a batch."""
     out = np.zeros((left.shape[0], right.shape[1])) if out is None else out
     work = left.nnz * right.size / max(1, right.shape[0])
     operand = right if isinstance(right, np.ndarray) else raw(right)
@@ -153,13 +155,13 @@ def product(
 
 
 def dots(left: np.ndarray, right: np.ndarray, threads: int | None) -> np.ndarray:
-    """`left @ right.T`, of padded vectors."""
+    """Compute `left @ right.T` for padded vectors."""
     flat = _core.dots(left, right, threads_for(threads, len(left) * right.size / _LANES))
     return flat.reshape(len(left), len(right))
 
 
 def cells(matrix: Matrix, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """`matrix[rows, columns]`, of index arrays that broadcast."""
+    """Look up `matrix[rows, columns]` for index arrays that broadcast."""
     if isinstance(matrix, np.ndarray):
         return matrix[rows, columns].astype(np.float64)
     rows, columns = np.broadcast_arrays(rows, columns)
@@ -179,14 +181,14 @@ def top_n(
     mode: str = "exclude",
     allowed: np.ndarray | None = None,
 ) -> Lists:
-    """The best of each row. `mode` tells what becomes of the row's `seen` columns."""
+    """Find the best of each row. `mode` tells what becomes of the row's `seen` columns."""
     scores = np.ascontiguousarray(scores, np.float64)
     sieve = seen or (np.zeros(len(scores) + 1, np.int64), np.zeros(0, np.int32)), mode, allowed
     return Lists(*_core.top_n(scores, sieve, n, threads_for(threads, scores.size * 4)))
 
 
 def nearest_dense(queries: np.ndarray, first: int, vectors: np.ndarray, k: int, threads: int | None) -> Lists:
-    """By dot product. The queries are items `first` and up, and none is its own neighbor."""
+    """Find neighbors by dot product. The queries are items `first` and up, and none is its own neighbor."""
     with progress("Finding neighbors", len(queries)) as advance:
         return Lists(*_core.nearest_dense(queries, first, vectors, k, thread_count(threads), advance))
 
@@ -201,7 +203,7 @@ def nearest_sparse(
     norms: tuple[np.ndarray, np.ndarray] | None = None,
     shrinkage: float = 0,
 ) -> Lists:
-    """By the rows of `left @ right / (norms[0][:, None] * norms[1] + shrinkage)`."""
+    """Find the largest cells in each row of `left @ right / (norms[0][:, None] * norms[1] + shrinkage)`."""
     rows, columns = norms or (np.ones(left.shape[0]), np.ones(right.shape[1]))
     scaling = rows.astype(np.float32), columns.astype(np.float32), shrinkage
     with progress("Finding neighbors", left.shape[0]) as advance:

@@ -19,7 +19,7 @@ def _words(path: Path) -> list[str]:
 
 
 def _cgroups(controller: str) -> Iterator[Path]:
-    """The folders of this process's control group and of those above it, whose limits hold too; v1 and v2."""
+    """List the folders of this process's control group (v1 or v2) and of those above it, whose limits hold too."""
     yield from (_CGROUPS, _CGROUPS / controller)
     for line in _words(_OWN_CGROUPS):
         controllers, _, group = line.partition(":")[2].partition(":/")
@@ -29,7 +29,7 @@ def _cgroups(controller: str) -> Iterator[Path]:
 
 @functools.cache
 def _cpu_quota() -> float:
-    """In cores."""
+    """Return the number of cores that a container allows."""
     quotas = (
         _words(folder / "cpu.max")
         or _words(folder / "cpu.cfs_quota_us") + _words(folder / "cpu.cfs_period_us")
@@ -41,7 +41,7 @@ def _cpu_quota() -> float:
 
 
 def thread_count(threads: int | None) -> int:
-    """The setting itself or, for None, every core that the process may run on, within a container's quota."""
+    """Return the setting itself or, for None, every core that the process may run on, within a container's quota."""
     if threads is None:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         return min(cores, math.ceil(_cpu_quota()))
@@ -51,7 +51,7 @@ def thread_count(threads: int | None) -> int:
 
 
 def memory_limit() -> int:
-    """Bytes: the least of the machine's memory, a container's limit and `ulimit -v`.
+    """Return the least of the machine's memory, a container's limit and `ulimit -v`, in bytes.
 
     It is not the memory that is free just now, so that choices made from it are repeatable.
     """
@@ -93,7 +93,7 @@ def _set_blas_threads(counts: list[tuple[Any, int]]) -> None:
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """So that results don't depend on the number of threads. The last of overlapping fits lifts the cap."""
+    """Hold BLAS to one thread, so that results don't vary with threads. The last of overlapping fits lifts the cap."""
     global _blas_users
     from threadpoolctl import ThreadpoolController
 

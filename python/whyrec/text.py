@@ -7,7 +7,7 @@ _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 
 
 def plain(text: object) -> str:
-    """Users' text with its control characters spelled out, so that it can't drive the terminal."""
+    """Spell out the control characters in users' text, so that it can't drive the terminal."""
     return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], str(text))
 
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
 
-_RICH_ROWS = 1000  # rich lays out about a thousand rows a second
+_RICH_ROWS = 1000  # Rich lays out about a thousand rows a second.
 
 
 def say(message: str) -> None:

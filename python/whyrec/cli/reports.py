@@ -27,7 +27,7 @@ Seed = Annotated[int, typer.Option(help="The seed of the split and of the models
 
 
 def read_test(inputs: Inputs, path: Path | None, events: bool = False) -> "pd.DataFrame | None":
-    """With the options that the ratings are read by."""
+    """Read the test rows with the same options as the ratings."""
     return None if path is None else inputs.load_rows(events, path)
 
 

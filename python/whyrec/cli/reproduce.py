@@ -37,7 +37,7 @@ def kahfm(
     output: Outputs = None,
     as_json: Json = False,
 ) -> None:
-    """The kaHFM paper, on Yahoo! Movies and MovieLens 100K, or on the ratings and facts that you give."""
+    """Repeat the kaHFM paper, on Yahoo! Movies and MovieLens 100K, or on the ratings and facts that you give."""
     from whyrec.experiments import reproduce_kahfm
 
     check_outputs(output, inputs, test)
@@ -61,7 +61,7 @@ def bmf(
     output: Outputs = None,
     as_json: Json = False,
 ) -> None:
-    """The paper on Boolean matrix factorization for collaborative filtering, on MovieLens 100K."""
+    """Repeat the paper on Boolean matrix factorization for collaborative filtering, on MovieLens 100K."""
     from whyrec.data import read_ratings
     from whyrec.experiments import reproduce_bmf
 

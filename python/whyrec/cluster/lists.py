@@ -52,7 +52,7 @@ def recommend(
     fitted.ranker.rules(query)  # Its errors and warnings come here, and at once.
     if explain:
         query = replace(query, wording=fitted.narrator(query.wording).wording)
-    # With one thread unless it has a number of its own, as Dask runs a task on each core.
+    # It gets one thread unless it has a number of its own, as Dask runs a task on each core.
     method = method_of(model, threads=model.threads or 1)
     known = fitted.known if method.needs_histories else None
     job = _Job(replace(fitted, method=method, known=known), query)
@@ -106,7 +106,7 @@ def _write_lists(job: Shared, path: Path, table: pd.DataFrame) -> _Tally:
 
 @contextmanager
 def _new_folder(path: PathLike) -> Iterator[Path]:
-    """A hidden folder that takes the name `path` once it is complete."""
+    """Yield a hidden folder that takes the name `path` once it is complete."""
     target = Path(path).resolve()
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
         raise InputError(f"{path} exists already. Name a new folder for the lists, or remove that first.")
@@ -116,7 +116,7 @@ def _new_folder(path: PathLike) -> Iterator[Path]:
     hidden.mkdir()
     try:
         yield hidden
-        for left in hidden.glob(".*"):  # by a worker that died while writing
+        for left in hidden.glob(".*"):  # A worker that died while writing left these.
             left.unlink(missing_ok=True)
         if target.exists():
             target.rmdir()

@@ -24,27 +24,27 @@ from whyrec.files import PathLike
 
 Paths = PathLike | Sequence[PathLike]
 
-_ROWS = 2_000_000  # of a partition
+_ROWS = 2_000_000  # A partition has about this many rows.
 _IDS = ("user", "item", "basket")
 _LEAST_PARTITIONS = 8
-_FAN_OUT = 32  # the most pieces into which a partition is split at a time
+_FAN_OUT = 32  # A partition is split into at most this many pieces at a time.
 
 
 class RowGroup(NamedTuple):
     path: str
     number: int
-    start: int  # among the rows of its file
+    start: int  # This is its first row's place in the file.
     rows: int
 
 
 @dataclass(frozen=True)
 class Files:
     groups: list[RowGroup]
-    log: bool  # whether they hold events, and not ratings
+    log: bool  # They hold events, and not ratings.
 
     @classmethod
     def of(cls, histories: Paths) -> "Files":
-        """Reads the footers, and the first rows."""
+        """Read the footers, and the first rows."""
         groups: list[RowGroup] = []
         first = None
         for path in _paths(histories):
@@ -79,7 +79,7 @@ class Files:
         return sum(group.rows for group in self.groups)
 
     def partitions(self) -> list[Any]:
-        """Tasks that give tidy tables, with ids as text. A hash of the user's id picks a row's partition.
+        """Return tasks that give tidy tables, with ids as text. A hash of the user's id picks a row's partition.
 
         Each round sorts by one digit of that number, which takes far fewer tasks than sending a piece from
         every partition to every other. Rows keep their order, so that the last of a repeated pair counts.
@@ -111,7 +111,7 @@ class Files:
 def _is_log(head: pd.DataFrame) -> bool:
     try:
         return is_events(as_interactions(head))
-    except InputError:  # the worker that reads these rows names their file and line
+    except InputError:  # The worker that reads these rows names their file and line.
         return "basket" in head or "event" in head
 
 
@@ -134,7 +134,7 @@ def _files_under(path: Path) -> Iterator[Path]:
         yield path
         return
     for inner in sorted(path.iterdir()):
-        if not inner.name.startswith((".", "_")):  # writers' checksums, markers and unfinished files
+        if not inner.name.startswith((".", "_")):  # Writers leave checksums, markers and unfinished files.
             yield from _files_under(inner)
 
 
@@ -150,7 +150,7 @@ def _not_parquet(path: PathLike, error: Exception) -> InputError:
 
 
 def user_hashes(table: pd.DataFrame) -> np.ndarray:
-    """For each row. The same in every process, as Python's own hash is not."""
+    """Hash each row's user. Unlike Python's own hash, this one is the same in every process."""
     codes, users = pd.factorize(table["user"].fillna(table["basket"]) if "basket" in table else table["user"])
     return pd.util.hash_array(users.to_numpy(object), categorize=False)[codes]
 

@@ -14,17 +14,17 @@ require("distributed", "dask")
 import distributed  # noqa: E402
 from dask.delayed import delayed  # noqa: E402
 
-_FAN_IN = 2  # a term may take gigabytes
+_FAN_IN = 2  # A term may take gigabytes.
 _RETRIES = 3
 
 
 def task(function: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
-    """A call that a worker will make. Arguments may be other tasks, or what `Workers.keep` gave."""
+    """Describe a call that a worker will make. Arguments may be other tasks, or what `Workers.keep` gave."""
     return delayed(function, **options)(*arguments)
 
 
 def reduced(combine: Callable[..., Any], tasks: Sequence[Any]) -> Any:
-    """In a fixed tree, so that sums are rounded the same way on any cluster."""
+    """Combine the tasks in a fixed tree, so that sums are rounded the same way on any cluster."""
     while len(tasks) > 1:
         tasks = [task(combine, *tasks[start : start + _FAN_IN]) for start in range(0, len(tasks), _FAN_IN)]
     return tasks[0]
@@ -42,7 +42,7 @@ class Shared:
     name: str
 
     def get(self) -> Any:
-        """From within a task."""
+        """Fetch the value. Only a task that runs on a worker can."""
         return vars(distributed.get_worker().plugins[self.name])["value"]
 
 
@@ -114,7 +114,7 @@ def connected(client: Any, scheduler: str | None) -> Iterator[Workers]:
 
 
 def _check_installed(client: distributed.Client) -> None:
-    def lacks() -> bool:  # nested, so that it is sent by value
+    def lacks() -> bool:  # It is nested, so that it is sent by value.
         import importlib.util
 
         return importlib.util.find_spec("whyrec") is None

@@ -33,7 +33,7 @@ def in_folder(source: Any) -> list[Any]:
 
 
 def find(sources: list[Any]) -> Files | None:
-    """Elliot's files among others, in any order and under any names."""
+    """Find Elliot's files among others, in any order and under any names."""
     paths = [source for source in sources if is_path(source)]
     properties = [path for path in paths if suffix(path) == ".conf"]
     features = _starting_with(_NAMES_A_FEATURE, paths)
@@ -59,7 +59,7 @@ def _start(path: PathLike) -> bytes:
 
 
 def numbered_facts(mapping: Table) -> pd.DataFrame:
-    """The map alone, whose features have no names. As in Elliot, an item's last line counts."""
+    """Read the map alone, whose features have no names. As in Elliot, an item's last line counts."""
     items, _ = mapping.ids("column 1", "item")
     lines = pd.Series(mapping.frame.index)
     last = (lines == lines.groupby(items.to_numpy()).transform("max")).to_numpy()

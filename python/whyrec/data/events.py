@@ -26,7 +26,7 @@ from whyrec.errors import InputError, counted, did_you_mean, log, spelled, warn
 from whyrec.files import PathLike
 from whyrec.resources import thread_count
 
-_LARGE = 100_000  # rows
+_LARGE = 100_000  # This many rows are written at a time.
 
 
 @dataclass(frozen=True)

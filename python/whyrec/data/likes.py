@@ -4,13 +4,13 @@ import numpy as np
 
 from whyrec.errors import counted, warn
 
-_ENOUGH = 20  # fewer ratings don't show the shape of their distribution
-_STRAYS = 20  # times as many rows at the top of a scale as above it
+_ENOUGH = 20  # Fewer ratings don't show the shape of their distribution.
+_STRAYS = 20  # Values above a scale are slips if its top has this many times as many rows.
 _USUAL_LIKES = {1: 0.7, 5: 4.0, 10: 7.0}  # The keys are the tops of scales.
 
 
 def like_threshold(ratings: np.ndarray) -> float | None:
-    """The lowest rating that counts as a like by default, or None if every row is one.
+    """Return the lowest rating that counts as a like by default, or None if every row is one.
 
     It is 4 of 5, 7 of 10, 70 of 100, and 1 of 0 and 1. On a scale around zero it is half of the top.
     Play counts, purchases and constant values give None.
@@ -59,7 +59,7 @@ def _of_percentages(values: np.ndarray, counts: np.ndarray) -> float | None:
 
 
 def chosen_like(ratings: np.ndarray, like_from: float | None) -> float | None:
-    """The caller's threshold or else the default, with a warning where the ratings don't fit it."""
+    """Return the caller's threshold or else the default, with a warning where the ratings don't fit it."""
     if like_from is not None:
         if (highest := ratings.max()) < like_from:
             warn(f"No row is a like: like_from is {like_from:g}, and the highest rating is {highest:g}.")
@@ -73,7 +73,7 @@ def chosen_like(ratings: np.ndarray, like_from: float | None) -> float | None:
 
 
 def marker_among(ratings: np.ndarray) -> float | None:
-    """A common value that lies apart from a scale, as 0, -1 or 99 do where they stand for no rating."""
+    """Find a common value that lies apart from a scale, as 0, -1 or 99 do where they stand for no rating."""
     values, counts = _tally(ratings)
     if len(values) < 4 or counts.sum() < _ENOUGH:
         return None
@@ -87,7 +87,7 @@ def marker_among(ratings: np.ndarray) -> float | None:
 
 
 def _top_below_strays(values: np.ndarray, counts: np.ndarray) -> int | None:
-    """The top of a usual scale, if the few values above it look like slips, such as 45 for 4.5."""
+    """Find the top of a usual scale, if the few values above it look like slips, such as 45 for 4.5."""
     tops = (top for top in (5, 10) if 0 < _STRAYS * counts[values > top].sum() <= counts[values == top].sum())
     return next(tops, None)
 

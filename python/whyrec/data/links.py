@@ -62,7 +62,7 @@ def _item_column(table: Table, others: list[str]) -> str | None:
 
 
 def terms(column: pd.Series) -> np.ndarray:
-    """The cells as text: IRIs without their brackets, RDF's literals as they are, and other text composed."""
+    """Return the cells as text: IRIs without their brackets, RDF's literals as they are, and other text composed."""
     codes, cells = texts(column)
     return np.array([_term(cell) for cell in cells], dtype=object)[codes]
 

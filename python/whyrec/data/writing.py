@@ -59,7 +59,7 @@ def _text(table: pd.DataFrame, extension: str, header: bool) -> str:
         header=header and [_guarded(str(name)) for name in table.columns],
         index=False,
         lineterminator="\n",
-        quoting=csv.QUOTE_NONNUMERIC if returns else csv.QUOTE_MINIMAL,  # older Pythons leave '\r' bare
+        quoting=csv.QUOTE_NONNUMERIC if returns else csv.QUOTE_MINIMAL,  # Older Pythons leave '\r' bare.
     )
 
 
@@ -79,7 +79,7 @@ def _parquet(tables: Iterator[pd.DataFrame], file: IO[bytes]) -> None:
     import pyarrow.parquet as pq
 
     first = pd.DataFrame()
-    for first in tables:  # an empty table doesn't show its columns' types
+    for first in tables:  # An empty table doesn't show its columns' types.
         if len(first):
             break
     fields = _arrow(first).schema
@@ -97,7 +97,7 @@ def _arrow(table: pd.DataFrame) -> pa.Table:
     for _, column in table.items():
         try:
             columns.append(pa.array(column, from_pandas=True))
-        except (pa.ArrowException, OverflowError):  # ids of several types
+        except (pa.ArrowException, OverflowError):  # The ids are of several types.
             columns.append(pa.array([None if pd.isna(cell) else str(cell) for cell in column], pa.string()))
     found = dict(zip(map(str, table.columns), columns, strict=True))
     # Reasons that cite nothing don't show what their lists would hold.

@@ -49,7 +49,7 @@ def measure(
 
 
 def merged(table: Any) -> pd.DataFrame:
-    """Ratings, or events as one row for each user and item."""
+    """Return ratings, or events as one row for each user and item."""
     return as_ratings(table) if is_events(table := as_interactions(table)) else table
 
 
@@ -61,7 +61,9 @@ def apart(
     n: int,
     like_from: float | None,
 ) -> dict[str, float]:
-    """The nDCG of the lists `new` on the pairs of the test that training lacks, and of `old` on those that it has."""
+    """Return the nDCG of the lists `new` on the pairs of the test that training lacks, and of `old` on those that
+    it has.
+    """
     trained, tested = pairs(train, test)
     again = pd.Series(tested).isin(trained).to_numpy()
     sides = {"ndcg_first": (new, test[~again]), "ndcg_repeats": (old, test[again])}
@@ -79,13 +81,13 @@ def measure_users(
     like_from: float | None = None,
     convention: str = "default",
 ) -> pd.DataFrame:
-    """The values that `measure` takes the means of: a column for each metric, indexed by user."""
+    """Return the values that `measure` takes the means of: a column for each metric, indexed by user."""
     check_count("n", n, 1)
     return user_values(as_lists(recommendations, n), merged(test), n, like_from, convention)
 
 
 def rating_errors(predictions: Any, test: Any) -> dict[str, float]:
-    """The mae and rmse of predicted ratings, over all rows of `test`.
+    """Return the mae and rmse of predicted ratings, over all rows of `test`.
 
     Args:
         predictions: One number for each row of `test`, or a table of user, item and prediction.
@@ -102,7 +104,7 @@ def user_values(
 ) -> pd.DataFrame:
     check_choice("convention", convention, CONVENTIONS)
     (users, listed_users), _ = numbered(test["user"], lists["user"])
-    count = users.max() + 1  # the test's users are numbered first
+    count = users.max() + 1  # The test's users are numbered first.
     if len(lists) and listed_users.min() >= count:
         warn(
             f"No test user has a list: the test has ids such as {shown(test['user'].iloc[0])}, and the "
@@ -141,12 +143,12 @@ def user_values(
 
 
 def _earlier(groups: np.ndarray) -> np.ndarray:
-    """How many equal values come before each of these sorted ones."""
+    """Count how many equal values come before each of these sorted ones."""
     return np.arange(len(groups)) - np.searchsorted(groups, groups)
 
 
 def _gains(test: pd.DataFrame, users: np.ndarray, like_from: float | None) -> np.ndarray:
-    """2^(rating - like_from + 1) - 1 for a like, on a scale of each user's own that can't overflow."""
+    """Give a like the gain 2^(rating - like_from + 1) - 1, on a scale of each user's own that can't overflow."""
     if "rating" not in test:
         if like_from is not None:
             raise InputError("like_from is set, but the test has no column of ratings. Leave it out.")
@@ -164,7 +166,7 @@ def _gains(test: pd.DataFrame, users: np.ndarray, like_from: float | None) -> np
 
 
 def spread(lists: pd.DataFrame, train: pd.DataFrame) -> dict[str, float]:
-    """How the lists use the catalog, which is the items of the training rows and of the lists."""
+    """Measure how the lists use the catalog, which is the items of the training rows and of the lists."""
     (rated, listed), size = numbered(train["item"], lists["item"])
     if not len(listed):
         return {"coverage": 0.0, "novelty": 0.0, "gini": 0.0}

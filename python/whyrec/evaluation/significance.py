@@ -12,7 +12,7 @@ CORRECTIONS = ("holm", "none")
 
 
 def confidence_interval(values: Any, level: float = 0.95) -> tuple[float, float]:
-    """Student's interval for the mean of per-user values. Fewer than two give NaN."""
+    """Return Student's interval for the mean of per-user values. Fewer than two give NaN."""
     check_share("level", level)
     sample = np.asarray(values, dtype=np.float64)
     if sample.ndim != 1:
@@ -26,7 +26,7 @@ def confidence_interval(values: Any, level: float = 0.95) -> tuple[float, float]
 def paired_tests(
     values: Any, against: str | None = None, *, correction: str = "holm", level: float = 0.95
 ) -> pd.DataFrame:
-    """Student's two-sided paired t-test of each model against one.
+    """Run Student's two-sided paired t-test of each model against one.
 
     The columns are model, against, difference (the model's mean less the other's), low and high (its
     uncorrected interval), and p.

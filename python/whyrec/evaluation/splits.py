@@ -12,7 +12,7 @@ import pandas as pd
 from whyrec.data import as_interactions, as_ratings, id_keys, is_events
 from whyrec.errors import InputError, check_count, check_share
 
-_SLACK = 1e-9  # 0.29 * 100 is a little under 29
+_SLACK = 1e-9  # In floats, 0.29 * 100 is a little under 29.
 
 
 class Split(NamedTuple):
@@ -118,13 +118,16 @@ def _generator(seed: int) -> np.random.Generator:
 
 
 def _numbers(ids: pd.Series) -> np.ndarray:
-    """A number for each id that owes nothing to the order of the rows or to the type of the ids; -1 for none."""
+    """Number the ids in a way that owes nothing to the order of the rows or to their type. A missing id gets -1."""
     codes, distinct = pd.factorize(ids)
     return np.append(id_keys(distinct).argsort().argsort(), -1)[codes]
 
 
 def _moments(table: pd.DataFrame) -> np.ndarray | None:
-    """Each row's time, or that of its basket's first row. Without times, baskets are in the order of the rows."""
+    """Return each row's time, or that of its basket's first row.
+
+    Without times, baskets are in the order of the rows.
+    """
     if "timestamp" not in table and "basket" not in table:
         return None
     times = pd.Series(
@@ -136,7 +139,7 @@ def _moments(table: pd.DataFrame) -> np.ndarray | None:
 
 
 def _shuffled(table: pd.DataFrame, seed: int) -> tuple[pd.DataFrame, np.ndarray, np.ndarray, np.ndarray]:
-    """The table; each pair's user, and its random place among theirs; and each row's pair, or -1 for a guest's."""
+    """Return the table, each pair's user and random place among that user's, and each row's pair (-1 for a guest)."""
     table = table if is_events(table) else as_ratings(table)
     users, items = _numbers(table["user"]), _numbers(table["item"])
     rows = np.full(len(table), -1)

@@ -28,7 +28,7 @@ _SCORE = Role(
 
 
 def numbered(*columns: pd.Series) -> tuple[list[np.ndarray], int]:
-    """One number for each id across several columns, and how many ids there are. 42 is "42"."""
+    """Number the ids across several columns, and count them. The number 42 and the text "42" are one id."""
     parts = [pd.factorize(column) for column in columns]
     keys = [id_keys(distinct) for _, distinct in parts]
     index = pd.Index(pd.unique(np.concatenate(keys)), dtype=object)
@@ -36,7 +36,7 @@ def numbered(*columns: pd.Series) -> tuple[list[np.ndarray], int]:
 
 
 def pairs(*tables: pd.DataFrame) -> list[np.ndarray]:
-    """One number for each pair of user and item across several tables."""
+    """Number the pairs of user and item across several tables."""
     users, _ = numbered(*(table["user"] for table in tables))
     items, width = numbered(*(table["item"] for table in tables))
     return [rows * width + columns for rows, columns in zip(users, items, strict=True)]
@@ -57,7 +57,7 @@ def _users_and_items(table: Table) -> pd.DataFrame:
 
 
 def _holds_lists(table: Table, name: str) -> bool:
-    """Where each user has one row, and its cell has several ids."""
+    """Tell whether each user has one row, whose cell has several ids."""
     users = USER.matches(table.names)
     if table.frame[name].dtype.kind != "O" or not users or not table.frame[users[0]].head(1000).is_unique:
         return False
@@ -65,7 +65,7 @@ def _holds_lists(table: Table, name: str) -> bool:
 
 
 def _a_row_each(table: Table) -> Table:
-    """From a list in one cell, of ids or of records."""
+    """Give each member of a cell's list a row. Members may be ids or records."""
     table = nested.flattened(long_form(table))
     name = next(iter(ITEM.matches(table.names) or ITEMS.matches(table.names)), None)
     if name is None or (ITEM.matches([name]) and not _holds_lists(table, name)):
@@ -82,7 +82,7 @@ def _a_row_each(table: Table) -> Table:
 
 
 def as_lists(recommendations: Any, n: int) -> pd.DataFrame:
-    """Each user's first `n` items, with their place from 0: by rank, or else by score, or else as given."""
+    """Return each user's first `n` items, with their place from 0: by rank, or else by score, or else as given."""
     table = _a_row_each(as_table(recommendations, "The recommendations"))
     lists = _users_and_items(table)
     for role, sign in ((_RANK, 1), (_SCORE, -1)):
@@ -110,7 +110,7 @@ def as_lists(recommendations: Any, n: int) -> pd.DataFrame:
 
 
 def met(lists: pd.DataFrame, test: pd.DataFrame, train: pd.DataFrame | None) -> pd.DataFrame:
-    """Another tool's lists, with their ids spelled as ours are. Ids that mostly don't meet are no silent zero."""
+    """Spell the ids of another tool's lists as ours are. Ids that mostly don't match must not give a silent zero."""
     for role in ("user", "item") if len(lists) else ():
         known = [each[role].dropna().drop_duplicates() for each in (test, train) if each is not None]
         ours, theirs = set(id_keys(pd.concat(known))), pd.Series(id_keys(lists[role]), lists.index, object)
@@ -133,7 +133,7 @@ def met(lists: pd.DataFrame, test: pd.DataFrame, train: pd.DataFrame | None) -> 
 
 
 def aligned_predictions(predictions: Any, test: pd.DataFrame) -> np.ndarray:
-    """A predicted rating for each row of the test."""
+    """Return a predicted rating for each row of the test."""
     if not hasattr(predictions, "columns") and not isinstance(predictions, dict):
         table = as_table({"prediction": list(predictions)}, "The predictions")
         if len(table.frame) != len(test):

@@ -164,7 +164,7 @@ def _checked_facts(facts: Any, items: pd.Series, new_items: bool) -> pd.DataFram
 
 
 def _of_customers(test: pd.DataFrame, train: pd.DataFrame) -> pd.DataFrame:
-    """The events of people whom training knows. Nothing personal can be said of the others."""
+    """Return the events of people whom training knows. Nothing personal can be said of the others."""
     known = pd.Series(id_keys(test["user"])).isin(id_keys(train["user"].dropna().unique())).to_numpy()
     if not known.any():
         raise InputError(
@@ -247,7 +247,7 @@ def _check_entries(entries: dict[str, Any], new_items: bool, has_test: bool) -> 
 def _explained(
     protocol: Protocol, model: Model, split: Split, seed: int
 ) -> Iterator[tuple[str, Explanation]]:
-    """The first item of a few users, who are drawn at random and are the same for every model."""
+    """Return the first item of a few users, who are drawn at random and are the same for every model."""
     known = sorted(
         set(id_keys(split.train["user"].dropna().unique())) & set(id_keys(split.test["user"].unique()))
     )

@@ -10,7 +10,7 @@ from whyrec.experiments.report import Bars, Report, Section
 from whyrec.experiments.trials import Trial
 from whyrec.models import Explanation
 
-Key = tuple[str, str | None]  # a model's label, and the control if it is one
+Key = tuple[str, str | None]  # A key is a model's label, and the name of a control or None.
 
 ALPHA = 0.05
 _NAMES = {"ndcg": "nDCG", "graded_ndcg": "graded nDCG", "f1": "F1", "map": "MAP", "mrr": "MRR"}

@@ -14,7 +14,7 @@ NO_FACTS, SHUFFLED = "no facts", "shuffled facts"
 
 
 def shuffled(facts: pd.DataFrame, items: pd.Series, seed: int) -> pd.DataFrame:
-    """The facts of these items, each item's whole description moved to another.
+    """Return the facts of these items, each item's whole description moved to another.
 
     The number of items with each feature stays, and so does which features go together.
     """
@@ -25,11 +25,11 @@ def shuffled(facts: pd.DataFrame, items: pd.Series, seed: int) -> pd.DataFrame:
 
 
 def without_facts(fitted: Model) -> Model:
-    """The model itself or, if it can't be fitted without facts, what is left of it then."""
+    """Return the model itself or, if it can't be fitted without facts, what is left of it then."""
     settings = settings_of(fitted)
     if isinstance(fitted, KaHFM) and not fitted.concepts:
         shared = {each.name: settings[each.name] for each in fields(BPRFM) if each.name in settings}
         return BPRFM(**shared, factors=max(1, len(fitted_of(fitted).learned["features"])))
-    if isinstance(fitted, AttributeKNN | VSM):  # every score is zero, and ties go by popularity
+    if isinstance(fitted, AttributeKNN | VSM):  # Every score is zero, and ties go by popularity.
         return Popular(min_rating=fitted.min_rating, threads=fitted.threads)
     return replace(fitted)

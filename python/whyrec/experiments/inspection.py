@@ -26,7 +26,7 @@ _SHOWN = 10
 
 @contextmanager
 def _notices() -> Iterator[tuple[list[str], list[str]]]:
-    """Collects the readers' notices and warnings, in order, and the plain guesses that they keep quiet about."""
+    """Collect the readers' notices and warnings, in order, and the plain guesses that they keep quiet about."""
     found: list[str] = []
     guesses: list[str] = []
     level = log.level
@@ -53,7 +53,7 @@ def _shared(items: pd.Series, names: pd.Series) -> dict[str, list[str]]:
 
 
 def _memory(data: Training, features: int) -> dict[str, int]:
-    """Roughly, at the peak: the tables and the libraries, and what the model adds."""
+    """Estimate each model's peak in bytes: the tables and the libraries, and what the model adds."""
     base = 250e6 + 100 * len(data.histories.items) + 300 * data.catalog.facts.holds.nnz
     sizes = {"auto": plan.peak_bytes(data, memory_limit() / 2), "itemknn": 3000.0 * data.catalog.rated}
     sizes |= {"kahfm": training_bytes(len(data.histories), data.catalog.rated, features)} if features else {}

@@ -20,7 +20,7 @@ PROFILES = ("kept", "rebuilt")
 
 
 def semantic_accuracy(model: KaHFM, m: int | None = None) -> pd.Series:
-    """SA@nM for n from 1 to 5: the share of an item's own features among its n·M strongest.
+    """Measure SA@nM for n from 1 to 5: the share of an item's own features among its n·M strongest.
 
     It is a mean over the items that have a feature.
 
@@ -35,7 +35,7 @@ def semantic_accuracy(model: KaHFM, m: int | None = None) -> pd.Series:
 
 
 def robustness(model: KaHFM, m: int | None = None, *, profiles: str = "kept") -> pd.Series:
-    """1-Rob@nM for n from 1 to 5: how often a feature that was taken away returns to the n·M strongest.
+    """Measure 1-Rob@nM for n from 1 to 5: how often a feature that was taken away returns to the n·M strongest.
 
     Every item loses its strongest own feature, and a copy of the model is trained again.
 
@@ -75,7 +75,7 @@ def _own_features(model: KaHFM, m: int | None) -> sparse.csr_array:
 
 
 def _strongest(vectors: np.ndarray, own: sparse.csr_array) -> sparse.csr_array:
-    """1 at each item's own feature of the highest weight."""
+    """Mark each item's own feature of the highest weight with a 1."""
     rows, columns = own.nonzero()
     order = np.lexsort((-vectors[rows, columns], rows))
     first = order[own.indptr[:-1][np.diff(own.indptr) > 0]]
@@ -83,7 +83,7 @@ def _strongest(vectors: np.ndarray, own: sparse.csr_array) -> sparse.csr_array:
 
 
 def _without(model: KaHFM, removed: sparse.csr_array) -> sparse.csr_array:
-    """Starting vectors from a graph that lacks these facts. The factors and their IDF stay."""
+    """Make starting vectors from a graph that lacks these facts. The factors and their IDF stay."""
     facts, (rows, columns) = fitted_of(model).catalog.facts, removed.nonzero()
     lost = sparse.csr_array(
         (removed.data, (rows, fitted_of(model).learned["features"][columns])), facts.holds.shape
@@ -96,7 +96,7 @@ def _without(model: KaHFM, removed: sparse.csr_array) -> sparse.csr_array:
 
 
 def _found(vectors: np.ndarray, sought: sparse.csr_array, m: int | np.ndarray) -> pd.Series:
-    """The mean share of an item's sought features that are among its strongest. A tie counts against."""
+    """Return the mean share of an item's sought features that are among its strongest. A tie counts against."""
     sizes, shares = np.broadcast_to(m, sought.shape[0]), []
     for item in np.flatnonzero(np.diff(sought.indptr)):
         weights = vectors[item, : sought.shape[1]]

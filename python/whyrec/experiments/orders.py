@@ -17,7 +17,7 @@ from whyrec.scoring.blend import Blend
 from whyrec.scoring.request_scorer import RequestScorer
 from whyrec.scoring.scorer import Parts
 
-_LISTS = 1000  # of which diversity is the mean
+_LISTS = 1000  # Diversity is the mean over this many lists.
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +66,7 @@ def baselines(events: pd.DataFrame) -> dict[str, Baseline]:
 
 
 def diversity(lists: pd.DataFrame, train: pd.DataFrame) -> float:
-    """One less the mean cosine, by who chose them, of two items of one list."""
+    """Return one less the mean cosine, by who chose them, of two items of one list."""
     lists = lists[lists["user"].isin(lists["user"].drop_duplicates()[:_LISTS])]
     (items, listed), size = numbered(train["item"], lists["item"])
     users, rows = pd.factorize(train["user"])[0], pd.factorize(lists["user"])[0]

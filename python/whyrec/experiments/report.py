@@ -33,15 +33,15 @@ class Bars:
 class Section:
     name: str
     title: str
-    text: Sequence[str] = ()  # paragraphs, with code in backticks
-    table: pd.DataFrame | None = None  # for programs
-    shown: pd.DataFrame | None = None  # for people, if that is another table
+    text: Sequence[str] = ()  # Each is a paragraph, with code in backticks.
+    table: pd.DataFrame | None = None  # Programs get this table.
+    shown: pd.DataFrame | None = None  # People get this one instead, if it is given.
     plots: Sequence[Lines | Bars] = ()
     explanations: Sequence[tuple[str, Explanation]] = ()
-    brief: bool = True  # whether the terminal shows it
+    brief: bool = True  # The terminal shows only the brief sections.
 
     def cells(self) -> pd.DataFrame | None:
-        """The table for people, as text."""
+        """Return the table for people, as text."""
         table = self.table if self.shown is None else self.shown
         if table is None or not len(table.columns):
             return None

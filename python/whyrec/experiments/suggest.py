@@ -15,14 +15,14 @@ from whyrec.experiments.suggest_evidence import Graph, evidence
 from whyrec.progress import progress
 
 _HIDDEN = 0.1
-_ROUNDS = 10  # of hiding, at most
-_EXAMPLES = 6000  # hidden facts to learn from
+_ROUNDS = 10  # Facts are hidden at most this many times.
+_EXAMPLES = 6000  # About this many hidden facts are learned from.
 _FALSE_EXAMPLES = 300_000
 _PULL = 1.0
 
 
 def suggest_facts(ratings: Any, facts: Any, *, titles: Any = None, n: int = 100) -> pd.DataFrame:
-    """The `n` facts that the graph most probably lacks, best first: item, predicate, object and score.
+    """Return the `n` facts that the graph most probably lacks, best first: item, predicate, object and score.
 
     The score estimates the chance that the fact is true, if a random tenth of all facts are missing. Only
     items that have facts are judged, and only for a predicate and object that some other item has.
@@ -64,7 +64,7 @@ def suggest_facts(ratings: Any, facts: Any, *, titles: Any = None, n: int = 100)
 
 
 def readable(table: pd.DataFrame) -> pd.DataFrame:
-    """Suggestions with names in the place of IRIs."""
+    """Return suggestions with names in the place of IRIs."""
     names = {}
     for column, short in (("predicate", predicate_name), ("object", object_name)):
         labels = table.get(f"{column}_label", [None] * len(table))
@@ -74,7 +74,7 @@ def readable(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def chances(graph: Graph) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Blocks of items, and each one's chance of each feature. A stated one has 0."""
+    """Yield blocks of items, and each one's chance of each feature. A stated one has 0."""
     if (weights := _learned_weights(graph)) is None:
         return
     by_feature = np.ascontiguousarray(weights[graph.predicates].T, np.float32)
@@ -86,7 +86,7 @@ def chances(graph: Graph) -> Iterator[tuple[np.ndarray, np.ndarray]]:
 
 
 def hide(graph: Graph, random: np.random.Generator) -> tuple[Graph, sparse.csr_array]:
-    """The graph without a random tenth of its facts, and that tenth."""
+    """Return the graph without a random tenth of its facts, and that tenth."""
     kept = graph.facts.holds.copy()
     kept.data[random.permutation(kept.nnz)[: int(np.ceil(_HIDDEN * kept.nnz))]] = 0
     kept.eliminate_zeros()
@@ -94,7 +94,7 @@ def hide(graph: Graph, random: np.random.Generator) -> tuple[Graph, sparse.csr_a
 
 
 def _examples(graph: Graph) -> Iterator[tuple[np.ndarray, ...]]:
-    """Features, evidence, truth and weight: of hidden facts, and of a sample of the facts that are false."""
+    """Yield the features, evidence, truth and weight of hidden facts, and of a sample of false ones."""
     random, wanted = np.random.default_rng(0), _EXAMPLES / (_HIDDEN * graph.facts.holds.nnz)
     rounds, items = min(_ROUNDS, int(np.ceil(wanted))), int(np.ceil(len(graph.items) * min(1, wanted)))
     for _ in range(rounds):
@@ -110,7 +110,7 @@ def _examples(graph: Graph) -> Iterator[tuple[np.ndarray, ...]]:
 
 
 def _learned_weights(graph: Graph) -> np.ndarray | None:
-    """Predicates by kinds of evidence. None if no hidden fact had any, so that there is nothing to learn."""
+    """Learn a weight for each predicate and kind of evidence. Return None if no hidden fact had any evidence."""
     features, signs, true, counts = map(np.concatenate, zip(*_examples(graph), strict=True))
     if not true.any():
         return None
@@ -123,7 +123,7 @@ def _learned_weights(graph: Graph) -> np.ndarray | None:
 
 
 def _logistic(signs: np.ndarray, true: np.ndarray, counts: np.ndarray, prior: np.ndarray) -> np.ndarray:
-    """A logistic regression that is pulled toward `prior`, by Newton's method."""
+    """Fit a logistic regression that is pulled toward `prior`, by Newton's method."""
     signs, weights = signs.astype(np.float64), prior
 
     def loss(weights: np.ndarray) -> float:

@@ -22,9 +22,9 @@ _NEIGHBORS = 100
 
 @dataclass(frozen=True, eq=False)
 class Graph:
-    items: Ids  # those that have facts
+    items: Ids  # Only items that have facts are judged.
     facts: Facts
-    raters: sparse.csr_array  # items by users
+    raters: sparse.csr_array  # It has a row for each item and a column for each user.
 
     @classmethod
     def of(cls, ratings: Any, facts: Any) -> "Graph":
@@ -46,7 +46,7 @@ class Graph:
 
 
 def nearest_items(vectors: sparse.csr_array, neighbors: int, power: float) -> sparse.csr_array:
-    """Items by items: each neighbor's share of the vote, by a power of its cosine."""
+    """Give each of an item's neighbors a share of the vote, by a power of its cosine."""
     unit = kernels.scale_rows(vectors, kernels.reciprocal(kernels.row_norms(vectors)))
     votes = kernels.nearest_sparse(unit, unit.T.tocsr(), neighbors, None).matrix(unit.shape[0]).power(power)
     return kernels.scale_rows(votes, kernels.reciprocal(votes.sum(axis=1)))
@@ -57,8 +57,9 @@ def tfidf(facts: Facts) -> sparse.csr_array:
 
 
 def _rules(facts: Facts) -> sparse.csr_array:
-    """Features by features: the share of the items with one that have the other. Cubed, so sure rules lead."""
-    shared = kernels.scale_rows(facts.holders, facts.counts > 1).copy()  # the rest tell of no other item
+    """Find the share of the items with one feature that have another. It is cubed, so that sure rules lead."""
+    # A fact of one item tells of no other.
+    shared = kernels.scale_rows(facts.holders, facts.counts > 1).copy()
     shared.eliminate_zeros()
     together = shared @ facts.holds
     # The item that is asked about has the first and lacks the second, so it counts against the rule already.
@@ -66,7 +67,7 @@ def _rules(facts: Facts) -> sparse.csr_array:
 
 
 def _words(facts: Facts) -> sparse.csr_array:
-    """Features by words: each word's share of the object's name, in which rare words count most."""
+    """Give each word its share of an object's name. Rare words count most."""
     names = [sorted(set(re.findall(r"\w+", facts.names(f)[1].casefold()))) for f in range(len(facts))]
     columns, words = pd.factorize(np.array([word for name in names for word in name], dtype=object))
     idf = np.log1p(len(facts) / np.bincount(columns))
@@ -78,13 +79,13 @@ def _words(facts: Facts) -> sparse.csr_array:
 @dataclass(frozen=True, eq=False)
 class Block:
     items: np.ndarray
-    possible: np.ndarray  # items by features: unstated, and with some evidence
-    signs: np.ndarray  # kinds of evidence by items by features
-    strength: np.ndarray  # items by features: a rough sum of the evidence
+    possible: np.ndarray  # By item and feature, it marks what is unstated and has some evidence.
+    signs: np.ndarray  # Its axes are the kinds of evidence, the items and the features.
+    strength: np.ndarray  # By item and feature, it is a rough sum of the evidence.
 
 
 def evidence(graph: Graph, items: np.ndarray) -> Iterator[Block]:
-    """From the items with like facts, those with the same audience, rules, and the words of an item's facts."""
+    """Gather evidence from items with like facts, items with the same audience, rules, and the words of facts."""
     facts, holds, predicates = graph.facts, graph.facts.holds, graph.predicates
     words = _words(facts)
     products = [

@@ -21,8 +21,8 @@ from whyrec.models import Model
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    users: pd.DataFrame  # each user's accuracy
-    overall: dict[str, float]  # what has no value for one user
+    users: pd.DataFrame  # Each row is one user's accuracy.
+    overall: dict[str, float]  # These figures, such as coverage, have no value for one user.
 
     @classmethod
     def pooled(cls, trials: list["Trial"]) -> "Trial":
@@ -36,9 +36,9 @@ class Protocol:
     """How lists are scored. It is settled once, so that every fold and model is scored alike."""
 
     n: int
-    like_from: float | None  # None: every row is a like
+    like_from: float | None  # With None, every row is a like.
     convention: str
-    new_items: bool = False  # whether only items that training lacks are listed
+    new_items: bool = False  # Only items that training lacks are listed.
 
     @classmethod
     def of(cls, split: Split, n: int, like_from: float | None, convention: str) -> "Protocol":
@@ -55,7 +55,7 @@ class Protocol:
         return user_values(lists, test, self.n, self.like_from, self.convention)
 
     def scored(self, recommendations: Any, split: Split) -> Trial:
-        """For lists that another tool made."""
+        """Measure the lists that another tool made."""
         lists = met(as_lists(recommendations, self.n), split.test, split.train)
         if is_events(split.train):
             return self._trial(lists, split, self._apart(lists, lists, split))
@@ -66,7 +66,9 @@ class Protocol:
         return apart(new, old, merged(split.train), merged(split.test), self.n, self.like_from)
 
     def of_log(self, source: Model | Baseline, split: Split, more: dict[str, float]) -> Trial:
-        """All purchases, by lists that may repeat; and apart, first purchases and repeats, each by lists of its own."""
+        """Measure all purchases by lists that may repeat, and first purchases and repeats each by lists of their
+        own.
+        """
         users = split.test["user"].unique()
         both, new, old = (
             as_lists(source.recommend(users, self.n, seen=seen), self.n)
@@ -80,7 +82,7 @@ class Protocol:
         return Trial(self._users(lists, split.test), spread(lists, train) | more)
 
     def run(self, model: Model, split: Split, facts: Any, titles: Any = None) -> tuple[Model, Trial]:
-        """A fitted copy of the model, and how it did."""
+        """Return a fitted copy of the model, and how it did."""
         train, test = split
         start = time.perf_counter()
         model = replace(model).fit(train, facts, titles=titles)
@@ -118,9 +120,9 @@ class Protocol:
 
 
 def given_split(ratings: Any, test: Any) -> Split:
-    """The caller's own split, less the test rows that leak."""
+    """Return the caller's own split, less the test rows that leak."""
     train, test = as_interactions(ratings), as_interactions(test)
-    if is_events(train):  # in which a pair may well recur
+    if is_events(train):  # In a log, a pair may well recur.
         return Split(train, test)
     test = merged(test)
     trained, tested = pairs(train, test)
@@ -140,7 +142,7 @@ def sizes(split: Split) -> str:
 
 @contextmanager
 def notices_once() -> Iterator[None]:
-    """Many fits on one data set would repeat the same notices."""
+    """Give each notice once. Many fits on one data set would repeat them."""
     said: set[str] = set()
 
     def is_new(record: logging.LogRecord) -> bool:

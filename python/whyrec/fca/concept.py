@@ -40,12 +40,12 @@ class Concept:
         return self._relation.attributes.at(self._intent)
 
     def upper_neighbors(self) -> list["Concept"]:
-        """The concepts directly above: the next more general ones."""
+        """Return the concepts directly above: the next more general ones."""
         found = neighbors.upper(self._relation.incidence, self._intent)
         return [Concept(self._relation, *each) for each in found]
 
     def lower_neighbors(self) -> list["Concept"]:
-        """The concepts directly below: the next more special ones."""
+        """Return the concepts directly below: the next more special ones."""
         found = neighbors.lower(self._relation.incidence, self._intent)
         return [Concept(self._relation, *each) for each in found]
 

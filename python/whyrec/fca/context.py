@@ -55,7 +55,7 @@ class Context:
 
     @classmethod
     def from_pairs(cls, pairs: Any) -> "Context":
-        """A context from (object, attribute) pairs, or from a table of two such columns.
+        """Make a context from (object, attribute) pairs, or from a table of two such columns.
 
         Objects and attributes are in the order of their first pair.
         """
@@ -93,20 +93,20 @@ class Context:
         return self._matrix.copy()
 
     def to_frame(self) -> pd.DataFrame:
-        """The table as a dense Boolean frame."""
+        """Return the table as a dense Boolean frame."""
         check_memory(self.shape[0] * self.shape[1], "A dense table", "Use the sparse `matrix`.")
         return pd.DataFrame(self._matrix.toarray(), index=self.objects, columns=self.attributes)
 
     def intent(self, objects: Any) -> tuple[Any, ...]:
-        """The attributes that all these objects have."""
+        """Return the attributes that all these objects have."""
         return self._attributes.at(self._incidence.intent(self._objects.numbers(objects)))
 
     def extent(self, attributes: Any) -> tuple[Any, ...]:
-        """The objects that have all these attributes."""
+        """Return the objects that have all these attributes."""
         return self._objects.at(self._incidence.extent(self._attributes.numbers(attributes)))
 
     def concept(self, *, objects: Any = None, attributes: Any = None) -> Concept:
-        """The closure of some objects, or of some attributes.
+        """Return the closure of some objects, or of some attributes.
 
         No attributes give the top concept, and no objects the bottom.
         """
@@ -120,7 +120,7 @@ class Context:
         return Concept(relation, intent, len(table.extent(intent)))
 
     def concepts(self, min_objects: int = 0, min_attributes: int = 0) -> Listing[Concept]:
-        """A lazy iterator over the concepts of at least this size. Its `to_frame` makes a table of them."""
+        """Return a lazy iterator over the concepts of at least this size. Its `to_frame` makes a table of them."""
         return listed_concepts(self.relation, min_size(min_objects, min_attributes))
 
     def count_concepts(
@@ -131,7 +131,7 @@ class Context:
         limit: int | None = None,
         threads: int | None = None,
     ) -> int:
-        """The number of concepts of at least this size, by default with the top and the bottom.
+        """Return the number of concepts of at least this size, by default with the top and the bottom.
 
         Counting stops at `limit`.
         """
@@ -140,7 +140,7 @@ class Context:
         )
 
     def implications(self, min_objects: int = 0) -> Listing[Rule]:
-        """A lazy iterator over the Duquenne-Guigues basis: the fewest implications from which all others follow.
+        """Return a lazy iterator over the Duquenne-Guigues basis: the fewest implications from which all others follow.
 
         Only those are found whose premise at least `min_objects` have.
 
@@ -150,7 +150,7 @@ class Context:
         return listed_rules(self.relation, lin_cbo.basis(self._incidence, whole("min_objects", min_objects)))
 
     def rules(self, min_objects: int = 1, min_confidence: float = 0.5) -> Listing[Rule]:
-        """A lazy iterator over the rules that have exceptions: Luxenburger's basis.
+        """Return a lazy iterator over the rules that have exceptions: Luxenburger's basis.
 
         `min_objects` must follow a rule, and make up `min_confidence` of those who have its premise.
         The rules without exceptions are the `implications`.
@@ -161,7 +161,7 @@ class Context:
         )
 
     def draw(self, min_objects: int = 0, min_attributes: int = 0) -> "Diagram":
-        """The Hasse diagram of up to 300 concepts. A notebook shows it, and its `save` writes SVG."""
+        """Draw the Hasse diagram of up to 300 concepts. A notebook shows it, and its `save` writes SVG."""
         from whyrec.report.lattice import hasse_diagram
 
         return hasse_diagram(lattice_of(self.relation, min_size(min_objects, min_attributes)))

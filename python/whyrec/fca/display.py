@@ -7,13 +7,13 @@ from rich.cells import cell_len, set_cell_size
 
 
 def label(name: object, width: int = 40) -> str:
-    """A name on one line, without characters that could drive a terminal."""
+    """Put a name on one line, without characters that could drive a terminal."""
     text = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in str(name))
     return text if len(text) <= width else text[: width - 1] + "…"
 
 
 def some(names: Sequence[object] | Mapping[object, float], most: int = 8) -> str:
-    """'a, b and 40 more'. Names with grades come from the highest down, as 'a (0.5)'."""
+    """List the first few names, as in 'a, b and 40 more'. With grades, the highest come first, as 'a (0.5)'."""
     if isinstance(names, Mapping):
         ranked = sorted(names.items(), key=lambda member: -member[1])
         names = [f"{label(name, 32)} ({grade:.3g})" for name, grade in ranked]

@@ -72,7 +72,7 @@ class Factorization:
         return containing(new_rows.crosses(rows, self.context), self.intents)
 
     def to_frame(self) -> pd.DataFrame:
-        """A row for each factor: its number from 1, the coverage so far, support, intent and extent."""
+        """Return a row for each factor: its number from 1, the coverage so far, support, intent and extent."""
         return self._frame(len(self))
 
     def _frame(self, count: int) -> pd.DataFrame:
@@ -178,7 +178,7 @@ class GradedFactorization(Factorization):
         return graded_concept(self.context, *sides)
 
     def transform(self, rows: Any) -> sparse.csr_array:
-        """The grade to which each new row has each factor's intent: sparse, rows by factors.
+        """Return the grade to which each new row has each factor's intent: sparse, rows by factors.
 
         Columns are matched by name or by position. A row may also be a dict of attributes and grades.
         """
@@ -205,7 +205,7 @@ class TriadicFactorization(Factorization):
         return Triconcept(*map(Names.at, self.context.names, sides))
 
     def transform(self, rows: Any) -> sparse.csr_array:
-        """Triadic factors have none."""
+        """Raise an error, since new rows have no place among triadic factors."""
         raise InputError(
             "transform is for tables, and these are factors of triples. Factorize again with the new ones."
         )
@@ -217,5 +217,5 @@ class TriadicFactorization(Factorization):
 
 
 def _percent(share: float) -> str:
-    """Only all is 100%."""
+    """Round a share, but never up to 100%."""
     return f"{share if share == 1 else min(share, 0.999):.1%}"

@@ -91,7 +91,7 @@ def factorize(
 
 
 def factorization_of(context: Context | GradedContext, intents: sparse.csr_array) -> Factorization:
-    """The factors with these intents, which hold ones or places on the scale of grades."""
+    """Return the factors with these intents, which hold ones or places on the scale of grades."""
     table = (GradedContext(context.matrix) if isinstance(context, Context) else context).table
     intents = intents.astype(np.uint8)
     extents = table.extents(intents).T.tocsr()

@@ -110,12 +110,15 @@ class GradedContext:
         return values_of(self.table.levels, self._scale)
 
     def to_frame(self) -> pd.DataFrame:
-        """The table as a dense frame."""
+        """Return the table as a dense frame."""
         check_memory(8 * self.shape[0] * self.shape[1], "A dense table", "Use the sparse `matrix`.")
         return pd.DataFrame(self.matrix.toarray(), index=self.objects, columns=self.attributes)
 
     def concepts(self, min_objects: int = 0, min_attributes: int = 0) -> Listing[GradedConcept]:
-        """A lazy iterator over the concepts of at least this size. A member at half the top grade counts half."""
+        """Return a lazy iterator over the concepts of at least this size.
+
+        A member at half the top grade counts half.
+        """
         size = min_size(min_objects, min_attributes)
         return Listing(
             (graded_concept(self, extent, intent) for extent, intent in self.table.concepts(size)),
@@ -133,7 +136,9 @@ class GradedContext:
         limit: int | None = None,
         threads: int | None = None,
     ) -> int:
-        """The number of concepts of at least this size, by default with the top and the bottom; at most `limit`."""
+        """Return the number of concepts of at least this size, by default with the top and the bottom; at most
+        `limit`.
+        """
         return self.table.count(min_size(min_objects, min_attributes), bound("limit", limit), threads)
 
     def __repr__(self) -> str:
@@ -144,7 +149,7 @@ class GradedContext:
 
 
 def graded_concept(context: GradedContext, extent: np.ndarray, intent: np.ndarray) -> GradedConcept:
-    """From every object's and every attribute's place on the scale."""
+    """Make a concept from every object's and every attribute's place on the scale."""
     scale = np.array(context.grades)
 
     def named(names: Names, levels: np.ndarray) -> dict[Any, float]:

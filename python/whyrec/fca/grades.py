@@ -12,13 +12,13 @@ from whyrec.errors import InputError, check_number, spelled
 from whyrec.fca.display import some
 
 MAX_STEPS = 100
-_CLOSE = 1e-7  # of the top grade
+_CLOSE = 1e-7  # A value within this share of the top grade from a grade is that grade.
 
-Where = Callable[[int, int], str]  # names a row and a column in a message
+Where = Callable[[int, int], str]  # It names a row and a column in a message.
 
 
 def numbers_of(table: Any, where: Where) -> sparse.csr_array:
-    """A copy, with sorted indices and no stored zeros. An empty cell is 0."""
+    """Copy the table's numbers, with sorted indices and no stored zeros. An empty cell is 0."""
     is_numeric = isinstance(table, np.ndarray) and table.ndim == 2 and table.dtype.kind in "biu"
     if not is_numeric and not sparse.issparse(table):
         if not isinstance(table, pd.DataFrame) and np.asarray(table, dtype=object).ndim != 2:
@@ -41,7 +41,7 @@ def numbers_of(table: Any, where: Where) -> sparse.csr_array:
 
 
 def scale_for(values: np.ndarray, grades: Any) -> np.ndarray:
-    """The grades from 0 up. Without `grades`, the fewest even steps that hold most of the values."""
+    """Return the grades from 0 up. By default they are the fewest even steps that hold most of the values."""
     distinct, counts = np.unique(values[np.isfinite(values) & (values > 0)], return_counts=True)
     top = distinct.max(initial=1)
     if isinstance(grades, Integral):
@@ -66,19 +66,19 @@ def _nearest(values: np.ndarray, scale: np.ndarray) -> np.ndarray:
 
 
 def _places(values: np.ndarray, scale: np.ndarray) -> np.ndarray:
-    """0 for a value that is not on the scale."""
+    """Return each value's place on the scale, or 0 for one that is not on it."""
     nearest = _nearest(values, scale)
     return np.where(np.abs(scale[nearest] - values) <= _CLOSE * scale[-1], nearest, 0)
 
 
 def places_of(matrix: sparse.csr_array, scale: np.ndarray) -> sparse.csr_array:
-    """The place of each cell's nearest grade."""
+    """Return the place of each cell's nearest grade."""
     places = _nearest(matrix.data, scale).astype(np.uint8)
     return sparse.csr_array((places, matrix.indices, matrix.indptr), shape=matrix.shape, copy=True)
 
 
 def levels_of(matrix: sparse.csr_array, scale: np.ndarray, where: Where) -> sparse.csr_array:
-    """Each cell's place on the scale."""
+    """Return each cell's place on the scale."""
     places = _places(matrix.data, scale)
     if not places.all():
         at = int(places.argmin())

@@ -17,7 +17,7 @@ class Incidence:
     def __init__(self, matrix: sparse.csr_array) -> None:
         self.matrix = matrix
         self.shape: tuple[int, int] = matrix.shape
-        self.stabilities: dict[bytes, float] = {}  # by intent, as far as they were asked for
+        self.stabilities: dict[bytes, float] = {}  # It keeps those that were asked for, by intent.
 
     @cached_property
     def core(self) -> _core.Context:

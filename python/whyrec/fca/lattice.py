@@ -15,10 +15,10 @@ MAX_DRAWN = 300
 
 @dataclass(frozen=True)
 class Lattice:
-    concepts: list[Concept]  # each before those below it
-    edges: list[tuple[int, int]]  # from a concept to a lower neighbor
-    attributes: list[tuple]  # of each concept, those that no concept above it has
-    objects: list[tuple]  # of each concept, those that no concept below it has
+    concepts: list[Concept]  # Each comes before those below it.
+    edges: list[tuple[int, int]]  # Each leads from a concept to a lower neighbor.
+    attributes: list[tuple]  # A concept has those that no concept above it has.
+    objects: list[tuple]  # A concept has those that no concept below it has.
 
 
 def lattice_of(relation: Relation, min_size: tuple[int, int]) -> Lattice:

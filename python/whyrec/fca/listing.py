@@ -66,7 +66,7 @@ class Listing(Iterator[T]):
         )
 
     def largest_first(self, limit: int | None = None) -> list[T]:
-        """The remaining results, or the next `limit` of them, by falling support."""
+        """Return the remaining results, or the next `limit` of them, by falling support."""
         most, found = bound("limit", limit), list[T]()
         total = self.__length_hint__() if most > MAX_LISTED else most
         with progress(f"Listing {self._noun}", total or None) as advance:
@@ -77,7 +77,7 @@ class Listing(Iterator[T]):
         return sorted(found, key=self._order)
 
     def to_frame(self, limit: int | None = None) -> pd.DataFrame:
-        """The remaining results, or the next `limit` of them, as a table by falling support."""
+        """Return the remaining results, or the next `limit` of them, as a table by falling support."""
         found = self.largest_first(limit)
         size = 16 * sum(map(self._names, found))
         check_memory(size, f"A table of {len(found):,} {self._noun}", f"{narrowing()}.")

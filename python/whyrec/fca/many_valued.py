@@ -21,13 +21,13 @@ _CODES = re.compile(r"(?:^|[\W_])(?i:ids?|code|zip|postcode|sku)$|[a-z](?:Id|ID|
 class Values(NamedTuple):
     """The filled cells of a column, indexed by their rows' positions. A list gives its row several."""
 
-    kind: str  # "flag", "text", "list", "number" or "date"
+    kind: str  # It is "flag", "text", "list", "number" or "date".
     texts: pd.Series
-    numbers: pd.Series | None = None  # a date is in Unix seconds
+    numbers: pd.Series | None = None  # A date is in Unix seconds.
 
 
 def named_rows(table: Table) -> tuple[pd.Index, list[str]]:
-    """The objects' names, and the columns that are left. A file's rows without names are numbered from 1."""
+    """Return the objects' names, and the columns that are left. A file's rows without names are numbered from 1."""
     frame = table.frame
     if not table.from_file and frame.index.dtype.kind == "O" and frame.index.is_unique:
         return frame.index, table.names
@@ -63,7 +63,7 @@ def _holds_names(table: Table, name: str) -> bool:
 
 
 def texts_of(table: Table, name: str) -> tuple[pd.Series, bool]:
-    """A column's values as text, and whether its cells are lists."""
+    """Return a column's values as text, and whether its cells are lists."""
     texts, mark = cells.members(table.frame[name], False, bool(_LISTS.search(folded(name))))
     return texts, mark is not None or not texts.index.is_unique
 

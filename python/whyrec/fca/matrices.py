@@ -18,7 +18,7 @@ def is_table(source: object) -> bool:
 
 
 def as_frame(table: Any) -> pd.DataFrame:
-    """A pandas frame from a pandas, Polars or Arrow table, or from a dict of columns."""
+    """Return a pandas frame from a pandas, Polars or Arrow table, or from a dict of columns."""
     try:
         return table.to_pandas() if hasattr(table, "to_pandas") else pd.DataFrame(table)
     except (TypeError, ValueError) as error:
@@ -26,7 +26,7 @@ def as_frame(table: Any) -> pd.DataFrame:
 
 
 def incidence_of(source: Any) -> sparse.csr_array:
-    """A Boolean copy, with sorted indices and no stored zeros."""
+    """Return a Boolean copy, with sorted indices and no stored zeros."""
     if isinstance(source, pd.DataFrame):
         columns = [np.flatnonzero(_crosses(source.iloc[:, at])) for at in range(source.shape[1])]
         return from_lists(columns, len(source)).T.tocsr()
@@ -77,7 +77,7 @@ def _not_boolean(row: object, column: object, value: object) -> InputError:
 
 
 def pattern_of(matrix: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
-    """A matrix as the core takes it."""
+    """Return a matrix as the core takes it."""
     return matrix.indptr.astype(np.uintp), matrix.indices.astype(np.uint32)
 
 
@@ -107,10 +107,10 @@ def members(matrix: sparse.csr_array, row: int) -> np.ndarray:
 
 
 def containing(rows: sparse.csr_array, sets: sparse.csr_array, mostly: bool = False) -> sparse.csr_array:
-    """For each row, the sets that lie within it, or with `mostly` more than half so. No set may be empty."""
+    """Find the sets that lie within each row, or with `mostly` more than half so. No set may be empty."""
     sizes = np.diff(sets.indptr) // 2 + 1 if mostly else np.diff(sets.indptr)
     by_member = sets.T.tocsr().astype(np.int32)
-    step = max(1, 2**22 // max(len(sizes), 1))  # bounds the overlaps that are held at once
+    step = max(1, 2**22 // max(len(sizes), 1))  # It bounds the overlaps that are held at once.
     blocks = []
     for first in range(0, max(rows.shape[0], 1), step):
         overlaps = rows[first : first + step].astype(np.int32) @ by_member

@@ -40,7 +40,7 @@ class Names:
         return np.fromiter(self.index.tolist(), dtype=object, count=len(self.index))
 
     def numbers(self, names: Any) -> np.ndarray:
-        """The numbers of some names, or of a single one."""
+        """Return the numbers of some names, or of a single one."""
         single = isinstance(names, str | bytes) or not isinstance(names, Iterable)
         keys = [id_key(name) for name in ([names] if single else names)]
         for key in keys:
@@ -49,7 +49,7 @@ class Names:
         return np.array([self.by_key[key] for key in keys], dtype=np.uint32)
 
     def places(self, names: Iterable[Any]) -> np.ndarray:
-        """The number of each name of new rows, or -1. Some may be unknown, but not all."""
+        """Return the number of each name of new rows, or -1. Some may be unknown, but not all."""
         names = list(names)
         places = np.array([self.by_key.get(id_key(name), -1) for name in names], dtype=int)
         if unknown := [name for name, place in zip(names, places, strict=True) if place < 0]:
@@ -66,7 +66,7 @@ class Names:
 
 
 def told_apart(names: list[tuple[int, str]], kind: str, file: str) -> list[str]:
-    """The names in a file, given with their lines. A repeat becomes 'name (2)', so that nothing is lost."""
+    """Return the names in a file, given with their lines. A repeat becomes 'name (2)', so that nothing is lost."""
     taken = {name for _, name in names}
     copies: dict[str, int] = {}
     distinct, renamed = [], []
@@ -88,7 +88,7 @@ def told_apart(names: list[tuple[int, str]], kind: str, file: str) -> list[str]:
 
 
 def numbered(names: pd.Series) -> tuple[np.ndarray, pd.Index]:
-    """A number for each name, and the distinct names. 42 and "42" are one."""
+    """Return a number for each name, and the distinct names. 42 and "42" are one."""
     numbers, _ = pd.factorize(id_keys(names) if names.dtype == object else names)
     _, first = np.unique(numbers, return_index=True)
     return numbers, pd.Index(names.iloc[first], tupleize_cols=False)

@@ -56,7 +56,7 @@ def _context_of(table: Any, context: Context) -> Context:
 
 
 def grades(rows: Any, context: GradedContext) -> sparse.csr_array:
-    """Their places on the context's scale. A row may be a dict of attributes and grades."""
+    """Return the rows' places on the context's scale. A row may be a dict of attributes and grades."""
     if isinstance(rows, dict) and not any(map(_is_row, rows.values())):
         rows = [rows]
     if isinstance(rows, list) and rows and all(isinstance(row, dict) for row in rows):

@@ -21,7 +21,7 @@ from whyrec.fca.matrices import from_lists
 from whyrec.files import PathLike
 
 KINDS = ("auto", "nominal", "ordinal", "interordinal", "none")
-_MANY = 20  # values of plain text, above which it may be names
+_MANY = 20  # A column of text with more values than this may hold names.
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Scale:
     cuts: tuple[float, ...] | None = None
 
     def _rows(self, table: Table, column: str) -> list[np.ndarray]:
-        """Of each attribute."""
+        """Find the rows that have each attribute."""
         texts, _ = texts_of(table, column)
         if self.kind == "yes/no":
             if (said := cells.flags(texts)) is None:
@@ -71,7 +71,7 @@ class ScaledContext(Context):
         self.scales = scales
 
     def scale(self, rows: Any, *, encoding: str = "utf-8") -> "ScaledContext":
-        """New rows of the same table, with this context's attributes and cuts."""
+        """Scale new rows of the same table, with this context's attributes and cuts."""
         table = _table(rows, encoding)
         if not set(self.scales).intersection(table.names):
             raise InputError(
@@ -90,7 +90,7 @@ def scale(
     *,
     encoding: str = "utf-8",
 ) -> ScaledContext:
-    """A context from a table or a file of numbers, dates and categories.
+    """Make a context from a table or a file of numbers, dates and categories.
 
     >>> scale({"year": [1979, 1995, 1995], "genre": ["Horror", "Crime", "Crime"]}).attributes.tolist()
     ['year >= 1995', 'year < 1995', 'genre = Crime', 'genre = Horror']
@@ -220,7 +220,7 @@ def _named(name: str, kind: str, cuts: list[str]) -> tuple[str, ...]:
 
 
 def _places(texts: pd.Series, values: Sequence[str]) -> pd.Series:
-    """-1 for a value that is not among them. Letter case counts only where it tells two of them apart."""
+    """Return each text's place among the values, or -1. Letter case counts only where it tells two apart."""
     exact = {value: at for at, value in enumerate(values)}
     loose = {cells.caseless(value): at for value, at in exact.items()}
     return texts.map(lambda text: exact.get(text, loose.get(cells.caseless(text), -1))).astype(int)

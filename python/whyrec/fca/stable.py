@@ -9,7 +9,7 @@ from whyrec.progress import track
 
 
 def with_stability(table: pd.DataFrame, context: Context) -> pd.DataFrame:
-    """With the column stability or, in a large lattice, stability_low and stability_high."""
+    """Add the column stability or, in a large lattice, stability_low and stability_high."""
     concepts = [context.concept(attributes=intent) for intent in table["intent"]]
     if context.count_concepts(limit=MAX_EXACT + 1) <= MAX_EXACT:
         added = pd.DataFrame({"stability": [concept.stability for concept in concepts]})

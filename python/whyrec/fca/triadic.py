@@ -49,7 +49,7 @@ class TriadicContext:
 
     @classmethod
     def from_triples(cls, rows: Any) -> "TriadicContext":
-        """A context from (object, attribute, condition) triples, or from a table of three such columns.
+        """Make a context from (object, attribute, condition) triples, or from a table of three such columns.
 
         Names are sorted, as numbers if all are, or as an ordered categorical column says. Repeats count once.
         """
@@ -98,14 +98,14 @@ class TriadicContext:
         return self.triples.shape
 
     def to_frame(self) -> pd.DataFrame:
-        """A row for each triple."""
+        """Return a row for each triple."""
         sides = zip(self.names, self.triples.numbers.T, strict=True)
         return pd.DataFrame({names.kind: names.index[numbers] for names, numbers in sides})
 
     def concepts(
         self, min_objects: int = 1, min_attributes: int = 1, min_conditions: int = 1
     ) -> Listing[Triconcept]:
-        """A lazy iterator over the concepts of at least this size: by default those with no empty side."""
+        """Return a lazy iterator over the concepts of at least this size: by default those with no empty side."""
         size = min_sides(min_objects, min_attributes, min_conditions)
         return Listing(
             (Triconcept(*map(Names.at, self.names, sides)) for sides in self.triples.concepts(size)),
@@ -123,7 +123,7 @@ class TriadicContext:
         *,
         limit: int | None = None,
     ) -> int:
-        """The number of concepts of at least this size, or `limit` if that is less."""
+        """Return the number of concepts of at least this size, or `limit` if that is less."""
         return self.triples.count(
             min_sides(min_objects, min_attributes, min_conditions), bound("limit", limit)
         )

@@ -9,13 +9,14 @@ from whyrec.domain.histories import Histories
 from whyrec.progress import progress
 from whyrec.resources import thread_count
 
-MOST_ITEMS = 50_000  # the most popular; a vector for every item would slow each request of a large catalog
-LONGEST = 100  # items of a history that one step trains on
-WIDTH = _core.EMBEDDING_WIDTH  # of one member's vectors
+# Only the most popular get one. A vector for every item would slow each request of a large catalog.
+MOST_ITEMS = 50_000
+LONGEST = 100  # One step trains on at most this many items of a history.
+WIDTH = _core.EMBEDDING_WIDTH  # This is the length of one member's vectors.
 
 
 def draws(ratings: int, items: int) -> int:
-    """How many histories a member trains on."""
+    """Tell how many histories a member trains on."""
     return min(ratings, 20 * items) + 10_000
 
 
@@ -26,7 +27,10 @@ def embed(
     seed: int,
     threads: int | None,
 ) -> np.ndarray:
-    """Each item's members' vectors, end to end. They rank as well as one long vector, and train side by side."""
+    """Train several short vectors for each item, and join them.
+
+    They rank as well as one long one, and train side by side.
+    """
     histories = histories.within(min(histories.width, MOST_ITEMS)).cut(LONGEST)
     likes = histories.matrix(weigh(histories))
     seeds, each = [(seed + at) % 2**64 for at in range(members)], draws(likes.nnz, histories.width)

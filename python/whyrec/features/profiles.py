@@ -10,7 +10,7 @@ _CELLS = 2**22
 
 
 def starting_users(histories: Histories, vectors: sparse.csr_array, threads: int | None) -> np.ndarray:
-    """Padded. `vectors` has a row for each rated item."""
+    """Return the users' starting vectors, padded. `vectors` has a row for each rated item."""
     columns = vectors.shape[1]
     users = kernels.zero_vectors(len(histories), columns)
     holds = kernels.csr(np.ones(vectors.nnz), vectors.indices, vectors.indptr, columns)
@@ -23,7 +23,7 @@ def starting_users(histories: Histories, vectors: sparse.csr_array, threads: int
 
 
 def starting_shares(history: Histories, vectors: sparse.csr_array) -> sparse.csr_array:
-    """Each item's part of one user's starting vector."""
+    """Return each item's part of one user's starting vector."""
     shares = vectors[history.items]
     shares.data = shares.data / np.bincount(shares.indices)[shares.indices].astype(np.float32)
     return shares

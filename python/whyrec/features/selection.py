@@ -30,7 +30,7 @@ def select_facts(
     *,
     strict: bool = True,
 ) -> pd.DataFrame:
-    """The facts of one of the paper's settings whose predicates are allowed and not denied.
+    """Keep the facts of one of the paper's settings whose predicates are allowed and not denied.
 
     With `strict`, a choice that the facts can't meet is an error.
     """

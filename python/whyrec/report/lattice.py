@@ -13,7 +13,7 @@ from whyrec.fca.display import label, some
 from whyrec.fca.lattice import Lattice
 from whyrec.files import PathLike, replacing
 
-# In pixels.
+# These lengths are in pixels.
 _RADIUS, _LINE, _CHARACTER, _GAP, _MARGIN = 7, 15, 7.2, 16, 14
 _MOST_NAMES = 4
 _SWEEPS = 12
@@ -126,7 +126,7 @@ def _pull(spot: _Spot, sides: tuple[int, ...]) -> float:
 
 
 def _place(layer: list[_Spot], wishes: list[float]) -> None:
-    """As near to the wishes as spots can be without touching."""
+    """Put the spots as near to their wishes as they can be without touching."""
     from scipy.optimize import isotonic_regression
 
     order = np.argsort(np.round(wishes, 6), kind="stable")
@@ -139,7 +139,7 @@ def _place(layer: list[_Spot], wishes: list[float]) -> None:
 
 
 def _stack(layers: list[list[_Spot]]) -> float:
-    """Returns the height."""
+    """Set each layer under the one before, and return the height."""
     gap = min(max([24, *(5 * len(layer) for layer in layers)]), 120)
     y: float = _MARGIN - gap
     for layer in layers:

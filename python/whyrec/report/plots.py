@@ -15,7 +15,7 @@ _COLORS = ("#2563b8", "#d9730d", "#1a7f4b", "#b4432f", "#7a55b3", "#5b6575", "#c
 _MUTED = "#b7c2d4"
 _STYLE = {
     "font.size": 9.5,
-    "text.parse_math": False,  # a label with dollar signs stays text
+    "text.parse_math": False,  # A label with dollar signs stays text.
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.titlelocation": "left",
@@ -28,7 +28,7 @@ _DPI = 110
 
 
 def png(plots: Sequence[Lines | Bars]) -> bytes:
-    """The plots in one picture, two to a row."""
+    """Draw the plots in one picture, two to a row."""
     matplotlib, figures = require("matplotlib", "report"), require("matplotlib.figure", "report")
     columns = min(2, len(plots))
     rows = -(-len(plots) // columns)
@@ -48,7 +48,7 @@ def png(plots: Sequence[Lines | Bars]) -> bytes:
             figure.legend(lines.values(), lines.keys(), loc="outside right upper")
         full, small = io.BytesIO(), io.BytesIO()
         figure.savefig(full, format="png", dpi=_DPI)
-    images = require("PIL.Image", "report")  # matplotlib brings it
+    images = require("PIL.Image", "report")  # Matplotlib brings it.
     images.open(full).convert("RGB").quantize(method=images.Quantize.MAXCOVERAGE).save(small, "png")
     return small.getvalue()
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 _TONES = ("#2563b8", "#c2700c", "#12897a", "#b4432f", "#8a4fbf", "#5c7f14", "#c03a86", "#0f7fa8")
 _OTHER = "#aeb6c2"
-_PIXELS = 900  # the most rows or columns of the picture; more are averaged
+_PIXELS = 900  # The picture has at most this many rows or columns. More are averaged.
 _DRAWN, _CARDS, _TITLES = 40, 200, 8
 
 

@@ -19,7 +19,8 @@ from whyrec.segments.occasions import occasions
 from whyrec.segments.result import Segment, Segments
 
 _SEGMENTS = 20
-_PEOPLE = 0.01  # of everyone, so that a few people who choose everything make no segment
+# A segment needs this share of everyone, so that a few people who choose everything make none.
+_PEOPLE = 0.01
 
 
 def find_segments(

@@ -9,16 +9,16 @@ from whyrec.domain.facts import Facts
 from whyrec.features.lift import lift, tally
 
 _MOST = 3
-_LONG = 60  # characters of a name
-_LEAST_SHARE = 0.25  # of a group's items
-_LEAST_EXCESS = 1.5  # times the fact's share of all likes
+_LONG = 60  # A name has at most this many characters.
+_LEAST_SHARE = 0.25  # A telling fact is on at least this share of a group's items.
+_LEAST_EXCESS = 1.5  # That share is this many times the fact's share of all likes.
 _LEAST_LIFT = 1.1
-_NEAR = 0.3  # of the best fact's weight, which the others need
+_NEAR = 0.3  # Further facts need this share of the best one's weight.
 
 
 class Telling(NamedTuple):
-    name: str  # 'Star Trek'
-    evidence: str  # 'series: Star Trek (4 of 5)'
+    name: str  # An example is 'Star Trek'.
+    evidence: str  # An example is 'series: Star Trek (4 of 5)'.
 
 
 class Namer:
@@ -30,7 +30,7 @@ class Namer:
         self._usual = likes.sum(axis=0) @ self._holds / likes.nnz
 
     def telling(self, items: np.ndarray) -> list[Telling]:
-        """Facts that people act on, and that far more of these items have than chance would give."""
+        """Find facts that people act on, and that far more of these items have than chance would give."""
         counts = self._holds[items].sum(axis=0)
         shares = counts / len(items)
         (facts,) = np.nonzero(
@@ -51,11 +51,11 @@ class Namer:
             if name == "yes":
                 name = stated = predicate
             elif kind == "number" and not name.endswith("0s"):
-                if found:  # a range, such as of prices, is seldom the point
+                if found:  # A range, such as of prices, is seldom the point.
                     continue
                 name = f"{predicate} {name}"
             words = set(name.casefold().split())
-            # 'jumbo' and 'bag' add nothing to 'jumbo bag'.
+            # The words 'jumbo' and 'bag' add nothing to 'jumbo bag'.
             if words.isdisjoint(said) if kind == "phrase" else not words <= said:
                 said |= words
                 found.append(Telling(name, f"{stated} ({counts[facts[at]]:.0f} of {len(items)})"))
@@ -63,7 +63,7 @@ class Namer:
 
 
 def name_of(telling: list[Telling], titles: list[str], taken: list[str]) -> str:
-    """The facts that fit in a short name. Titles stand in for them, or tell two groups apart."""
+    """Name a group by the facts that fit in a short name. Titles stand in for them, or tell two groups apart."""
     if not telling:
         return f"Like {titles[0]}"
     names = [", ".join(each.name for each in telling[: count + 1]) for count in range(len(telling))]

@@ -16,7 +16,7 @@ _OCCASIONS = {
 
 
 def occasions(rows: pd.DataFrame, when: str) -> pd.Series:
-    """Of each row of tidy ratings or events."""
+    """Return the occasion of each row of tidy ratings or events."""
     if when == "event" and "event" in rows:
         return rows["event"]
     if when not in _OCCASIONS:

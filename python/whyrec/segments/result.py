@@ -20,8 +20,8 @@ class Segment:
     facts: tuple[str, ...]
     when: tuple[str, ...]
     users: np.ndarray
-    items: np.ndarray  # from the most typical: many of its people chose it, and few others
-    density: float  # the share of its cells that are likes
+    items: np.ndarray  # The most typical come first: many of its people chose them, and few others.
+    density: float  # This share of its cells are likes.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,7 +29,7 @@ class Segments:
     """Groups of people and items. A person or an item may be in several, or in none."""
 
     groups: list[Segment]
-    likes: sparse.csr_array  # users by items
+    likes: sparse.csr_array  # It has a row for each user and a column for each item.
     users: np.ndarray
     items: np.ndarray
     titles: np.ndarray
@@ -50,7 +50,7 @@ class Segments:
         )
 
     def to_frame(self) -> pd.DataFrame:
-        """A row for each: segment, name, [when], people, density, facts, titles, items and users."""
+        """Return a row for each: segment, name, [when], people, density, facts, titles, items and users."""
         rows = [
             (
                 number,
@@ -79,7 +79,7 @@ class Segments:
             write_lists(self.to_frame(), path)
 
     def brief(self, names: int = 3) -> pd.DataFrame:
-        """The table with only the first titles of each segment, as text."""
+        """Return the table with only the first titles of each segment, as text."""
         table = self.to_frame()
         return table.filter(["segment", "name", "when", "people"]).assign(
             name=[label(name, 80) for name in table["name"]],

@@ -67,7 +67,8 @@ def run(settings: dict[str, Any], host: str, port: int, workers: int = 1, browse
         )
     except OSError as error:
         raise InputError(
-            f"Can't listen on {host}, port {port}: {error.strerror}. Give another {spelled(host=...)} or {spelled(port=...)}."
+            f"Can't listen on {host}, port {port}: {error.strerror}. "
+            f"Give another {spelled(host=...)} or {spelled(port=...)}."
         ) from error
     with listener, ExitStack() as stack:
         app: Any = _app(settings)  # also with workers, where a fault would only make them start over and over

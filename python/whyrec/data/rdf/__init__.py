@@ -48,7 +48,7 @@ def facts_of(
     hops: int = 1,
     superclasses: bool = False,
 ) -> pd.DataFrame:
-    """As `read_graph`, from a table with the columns subject, predicate and object."""
+    """Do as `read_graph` does, with a table that has the columns subject, predicate and object."""
     table = triples[["subject", "predicate", "object"]].dropna().astype(str)
     graph = MemoryGraph(zip(*(column.tolist() for _, column in table.items()), strict=True), "the graph")
     return _facts(graph, links, Reach(language, hops, superclasses))

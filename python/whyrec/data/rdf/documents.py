@@ -35,7 +35,7 @@ class _Collector(Store):
         self.found: list[Triple] = []
 
     def add(self, triple: Any, context: Any, quoted: bool = False) -> None:
-        if not quoted:  # what an N3 formula holds is not asserted
+        if not quoted:  # What an N3 formula holds is not asserted.
             self.found.extend(_as_text([triple]))
 
     def add_graph(self, graph: Any) -> None:
@@ -56,7 +56,7 @@ def _as_text(triples: Any) -> Iterator[Triple]:
 
 
 def triples_of(graph: rdflib.Graph) -> Iterator[Triple]:
-    """The triples of a graph in memory; of a Dataset, those of all its graphs."""
+    """Return the triples of a graph in memory; of a Dataset, those of all its graphs."""
     if isinstance(graph, rdflib.ConjunctiveGraph):
         return _as_text(quad[:3] for quad in graph.quads((None, None, None, None)))
     return _as_text(graph)
@@ -82,7 +82,7 @@ def _source(content: Any, syntax: str) -> InputSource:
     if syntax != "RDF/XML":
         return StringInputSource(content)
     source = InputSource()
-    source.setByteStream(io.BytesIO(content))  # XML declares its own encoding
+    source.setByteStream(io.BytesIO(content))  # XML declares its own encoding.
     return source
 
 
@@ -94,7 +94,7 @@ def parse(content: Any, syntax: str, path: PathLike) -> list[Triple]:
             rdflib.Graph(store).parse(_source(content, syntax), format=_FORMATS[syntax], publicID=_NO_BASE)
         except MemoryError:
             raise
-        except Exception as error:  # on broken input rdflib raises nearly every kind
+        except Exception as error:  # On broken input rdflib raises nearly every kind.
             line, cause = _fault(error, content)
             near = content.split("\n", line)[line - 1] if line and isinstance(content, str) else ""
             if limits.RDF_1_2.search(near):

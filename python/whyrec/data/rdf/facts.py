@@ -12,7 +12,7 @@ from whyrec.data.rdf.terms import HOP, RDF, RDFS, Triple, iri_key, is_blank, is_
 from whyrec.errors import InputError, counted, log
 from whyrec.resources import check_memory
 
-Fact = tuple[str, str]  # predicate, object
+Fact = tuple[str, str]  # A fact is a predicate and an object.
 
 _TYPES = (RDF + "type", "http://www.wikidata.org/prop/direct/P31")
 _SUBCLASS_OF = (RDFS + "subClassOf", "http://www.wikidata.org/prop/direct/P279")
@@ -34,7 +34,7 @@ class Reach:
 
 
 def collect(graph: Graph, links: pd.DataFrame | None, reach: Reach) -> tuple[pd.DataFrame, int]:
-    """The table of facts, and the number of statements that were skipped for their blank node."""
+    """Return the table of facts, and the number of statements that were skipped for their blank node."""
     facts = _stated(graph, links)
     if not any(facts.values()):
         raise _no_match(graph, links)
@@ -99,7 +99,7 @@ def _path_label(path: str, labels: Mapping[str, str]) -> str | None:
 
 def _described(triples: Iterable[Triple], by_key: bool = True) -> dict[str, set[Fact]]:
     about = defaultdict(set)
-    shared: dict[str, str] = {}  # one copy of each predicate
+    shared: dict[str, str] = {}  # This keeps one copy of each predicate in memory.
     for subject, predicate, value in triples:
         about[iri_key(subject) if by_key else subject].add((shared.setdefault(predicate, predicate), value))
     return about

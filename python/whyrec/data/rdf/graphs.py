@@ -13,7 +13,7 @@ class Graph(Protocol):
     def select(
         self, subjects: Collection[str] | None, predicates: Collection[str] | None = None
     ) -> Iterator[Triple]:
-        """The triples with one of these subjects (by `iri_key`) and predicates. None stands for any."""
+        """Yield the triples with one of these subjects (by `iri_key`) and predicates. None stands for any."""
 
 
 class MemoryGraph:

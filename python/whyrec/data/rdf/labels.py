@@ -6,7 +6,7 @@ from whyrec.data.rdf.graphs import Graph
 from whyrec.data.rdf.terms import LABEL, Triple, iri_key, is_language_tag, is_literal, literal_parts
 from whyrec.errors import InputError
 
-LABELS = (  # best first
+LABELS = (  # The best comes first.
     LABEL,
     "http://www.w3.org/2004/02/skos/core#prefLabel",
     "http://schema.org/name",
@@ -26,16 +26,16 @@ def label_holder(iri: str) -> str:
 
 
 def _distance(tag: str | None, language: str) -> int | None:
-    """How well a label's language serves: 0 is best, and None is not at all."""
+    """Tell how well a label's language serves: 0 is best, and None is not at all."""
     if tag == language:
         return 0
-    if tag is None or tag == "mul":  # Wikidata's tag for a name that all languages share
+    if tag is None or tag == "mul":  # Wikidata tags a name that all languages share as "mul".
         return 2
     return 1 if tag.partition("-")[0] == language.partition("-")[0] else None
 
 
 def best_labels(triples: Iterable[Triple], language: str) -> dict[str, str]:
-    """The best label of each subject, by `iri_key`, whatever the order of the triples."""
+    """Find the best label of each subject, by `iri_key`, whatever the order of the triples."""
     best: dict[str, tuple[int, int, str]] = {}
     for subject, predicate, value in triples:
         if is_literal(value):
@@ -47,7 +47,7 @@ def best_labels(triples: Iterable[Triple], language: str) -> dict[str, str]:
 
 
 def find_labels(graph: Graph, terms: Iterable[str], language: str) -> dict[str, str]:
-    """The label of each of the terms that has one."""
+    """Return the label of each of the terms that has one."""
     keys = {term: (iri_key(term), iri_key(label_holder(term))) for term in terms if not is_literal(term)}
     best = best_labels(graph.select({key for pair in keys.values() for key in pair}, LABELS), language)
     return {term: label for term, (own, holder) in keys.items() if (label := best.get(own, best.get(holder)))}

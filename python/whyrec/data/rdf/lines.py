@@ -22,8 +22,8 @@ from whyrec.errors import InputError, spelled
 from whyrec.files import PathLike
 from whyrec.progress import progress
 
-_BLOCK = 2_000_000  # bytes
-_NOT_UTF8 = b"\xff"  # stands in for a line that is not UTF-8, and matches no statement
+_BLOCK = 2_000_000  # This many bytes are read at a time.
+_NOT_UTF8 = b"\xff"  # It stands in for a line that is not UTF-8, and matches no statement.
 _NODE = f"{IRI_TOKEN}|{BLANK_TOKEN}"
 
 
@@ -34,7 +34,7 @@ def _line_pattern(quads: bool) -> str:
 
 
 def share_of_triples(path: PathLike) -> float:
-    """Of a file's first statements, how many are N-Triples. With a prefix or a continued line, none are."""
+    """Tell what share of a file's first statements are N-Triples. With a prefix or a continued line, none are."""
     with sources.open_binary(path) as file:
         start = file.read(_BLOCK)
     lines = _split(start.removeprefix(codecs.BOM_UTF8))[: None if len(start) < _BLOCK else -1]
@@ -74,7 +74,7 @@ class LineGraph:
                     yield triple
 
     def _blocks(self) -> Iterator[tuple[int, pa.Array]]:
-        """The number of a block's first line, and its lines as bytes."""
+        """Yield the number of a block's first line, and its lines as bytes."""
         number = 1
         with sources.open_binary(self._path) as file, _reading(self._path, file) as show_progress:
             while block := file.read(_BLOCK) + file.readline(limits.LINE_BYTES + 2):
@@ -118,7 +118,7 @@ class LineGraph:
         return f"not valid {self._syntax}: {shown[:200]!r}{'...' * (len(shown) > 200)}. Mend the line"
 
     def _about(self, lines: pa.Array, subjects: Collection[str]) -> pa.Array:
-        """The lines with one of these subjects. Each distinct start of a line is looked up once."""
+        """Keep the lines with one of these subjects. Each distinct start of a line is looked up once."""
         starts = pc.list_element(pc.split_pattern(lines, ">", max_splits=1), 0).dictionary_encode()
         distinct = starts.dictionary.to_numpy(zero_copy_only=False)
         wanted = np.array([_subject_key(start) in subjects for start in distinct], dtype=bool)
@@ -133,12 +133,12 @@ class LineGraph:
 
 @contextmanager
 def _reading(path: PathLike, file: BinaryIO) -> Iterator[Callable[[], None]]:
-    """A bar over the bytes on disk, since the unpacked size is unknown."""
+    """Show a bar over the bytes on disk, since the unpacked size is unknown."""
     label = f"Reading {Path(path).name}"
     try:
         descriptor = file.fileno()
         os.lseek(descriptor, 0, os.SEEK_CUR)
-    except OSError:  # a member of a zip archive, or Arrow's zstd stream
+    except OSError:  # A member of a zip archive has no descriptor, nor has Arrow's zstd stream.
         descriptor = None
     with progress(label, None if descriptor is None else os.fstat(descriptor).st_size) as advance:
         yield lambda: advance(0 if descriptor is None else os.lseek(descriptor, 0, os.SEEK_CUR))
@@ -161,7 +161,7 @@ def _split(block: bytes) -> pa.Array:
 
 
 def _subject_key(start: bytes) -> str:
-    """The key of the subject of a line, from what stands before the line's first `>`."""
+    """Return the key of the subject of a line, from what stands before the line's first `>`."""
     text = start.decode(errors="replace").lstrip()
     if not text.startswith("<"):
         return iri_key(text.partition("<")[0])

@@ -24,7 +24,7 @@ _TOKEN = re.compile(
 
 
 def check_nesting(text: str, path: PathLike) -> None:
-    """For JSON and the Turtle family."""
+    """Refuse JSON, or a syntax of the Turtle family, that nests too deep."""
     depth = 0
     for token in _TOKEN.finditer(text):
         if token.lastgroup:
@@ -102,7 +102,8 @@ def check_xml(content: bytes, path: PathLike) -> str:
         parser.Parse(content, True)
     except InputError:
         raise
-    except (expat.ExpatError, LookupError, ValueError) as error:  # the last two: an encoding that expat lacks
+    # The last two mean an encoding that expat lacks.
+    except (expat.ExpatError, LookupError, ValueError) as error:
         cause = expat.ErrorString(error.code) if isinstance(error, expat.ExpatError) else error
         raise InputError(
             f"{path}, line {parser.CurrentLineNumber}: not valid XML ({cause}). Mend it, or export it again."

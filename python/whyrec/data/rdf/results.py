@@ -30,13 +30,13 @@ _OBJECT = {"o", "obj", "object", "value"}
 
 class Results(NamedTuple):
     variables: list[str]
-    rows: list[dict[str, str]]  # without the variables that are unbound
+    rows: list[dict[str, str]]  # A row lacks the variables that are unbound.
 
 
 def _term(kind: str, value: str, language: str | None, datatype: str | None) -> str:
     if not isinstance(value, str):
         raise TypeError(value)
-    if kind in ("literal", "typed-literal"):  # the second is Virtuoso's
+    if kind in ("literal", "typed-literal"):  # The second is Virtuoso's.
         return whole_characters(literal(value, language, datatype))
     return whole_characters({"uri": "", "bnode": "_:"}[kind] + value.strip())
 
@@ -87,14 +87,14 @@ def unescaped(table: Table) -> Table:
             return cell
         if re.fullmatch(f"{IRI_TOKEN}|{LITERAL_TOKEN}", cell):
             return from_token(cell)
-        plain = '"' + cell.replace('"', '\\"') + '"'  # which lost its quotes as a cell
+        plain = '"' + cell.replace('"', '\\"') + '"'  # It lost its quotes when it was read as a cell.
         return literal_parts(plain)[0] if re.fullmatch(LITERAL_TOKEN, plain) else cell
 
     return replace(table, frame=table.frame.map(term))
 
 
 def as_triples(results: Results, name: PathLike) -> Iterator[Triple]:
-    """Rows of subject, predicate and object; or a subject and then one variable for each predicate.
+    """Read rows of subject, predicate and object; or of a subject and then one variable for each predicate.
 
     `?xLabel` or `?x_label` names `?x`, as in Wikidata's query service.
     """
@@ -136,7 +136,7 @@ def _listed(variables: list[str]) -> str:
 
 
 def _roles(variables: list[str], name: PathLike) -> tuple[str, str | None, list[str]]:
-    """The variable of the subject, that of the predicate if there is one, and those of the objects."""
+    """Pick the variable of the subject, that of the predicate if there is one, and those of the objects."""
     if len(variables) < 2:
         raise InputError(
             f"{name} has {counted(len(variables), 'column')} ({_listed(variables)}) "

@@ -13,12 +13,13 @@ from whyrec.data.rdf.terms import Triple
 from whyrec.errors import InputError, spelled
 from whyrec.files import PathLike
 
-_LINES = {".nt": False, ".ntriples": False, ".nq": True, ".nquads": True}  # whether they are quads
+# The value tells whether the lines are quads.
+_LINES = {".nt": False, ".ntriples": False, ".nq": True, ".nquads": True}
 _TEXT = {".ttl": "Turtle", ".turtle": "Turtle", ".n3": "N3", ".trig": "TriG"}
 _XML = {".rdf", ".rdfs", ".owl", ".xml", ".srx"}
 _JSON = {".jsonld", ".json-ld", ".srj", ".json"}
 _SUFFIXES = {*_LINES, *_TEXT, *_XML, *_JSON}
-_TOKEN = re.compile(  # strings, IRIs and comments, of which only a long string can hold a line's end
+_TOKEN = re.compile(  # It matches strings, IRIs and comments. Only a long string can hold a line's end.
     "|".join(rf"{q * 3}(?:[^{q}\\]|\\.|{q}(?!{q * 2}))*{q * 3}|{q}(?:[^{q}\\\r\n]|\\.)*{q}" for q in "\"'")
     + r"|<[^<>\s]*>|#[^\r\n]*"
 )
@@ -26,17 +27,17 @@ _GRAPH_KEY = re.compile(rb'"@(?:context|graph|id)"\s*:|"(?:vars|bindings)"\s*:\s
 
 
 def _is_rdflib_graph(source: object) -> bool:
-    rdflib = sys.modules.get("rdflib")  # whoever holds a Graph has imported it
+    rdflib = sys.modules.get("rdflib")  # Whoever holds a Graph has imported it.
     return rdflib is not None and isinstance(source, rdflib.Graph)
 
 
 def is_graph(source: object) -> bool:
-    """Whether this is an rdflib.Graph, or the path of RDF or of SPARQL results in JSON or XML."""
+    """Tell whether this is an rdflib.Graph, or the path of RDF or of SPARQL results in JSON or XML."""
     if not isinstance(source, str | OsPathLike):
         return _is_rdflib_graph(source)
     if sources.suffix(source) != ".json":
         return sources.suffix(source) in _SUFFIXES
-    with sources.open_binary(source) as file:  # tables are saved under this ending too
+    with sources.open_binary(source) as file:  # Tables are saved under this ending too.
         return _GRAPH_KEY.search(file.read(65_536)) is not None
 
 

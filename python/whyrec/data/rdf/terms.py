@@ -9,7 +9,7 @@ Triple = tuple[str, str, str]
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 RDFS = "http://www.w3.org/2000/01/rdf-schema#"
 LABEL = RDFS + "label"
-HOP = " / "  # joins the predicates of a fact two hops away; no IRI holds a space
+HOP = " / "  # It joins the predicates of a fact two hops away. No IRI holds a space.
 
 _XSD_STRING = "http://www.w3.org/2001/XMLSchema#string"
 _LANGUAGE = r"[a-zA-Z]+(?:-[a-zA-Z0-9]+)*"
@@ -42,7 +42,7 @@ def bare(iri: str) -> str:
 
 
 def iri_key(iri: str) -> str:
-    """The spelling by which IRIs match: without angle brackets or percent-encoding."""
+    """Return the spelling by which IRIs match: without angle brackets or percent-encoding."""
     iri = bare(iri)
     if "%" in iri:
         iri = unquote(iri, errors="surrogateescape")
@@ -79,7 +79,7 @@ def _unescape(text: str) -> str:
 
 
 def literal(text: str, language: str | None = None, datatype: str | None = None) -> str:
-    """The one spelling of a literal, whichever syntax it came from."""
+    """Return the one spelling of a literal, whichever syntax it came from."""
     quoted = f'"{text.translate(_ESCAPED)}"'
     if language:
         return f"{quoted}@{language.lower()}"
@@ -87,19 +87,19 @@ def literal(text: str, language: str | None = None, datatype: str | None = None)
 
 
 def literal_parts(term: str) -> tuple[str, str | None, str | None]:
-    """The text, language and datatype of a literal."""
+    """Return the text, language and datatype of a literal."""
     text, _, rest = term[1:].rpartition('"')
     language = rest[1:] if rest.startswith("@") else None
     return _unescape(text), language, _unescape(rest[3:-1]) if rest.startswith("^^") else None
 
 
 def from_token(token: str) -> str:
-    """The term that a valid token of N-Triples stands for."""
+    """Return the term that a valid token of N-Triples stands for."""
     if token.startswith("<"):
         return _unescape(token[1:-1])
     return literal(*literal_parts(token)) if is_literal(token) else token
 
 
 def bracketed(iri: str) -> str:
-    """An IRI as one token of N-Triples or SPARQL, whatever it holds."""
+    """Write an IRI as one token of N-Triples or SPARQL, whatever it holds."""
     return f"<{_NOT_IN_IRI.sub(lambda match: quote(match[0]), iri)}>"

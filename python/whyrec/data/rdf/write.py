@@ -45,7 +45,7 @@ def write_ntriples(facts: pd.DataFrame, links: pd.DataFrame | None, path: PathLi
 
 
 def _subjects(links: pd.DataFrame | None) -> dict[str, str]:
-    """Of an item's IRIs the one that fewest items share, so that its facts don't spread to others."""
+    """Pick each item's IRI that the fewest items share, so that its facts don't spread to others."""
     if links is None:
         return {}
     pairs = [(str(item), str(iri)) for item, iri in links[["item", "iri"]].dropna().itertuples(index=False)]

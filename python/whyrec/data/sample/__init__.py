@@ -13,10 +13,10 @@ from whyrec.data.dataset import Dataset
 
 _VIEWERS = 600
 _PREDICATES = ["director", "starring", "genre", "composer", "studio", "series", "decade"]
-# What being a fan of a value adds to the appeal of a film that has it.
+# Being a fan of a value adds this much to the appeal of a film that has it.
 _PULL = {"director": 2.6, "studio": 2.4, "series": 1.6, "starring": 1.5, "genre": 1.0}
-_FAVORITES = 3  # the films whose facts a viewer takes to
-_FIRST_DAY = 1_735_689_600  # 2025-01-01, after the newest film
+_FAVORITES = 3  # A viewer takes to the facts of this many films.
+_FIRST_DAY = 1_735_689_600  # This is 2025-01-01, after the newest film.
 
 
 def load_sample() -> Dataset:
@@ -39,7 +39,7 @@ def load_sample() -> Dataset:
 
 def _simulate(films: pd.DataFrame, facts: pd.DataFrame) -> pd.DataFrame:
     """Viewers watch and like the films that share facts with their favorites, and famous ones."""
-    random = np.random.RandomState(0)  # the one generator whose stream NumPy never changes
+    random = np.random.RandomState(0)  # NumPy never changes the stream of this generator.
     items, fame = films["item"].to_numpy(), films["fame"].to_numpy(dtype=float)
     telling = facts[facts["predicate"].isin(_PULL)]
     columns, features = pd.MultiIndex.from_frame(telling[["predicate", "object"]]).factorize()

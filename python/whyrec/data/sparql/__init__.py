@@ -24,9 +24,9 @@ __all__ = ["fetch_facts"]
 _WIKIDATA = "http://www.wikidata.org/entity/"
 _REDIRECTS = "http://dbpedia.org/ontology/wikiPageRedirects"
 _SAME_AS = "http://www.w3.org/2002/07/owl#sameAs"
-_FACTS_BATCH = 20  # a film has some 300 triples on DBpedia, which cuts at 10,000
+_FACTS_BATCH = 20  # A film has some 300 triples on DBpedia, which cuts at 10,000.
 _LABELS_BATCH = 200
-_HASHES = range(256)  # the first byte of a fact's MD5, by which the facts of one IRI are split
+_HASHES = range(256)  # The facts of one IRI are split by the first byte of their MD5.
 
 Answers = dict[str, set[Fact]]
 
@@ -99,7 +99,7 @@ class _Fetcher:
     refresh: bool
 
     def facts(self, iris: Iterable[str]) -> Answers:
-        """The facts of each IRI or, where it redirects, of its target."""
+        """Return the facts of each IRI or, where it redirects, of its target."""
         # Wikidata's statement nodes are each an item's own, like blank nodes.
         node = f"isIRI(?o) && !STRSTARTS(STR(?o), '{_WIKIDATA}statement/')"
         pattern = f"?s ?p ?o FILTER({node} || {self._readable()})"
@@ -127,7 +127,7 @@ class _Fetcher:
         if about:
             log.info(f"The {what} of {len(about):,} of {counted(len(iris), 'IRI')} are from the cache.")
         missing = [iri for iri in iris if iri not in about]
-        size = batch  # halves after a cut answer, and creeps back after whole ones
+        size = batch  # It halves after a cut answer, and creeps back after whole ones.
         with progress(f"Fetching {what}", len(iris)) as advance:
             while missing:
                 try:
@@ -173,7 +173,7 @@ class _Fetcher:
 
 
 def _spellings(iri: str) -> list[str]:
-    """An IRI as it is given, decoded as DBpedia has it, and percent-encoded. Each is safe in a query."""
+    """Spell an IRI as it is given, decoded as DBpedia has it, and percent-encoded. Each is safe in a query."""
     key = iri_key(iri)
     encoded = quote(key, safe="/:#@!$&'()*+,;=", errors="surrogateescape")
     decoded = key.replace("%", "%25") if key.isprintable() else encoded
@@ -182,7 +182,7 @@ def _spellings(iri: str) -> list[str]:
 
 
 def _valid(iri: str) -> str:
-    """Also encode what a strict server refuses in an IRI, because one such IRI would fail its batch."""
+    """Encode what a strict server refuses in an IRI, because one such IRI would fail its batch."""
     start, mark, fragment = bracketed(iri)[1:-1].partition("#")
     refused = r"%(?![0-9a-fA-F]{2})|[\[\]\x7f-\x9f\ue000-\uf8ff\ufff0-\uffff]"
     return re.sub(refused, lambda match: quote(match[0]), start + mark + fragment.replace("#", "%23"))

@@ -17,14 +17,14 @@ from whyrec.errors import InputError, log, spelled
 
 ENDPOINTS = {"dbpedia": "https://dbpedia.org/sparql", "wikidata": "https://query.wikidata.org/sparql"}
 
-_TIMEOUT = 150  # seconds; above DBpedia's 120, so that the server gives up first
+_TIMEOUT = 150  # DBpedia stops at 120 seconds, and the server should give up first.
 _TRIES = 6
 _LONGEST_WAIT = 3600
 _BUSY = (429, 502, 503)
 _TOO_MUCH = (206, 408, 413, 414, 500, 504)
 # QLever reports a timeout as 429, and Fuseki and GraphDB as 503.
 _TIMED_OUT = re.compile(rb"(?i)timed? ?-?out|time limit|took too long")
-_REASON = re.compile(rb'"exception"\s*:\s*"(.*?)(?<!\\)"')  # QLever's, which may follow the whole query
+_REASON = re.compile(rb'"exception"\s*:\s*"(.*?)(?<!\\)"')  # QLever's reason may follow the whole query.
 RESUME = "Run it again later: it resumes where it stopped."
 
 
@@ -61,7 +61,7 @@ class Endpoint:
         self._most_rows = 0
 
     def select(self, query: str) -> list[dict[str, str]]:
-        """All rows of a SELECT query without a LIMIT, or CutAnswer."""
+        """Return all rows of a SELECT query without a LIMIT, or raise CutAnswer."""
         rows = self._rows(query)
         # A server may cap its rows and not say so. No answer is capped that is shorter than another.
         if rows and len(rows) >= self._most_rows:
@@ -98,7 +98,7 @@ class Endpoint:
                     raise InputError(f"{self.url} is busy or down ({busy}). {RESUME}") from None
                 log.info(f"{self.url} is busy ({busy}). Waiting {wait:.0f} s.")
             finally:
-                self._rest = time.monotonic() - start  # the server gets as long a rest as it worked
+                self._rest = time.monotonic() - start  # The server gets as long a rest as it worked.
             time.sleep(wait)
 
     def _post(self, query: str) -> bytes:

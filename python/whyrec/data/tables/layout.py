@@ -18,8 +18,8 @@ from whyrec.data.tables.table import Form, Table, distinct_names
 from whyrec.data.tables.vendors import vendors
 from whyrec.errors import InputError, counted, log, spelled, warn
 
-_SAMPLE = 500  # rows
-_MAX_TITLE = 30  # rows
+_SAMPLE = 500  # This many rows are written at a time.
+_MAX_TITLE = 30  # This many rows are written at a time.
 _VALUE = re.compile(r"[-+]?[\d.,]+|<?\w+://.*")  # a number or an IRI is hardly the name of a column
 _DIGIT = re.compile(r"\d")
 TOTAL = re.compile(r"(?i)(?:grand )?totals?:?|gesamt|summe")

@@ -30,7 +30,7 @@ _FOLDS = 5
 _COVERAGES = (20, 40, 60, 80, 90, 100)
 _FACTORS = (10, 25, 50, 100, 200, 400)
 _LIST_NEIGHBORS = (10, 30, 50)
-_LISTS = Protocol(n=20, like_from=None, convention="default")  # the paper counts every test item as relevant
+_LISTS = Protocol(n=20, like_from=None, convention="default")  # The paper counts every test item as relevant.
 
 
 def reproduce_bmf(
@@ -69,7 +69,7 @@ def _splits(ratings: Any, cross_validate: bool, seed: int) -> tuple[list[Split],
         parts = (read_ratings(datasets.locate(f"ml-100k/u1.{part}")) for part in ("base", "test"))
         return [Split(*parts)], "MovieLens 100K, split `u1`"
     table = read_ratings(datasets.locate("ml-100k/u.data"))
-    fifth = np.arange(len(table)) * _FOLDS // len(table)  # the tests u1 to u5 are the file's fifths
+    fifth = np.arange(len(table)) * _FOLDS // len(table)  # The tests u1 to u5 are the file's fifths.
     splits = [Split(table[fifth != fold], table[fifth == fold]) for fold in range(_FOLDS)]
     return splits, "MovieLens 100K, means over the splits `u1` to `u5`"
 
@@ -142,7 +142,7 @@ def _mae(model: UserBased, test: pd.DataFrame) -> float:
 
 
 def _corated(split: Split, threads: int | None) -> Iterator[dict[str, Any]]:
-    """The whole matrix by the cosine that the paper prints, whose norms too run over the items that both rated."""
+    """Predict from the whole matrix by the paper's cosine, whose norms too run over the items that both rated."""
     model, test = UserKNN(neighbors=USUAL, threads=threads).fit(split.train), split.test
     known, ratings = fitted_of(model).known, _ratings(model)
     assert known is not None

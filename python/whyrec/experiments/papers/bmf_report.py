@@ -54,7 +54,7 @@ class Findings:
 
     factors: list[dict[str, Any]] = field(default_factory=list)
     errors: list[dict[str, Any]] = field(default_factory=list)
-    single: list[dict[str, Any]] = field(default_factory=list)  # errors with one neighbor
+    single: list[dict[str, Any]] = field(default_factory=list)  # These are the errors with one neighbor.
     corated: list[dict[str, Any]] = field(default_factory=list)
     lists: list[dict[str, Any]] = field(default_factory=list)
     equal: list[dict[str, Any]] = field(default_factory=list)

@@ -10,7 +10,7 @@ from whyrec.resources import thread_count
 
 
 def claim(text: str, cases: Iterable[bool], unit: str, evidence: str = "") -> dict[str, str]:
-    """It held if it did in every case."""
+    """Judge a claim. It held if it did in every case."""
     results = list(cases)
     if not results:
         return {"claim": text, "verdict": "not tested", "evidence": "The data doesn't allow it."}

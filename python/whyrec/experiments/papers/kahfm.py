@@ -33,9 +33,9 @@ EPOCHS = (0, 1, 5, 10, 15, 30)
 
 _SETTINGS = ("categorical", "ontological", "factual")
 _MAX_MISSING = 0.9962
-_CATEGORY_MIN_ITEMS = 8  # of the approximate categories, this leaves about as many as the paper has
+_CATEGORY_MIN_ITEMS = 8  # Of the approximate categories, this leaves about as many as the paper has.
 _NEIGHBORS = 80
-_FILM = "Wrath of Khan"  # that of the paper's Table 1
+_FILM = "Wrath of Khan"  # The paper's Table 1 shows this film.
 _YAHOO = "benchmarks/yahoo-paper"
 
 
@@ -43,7 +43,8 @@ _YAHOO = "benchmarks/yahoo-paper"
 class _Study:
     name: str
     split: Split
-    settings: dict[str, tuple[pd.DataFrame, int]]  # facts and min_items; the first is studied in depth
+    # Each has its facts and min_items. The first is studied in depth.
+    settings: dict[str, tuple[pd.DataFrame, int]]
     titles: Any
     notes: list[str]
 
@@ -223,7 +224,7 @@ def _meaning(model: KaHFM) -> Iterator[dict[str, Any]]:
 
 
 def _top_features(model: KaHFM) -> list[dict[str, Any]]:
-    """Of the paper's film or, failing that, of the most rated item that has features."""
+    """List the strongest features of the paper's film or, failing that, of the most rated item that has any."""
     catalog = fitted_of(model).catalog
     described = sorted(set(fitted_of(model).learned["tfidf_vectors"].nonzero()[0].tolist()))
     if not described:

@@ -12,7 +12,7 @@ from whyrec.experiments.report import Lines, Report, Section
 
 YAHOO, MOVIELENS = "Yahoo! Movies", "MovieLens 100K"
 KAHFM, EQUATION_3, BPRFM, ATTRIBUTE_KNN = "kaHFM", "kaHFM, Eq. 3", "BPR-FM", "Attribute kNN"
-HEAD = 0.01  # the share of the items that count as popular
+HEAD = 0.01  # This share of the items counts as popular.
 SA, ROBUSTNESS = "SA", "1-Rob, profiles"
 
 APPROXIMATE = (
@@ -37,7 +37,7 @@ _PUBLISHED = {
     ("all", BPRFM): (0.0177, 0.0305),
     ("all", KAHFM): (0.0564, 0.1434),
 }
-# Its Tables 4 and 5, in the categorical setting.
+# These are the paper's Tables 4 and 5, in the categorical setting.
 _PUBLISHED_MEANING = {SA: (0.847, 0.863, 0.865, 0.868, 0.873), "1-Rob": (0.487, 0.645, 0.713, 0.756, 0.793)}
 _PUBLISHED_PER_ITEM = 12.143
 _SIZES = ["1M", "2M", "3M", "4M", "5M"]
@@ -64,7 +64,8 @@ class Findings:
     epochs: list[dict[str, Any]] = field(default_factory=list)
     meaning: list[dict[str, Any]] = field(default_factory=list)
     features: list[dict[str, Any]] = field(default_factory=list)
-    per_item: dict[str, float] = field(default_factory=dict)  # the mean features of an item that has any
+    # An item that has features has this many on average.
+    per_item: dict[str, float] = field(default_factory=dict)
     notes: dict[str, list[str]] = field(default_factory=dict)
 
 

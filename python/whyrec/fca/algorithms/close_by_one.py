@@ -20,7 +20,7 @@ from whyrec.resources import thread_count
 def count(
     table: Incidence, min_size: tuple[int, int], limit: int = UNBOUNDED, threads: int | None = None
 ) -> int:
-    """The number of concepts, or `limit` if that is less."""
+    """Return the number of concepts, or `limit` if that is less."""
     threads = thread_count(threads)
     table.check_bitsets(copies=1 + threads)
     with progress("Counting concepts") as advance:
@@ -28,7 +28,7 @@ def count(
 
 
 def intents(table: Incidence, min_size: tuple[int, int]) -> Iterator[tuple[np.ndarray, int]]:
-    """Each concept's intent and support, lazily."""
+    """Yield each concept's intent and support, lazily."""
     walk = table.bitsets.concepts(min_size)
 
     def take(count: int) -> list[tuple[np.ndarray, int]]:

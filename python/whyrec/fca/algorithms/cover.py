@@ -20,9 +20,9 @@ class Goal(NamedTuple):
 
 @dataclass(frozen=True)
 class Cover:
-    extents: sparse.csr_array  # a row for each factor, as in `intents`
+    extents: sparse.csr_array  # Both matrices have a row for each factor.
     intents: sparse.csr_array
-    gains: np.ndarray  # the cells that each factor is the first to cover
+    gains: np.ndarray  # Each factor is the first to cover this many cells.
     optimal: bool = False
     timed_out: bool = False
 

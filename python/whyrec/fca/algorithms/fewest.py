@@ -31,7 +31,7 @@ _MAX_NODES = 200
 
 
 def fewest(table: Incidence, goal: Goal, seconds: float, threads: int) -> Cover:
-    """The smallest cover found, cut down to the goal; or GreConD's, where that serves the goal better."""
+    """Return the smallest cover found, cut down to the goal; or GreConD's, where that serves the goal better."""
     deadline = time.monotonic() + seconds
     core = table.bitsets
     everything = Goal(table.matrix.nnz, UNBOUNDED, (1, 1))
@@ -50,7 +50,7 @@ def fewest(table: Incidence, goal: Goal, seconds: float, threads: int) -> Cover:
 def _smallest_cover(
     table: Incidence, known: Cover, deadline: float, threads: int
 ) -> tuple[sparse.csr_array, int, bool]:
-    """The intents of an exact cover, a lower bound on the rank, and whether time ran out."""
+    """Return the intents of an exact cover, a lower bound on the rank, and whether time ran out."""
     with progress("Searching for fewer factors", _core.FEWEST_WORK) as advance:
         *patterns, bound, timed_out = table.bitsets.fewest(
             pattern_of(known.intents), deadline - time.monotonic(), threads, advance
@@ -71,7 +71,7 @@ def _smallest_cover(
 def _set_cover(
     table: Incidence, cells: sparse.csr_array, threads: int
 ) -> tuple[sparse.csr_array, sparse.csr_array] | None:
-    """Every concept that could help, and the cells (rows) that each (column) covers; None if too many."""
+    """Return every concept that could help, and the cells (rows) that each (column) covers; None if too many."""
     objects, attributes = (np.unique(side) for side in cells.nonzero())
     part = Incidence(table.matrix[objects][:, attributes].sorted_indices())
     cells = cells[objects][:, attributes]

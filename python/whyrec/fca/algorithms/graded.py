@@ -55,7 +55,7 @@ class GradedTable:
         return close_by_one.count(self._boolean, self._scaled(min_size), limit, threads)
 
     def concepts(self, min_size: tuple[int, int]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Each concept's grade for every object, and for every attribute."""
+        """Yield each concept's grade for every object, and for every attribute."""
         (height, width), table = self.levels.shape, self._boolean
         for intent, _ in close_by_one.intents(table, self._scaled(min_size)):
             extent = table.extent(intent)
@@ -65,12 +65,12 @@ class GradedTable:
             )
 
     def extents(self, intents: sparse.csr_array) -> sparse.csr_array:
-        """Rows by intents: how far each row has each."""
+        """Tell how far each row has each of these intents."""
         threads = 0 if self.levels.shape[0] < 100 else 1
         return _unpacked(self._kernel.extents(_packed(intents), threads), self.levels.shape[0]).T.tocsr()
 
     def gains(self, extents: sparse.csr_array, intents: sparse.csr_array) -> np.ndarray:
-        """The cells that each factor is the first to cover. Both matrices have a row for each factor."""
+        """Count the cells that each factor is the first to cover. Both matrices have a row for each factor."""
         levels = self.levels
         numbers = sparse.csr_array((np.arange(levels.nnz), levels.indices, levels.indptr), shape=levels.shape)
         is_open, gains = np.ones(levels.nnz, dtype=bool), np.zeros(extents.shape[0], dtype=np.int64)

@@ -7,7 +7,7 @@ from whyrec.fca.matrices import lists_of
 
 
 def upper(table: Incidence, intent: np.ndarray) -> list[tuple[np.ndarray, int]]:
-    """The intent and the support of each."""
+    """Return the intent and the support of each concept directly above."""
     intents, supports = table.bitsets.upper_neighbors(intent)
     return list(zip(lists_of(intents), supports, strict=True))
 

@@ -12,7 +12,7 @@ from whyrec.fca.incidence import Incidence
 from whyrec.fca.matrices import from_lists, pattern_of
 from whyrec.progress import progress
 
-MAX_EXACT = 100_000  # concepts below one; the work grows with their square
+MAX_EXACT = 100_000  # The work grows with the square of the concepts below one.
 
 
 def exact(table: Incidence, intent: np.ndarray) -> float:

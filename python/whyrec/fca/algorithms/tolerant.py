@@ -12,7 +12,7 @@ from whyrec.progress import progress
 
 
 def tolerant(table: Incidence, goal: Goal, seconds: float, threads: int) -> tuple[Cover, int, float]:
-    """The factors, the blanks that they cover, and the length in bits."""
+    """Return the factors, the blanks that they cover, and the length in bits."""
     table.check_bitsets(copies=12)
     with progress("Fitting factors") as advance:
         found, overcovered, bits, timed_out = table.core.tolerant(goal, seconds, threads, advance)

@@ -18,7 +18,7 @@ from whyrec.fca.matrices import from_pattern, lists_of
 from whyrec.progress import progress
 from whyrec.resources import check_memory
 
-Sides = tuple[int, int, int]  # objects, attributes, conditions
+Sides = tuple[int, int, int]  # The sides are the objects, the attributes and the conditions.
 
 
 class Triples:
@@ -52,7 +52,7 @@ class Triples:
     def factorize(
         self, triples: int, factors: int, min_size: Sides, listed: bool
     ) -> tuple[list[sparse.csr_array], np.ndarray]:
-        """For each side a matrix with a row for each factor, and the triples that each is the first to cover."""
+        """Return each side as a matrix with a row for each factor, and the triples that each is the first to cover."""
         with progress("Factorizing", triples) as advance:
             sides, gains = self._kernel.factorize((triples, factors, min_size), listed, advance)
         return list(map(from_pattern, sides, self.shape)), gains.astype(np.int64)

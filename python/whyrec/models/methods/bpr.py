@@ -25,9 +25,11 @@ from whyrec.store.schema import ensure
 
 VECTOR_FIELDS = {"weights": "matrix rated scored?", "vectors": "f4 items width", "biases": "f4 rated"}
 
-_REGULARIZATION = (0.0025, 0.0025, 0.00025)  # user, positive item, negative item
-_DIVERGED = 1e4  # weights stay near 1 while training works
-_SEARCHED, _CELL = 6000, 400  # items among which neighbors are looked for, and items of a cell
+# These are for the user, the positive item and the negative item.
+_REGULARIZATION = (0.0025, 0.0025, 0.00025)
+_DIVERGED = 1e4  # Weights stay near 1 while training works.
+_SEARCHED = 6000  # Neighbors are looked for among this many items.
+_CELL = 400  # A cell has about this many items.
 
 
 def training_bytes(users: int, items: int, factors: int) -> int:
@@ -36,7 +38,7 @@ def training_bytes(users: int, items: int, factors: int) -> int:
 
 
 def _nearest_in_cells(unit: np.ndarray, k: int, threads: int | None) -> kernels.Lists:
-    """Near linear in the items: those around one center look only in the cells nearest to it."""
+    """Find neighbors in near linear time: the items around one center look only in the cells nearest to it."""
     centers = unit[:: _CELL // 2][: len(unit) // _CELL].copy()
     for _ in range(3):
         cells = kernels.dots(unit, centers, threads).argmax(axis=1)
@@ -85,7 +87,7 @@ class BPRMethod(ItemToItemMethod, of=BPR):
     settings: BPR
 
     def start(self, data: Training) -> tuple[np.ndarray, np.ndarray, Learned]:
-        """Padded vectors of users and of items, and what else is learned.
+        """Return padded vectors of users and of items, and what else is learned.
 
         That may have `merged`: for each factor, the column that it is trained in.
         """
@@ -104,13 +106,11 @@ class BPRMethod(ItemToItemMethod, of=BPR):
         epochs: Iterable[int],
         start: tuple[np.ndarray, np.ndarray, Learned] | None = None,
     ) -> Iterator[Learned]:
-        """What is learned after each of these rising numbers of epochs, from one run."""
+        """Yield what is learned after each of these rising numbers of epochs, from one run."""
         (users, items, learned), stops = start or self.start(data), list(epochs)
-        biases, likes, merged = (
-            np.zeros(len(items), np.float32),
-            data.histories.matrix(),
-            learned.pop("merged", None),
-        )
+        biases = np.zeros(len(items), np.float32)
+        likes = data.histories.matrix()
+        merged = learned.pop("merged", None)
         training = (self.settings.learning_rate, *_REGULARIZATION), self.settings.seed
         for span in zip([0, *stops], stops, strict=False):
             with progress("Training", (span[1] - span[0]) * likes.nnz) as advance:
@@ -124,15 +124,13 @@ class BPRMethod(ItemToItemMethod, of=BPR):
                 )
             scales = 1 if merged is None else (np.bincount(merged)[merged] ** -0.5).astype(np.float32)
             vectors = kernels.padded(items if merged is None else items.take(merged, axis=1) * scales)
-            weights = (
-                self.neighbor_weights(vectors, 0, len(items))
-                if self.settings.scoring == "neighbors"
-                else None
-            )
+            weights = None
+            if self.settings.scoring == "neighbors":
+                weights = self.neighbor_weights(vectors, 0, len(items))
             yield learned | {"vectors": vectors, "biases": biases.copy(), "weights": weights}
 
     def neighbor_weights(self, vectors: np.ndarray, first: int, rated: int) -> sparse.csr_array:
-        """For the candidates from `first` up."""
+        """Weigh the neighbors of the candidates from `first` up."""
         unit = kernels.unit_rows(vectors)
         if first == 0 and rated > _SEARCHED:
             return neighbor_shares(_nearest_in_cells(unit, self.settings.neighbors, self.threads), rated)

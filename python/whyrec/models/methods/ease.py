@@ -20,7 +20,7 @@ from whyrec.resources import check_memory, memory_limit, one_blas_thread
 from whyrec.scoring.scorer import Scorer
 from whyrec.scoring.splits import ByRegression
 
-_COMMON = 500  # items of a fact, above which it doesn't make them neighbors
+_COMMON = 500  # A fact of more items than this doesn't make them neighbors.
 
 
 def default_ridge(counts: np.ndarray) -> float:
@@ -37,7 +37,7 @@ def _popularity(catalog: Catalog, power: float) -> np.ndarray:
 
 
 def _beside(product: Product, facts: sparse.csr_array) -> Product:
-    """With each fact as one more user."""
+    """Add each fact as one more user."""
     if not facts.count_nonzero():
         return product
     return sparse.hstack([product[0], facts], "csr"), sparse.vstack([product[1], facts.T], "csr")
@@ -82,9 +82,8 @@ class EASEMethod(ItemToItemMethod, WithFeaturesMethod, of=EASE):
         learned = self.features(data, most=2**31, needed=False)
         learned["used_ridge"] = self.settings.ridge or default_ridge(data.catalog.counts)
         learned["with_facts"] = int(self.settings.fact_weight > 0 and len(learned["features"]) > 0)
-        key = repr(
-            replace(self.settings, recency=None, trend=0, popularity_damping=0)
-        )  # those need no new solution
+        # These three settings need no new solution.
+        key = repr(replace(self.settings, recency=None, trend=0, popularity_damping=0))
         weights, inverse = data.reused("regression", key, partial(self._solve, data, learned))
         scales = _popularity(data.catalog, -self.settings.popularity_damping).astype(np.float32)
         if isinstance(weights, np.ndarray):
@@ -104,7 +103,10 @@ class EASEMethod(ItemToItemMethod, WithFeaturesMethod, of=EASE):
         return histories.matrix(weights * users[histories.rows]), histories.matrix(weights**power)
 
     def _products(self, data: Training) -> list[Product]:
-        """XᵀX, and XᵀY if the targets differ. They do by counting a dislike less again: it is likes that we predict."""
+        """Return XᵀX, and XᵀY if the targets differ.
+
+        They count a dislike less again, since likes are what we predict.
+        """
         damping = self.settings.user_damping
         damped = data.total(lambda h: (h.lengths ** (1.0 - damping) * (h.lengths > 0)).sum())
         balance = data.catalog.counts.sum() / max(damped, 1)
@@ -112,7 +114,7 @@ class EASEMethod(ItemToItemMethod, WithFeaturesMethod, of=EASE):
         return [data.product(partial(self._sides, data.catalog, balance, power)) for power in powers]
 
     def _rows(self, learned: Learned, catalog: Catalog) -> tuple[np.ndarray, sparse.csr_array]:
-        """Each item's ridge, and V: items by features, weighted as they enter the regression."""
+        """Return each item's ridge, and the items' features weighted as they enter the regression."""
         ridges = learned["used_ridge"] * _popularity(catalog, self.settings.item_damping)
         return ridges, kernels.scale_rows(
             learned["tfidf_vectors"][: catalog.rated], np.sqrt(self.settings.fact_weight * ridges)
@@ -139,19 +141,15 @@ class EASEMethod(ItemToItemMethod, WithFeaturesMethod, of=EASE):
         shared = ridge.dense_product((facts, facts.T.tocsr()), self.threads) if learned["with_facts"] else 0
         whole, *crossed = (each + shared for each in counted)
         weights, inverse = ridge.solve(whole, next(iter(crossed), None), ridges, self.threads)
-        return (
-            (weights, inverse)
-            if self.settings.solver == "dense"
-            else (ridge.pruned(weights, counts, self.threads), None)
-        )
+        if self.settings.solver == "dense":
+            return weights, inverse
+        return ridge.pruned(weights, counts, self.threads), None
 
     def build(self, learned: Learned, catalog: Catalog, others: Histories | None = None) -> Scorer:
         split, weights, inverse = None, learned["weights"], learned.get("inverse")
         if learned["with_facts"] or inverse is not None:
-            (ridges, facts), scales = (
-                self._rows(learned, catalog),
-                _popularity(catalog, -self.settings.popularity_damping),
-            )
+            ridges, facts = self._rows(learned, catalog)
+            scales = _popularity(catalog, -self.settings.popularity_damping)
             split = ByRegression(self.vocabulary(learned), facts, ridges, scales, weights, inverse)
         return self.linear(weights, catalog, "item", split)
 

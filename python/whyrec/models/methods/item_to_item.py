@@ -15,11 +15,11 @@ from whyrec.models.model import Model
 from whyrec.scoring.linear import Factors, Linear, Split, Weighing, Weights
 from whyrec.scoring.scorer import Scorer
 
-WEIGHTS = {"weights": "matrix rated scored"}  # what each rated item adds to each candidate
+WEIGHTS = {"weights": "matrix rated scored"}  # A weight is what a rated item adds to a candidate.
 
 
 def neighbor_shares(nearest: kernels.Lists, sources: int, shrinkage: float = 0.0) -> sparse.csr_array:
-    """Sources by candidates: a neighbor's cosine over the sum of all the candidate's neighbors' cosines."""
+    """Divide each neighbor's cosine by the sum over the candidate's neighbors. Rows are sources."""
     totals = kernels.row_sums(nearest.scores, nearest.offsets())
     totals = totals + shrinkage * totals[:sources].mean()
     return nearest._replace(scores=nearest.scores / totals[nearest.rows()]).transposed(sources)
@@ -68,7 +68,7 @@ class ItemToItemMethod(Method, of=ItemToItem):
         )
 
     def values(self, catalog: Catalog, histories: Histories) -> np.ndarray:
-        """How much each entry counts in training, whatever its age."""
+        """Tell how much each entry counts in training, whatever its age."""
         return self._unfaded(catalog).strengths(histories)
 
     def linear(

@@ -56,7 +56,8 @@ class NMFMethod(UserBasedMethod, of=NMF):
         solver = decomposition.NMF(rank, init="random", max_iter=_FIT_ROUNDS, random_state=self.settings.seed)
         with one_blas_thread(), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Maximum number of iterations")
-            warnings.filterwarnings("ignore", "invalid value")  # in its unused error, when the fit is exact
+            # An exact fit upsets an error that is never used.
+            warnings.filterwarnings("ignore", "invalid value")
             basis = solver.fit(ratings).components_
         # With factors of unit length, users' weights on them are comparable.
         return {
@@ -72,7 +73,7 @@ class NMFMethod(UserBasedMethod, of=NMF):
     def profiles(
         self, learned: Learned, like_from: float | None, histories: Histories, for_list: bool = False
     ) -> Any:
-        """Multiplicative updates against the fixed basis, so that a row doesn't depend on its batch."""
+        """Run multiplicative updates against the fixed basis, so that a row doesn't depend on its batch."""
         targets = kernels.product(rating_matrix(histories, like_from), learned["basis"], self.threads).clip(0)
         profiles = kernels.padded(targets)
         weights = profiles[:, : targets.shape[1]]

@@ -18,7 +18,7 @@ _MOST_DENSE_ITEMS = 8000
 
 
 def spectrum(ratings: sparse.csr_array, factors: int | None = None) -> tuple[np.ndarray, np.ndarray]:
-    """The squared singular values, largest first, and the right singular vectors as columns."""
+    """Return the squared singular values, largest first, and the right singular vectors as columns."""
     ratings, items = ratings.astype(np.float64), ratings.shape[1]
     if factors is not None and items > _MOST_DENSE_ITEMS and factors < min(ratings.shape):
         _, values, vectors = svds(ratings, factors, v0=np.ones(min(ratings.shape)))
