@@ -117,7 +117,8 @@ def init(
     if output.exists() and not force:
         raise InputError(f"{output} is there already. Replace it with --force, or name another file with -o.")
     tables = {name: queried(sql, database, f"The query for the {name}") for name, sql in queries.items()}
-    events, *others = [*([tables["events"]] if query else []), *(files or ())]
+    others: list[Any] = list(files or ())
+    events = tables["events"] if query else others.pop(0)
     others += [tables["catalog"]] if facts_query else []
     asking = ask and sys.stdin.isatty() and sys.stderr.isatty()
     found = find_out(events, others, reading, _ask if asking else None, tables.get("users"))

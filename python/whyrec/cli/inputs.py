@@ -296,7 +296,7 @@ class Inputs:
     def _earlier(self, old: "Fitted | None") -> "Reading":
         from whyrec.models.fitting.reading import Reading
 
-        earlier = Reading.kept_in(old and old.plan)
+        earlier = Reading.kept_in(old.plan if old else None)
         return earlier.under_a_project() if self.project else earlier
 
     def _checked_store(self) -> "Store | None":

@@ -14,7 +14,6 @@ from whyrec.data.plans.draft import KnownIds
 from whyrec.data.plans.opening import rows_of, sniff_source
 from whyrec.data.plans.plan import Plan, pick
 from whyrec.data.plans.rows import Rows
-from whyrec.data.plans.sample import stretches
 from whyrec.data.plans.sniffing import Sniffed
 from whyrec.data.plans.tonight import sniff_like
 from whyrec.data.products import products_in
@@ -22,7 +21,7 @@ from whyrec.data.ratings import tidy_ratings
 from whyrec.data.tables.columns import Column
 from whyrec.data.tables.formats import read_table
 from whyrec.data.tables.nested import by_last_steps
-from whyrec.data.tables.table import Table
+from whyrec.data.tables.table import Table, stretches
 from whyrec.data.titles import title_column as column_of_titles
 from whyrec.data.titles import titles_in, titles_of_table
 from whyrec.domain.ids import id_keys
@@ -51,7 +50,7 @@ class Dataset:
 
 
 def read_dataset(
-    ratings: PathLike | Dataset,
+    ratings: PathLike | Dataset | Table,
     facts: Any = None,
     *,
     links: Any = None,
@@ -165,7 +164,5 @@ def _products(rows: Rows) -> Table:
     if rows.plan.item_lists:  # A row's other columns are about none of its items.
         return replace(rows.table, frame=rows.table.frame[[item]])
     table = by_last_steps(rows.table, item)
-    item, price = (
-        name if name is None or name in table.names else name.rpartition(".")[2] for name in (item, price)
-    )
-    return products_in(table, str(item), price)
+    own = {name: name if name in table.names else name.rpartition(".")[2] for name in (item, price or "")}
+    return products_in(table, own[item], price and own[price])

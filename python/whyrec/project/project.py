@@ -93,7 +93,7 @@ class Project(Section):
             raise InputError(
                 'The project file names no events. Give a source under [events], such as "orders.csv".'
             )
-        earlier = Reading.kept_in(like and fitted_of(like).plan).under_a_project()
+        earlier = Reading.kept_in(fitted_of(like).plan if like else None).under_a_project()
         with spelling_as_keys():
             return read_dataset(
                 rows, self.catalogs() or None, cancel=cancel, like=earlier.plan, **self.keywords()
@@ -103,7 +103,9 @@ class Project(Section):
         """The facts and titles alone, with no rows."""
         with spelling_as_keys():
             nothing = Dataset(pd.DataFrame({"item": []}))
-            keywords = {"encoding": self.events.encoding or "utf-8"} | keywords_of(self.catalog)
+            keywords: dict[str, Any] = {"encoding": self.events.encoding or "utf-8"} | keywords_of(
+                self.catalog
+            )
             return read_dataset(nothing, self.catalogs() or None, **keywords)
 
     def fitted(self, like: models.Model | None = None) -> models.Model:

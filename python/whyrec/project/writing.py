@@ -107,11 +107,11 @@ def _events(found: Findings, origin: list[str]) -> Iterator[str]:
     yield "[events]"
     yield from origin
     for role, pick in PICKS.items():
-        names = plan.columns_of(role) or [found.price] * (role == "price" and found.price is not None)
+        names = plan.columns_of(role) or ([found.price] if role == "price" and found.price else [])
         if names and (pick not in in_doubt or found.settings.get(pick) is not None):
-            yield _key(role, names if len(names) > 1 else names[0], sample[str(names[0])].examples(3)[:60])
+            yield _key(role, names if len(names) > 1 else names[0], sample[names[0]].examples(3)[:60])
         elif names:
-            yield f"# For now the {role} is {plain(listed(list(map(str, names))))}."
+            yield f"# For now the {role} is {plain(listed(names))}."
         elif found.settings.get(pick) is not None:
             yield line(role, "none")
     if plan.column("item") and not (

@@ -70,6 +70,9 @@ def _is_a_property(draft: Draft, cells: Cells) -> bool:
 def _flags(draft: Draft, name: str, cells: Cells) -> None:
     """Under a name such as 'is test', 'refunded amount' or 'paid'."""
     own = name_of(name).own
+    is_named = own & (words("status", "void_flag", "odd_if_yes") | {"return"})
+    if not is_named and not cells.are_flags:
+        return
     marked = are_set(cells.column)
     if marked.all() or not marked.any() or name_of(name).all & {"tax", "shipping", "discount"}:
         return
@@ -340,6 +343,8 @@ def _labels(draft: Draft) -> None:
             continue
         if cells.are_numbers and not cells.are_flags and not own & _SORTS and fit_of("event", name) is None:
             continue
+        if any(fit_of(role, name) not in (None, Fit.LOOSE) for role in ("user", "item", "basket")):
+            continue
         if _is_harmless(name) or (cells.texts.map(is_fine).all() and not cells.are_flags):
             continue
         is_named = fit_of("status", name) is not None and bool(own - {"state"})
@@ -356,7 +361,7 @@ def _labels(draft: Draft) -> None:
     answers = [Answer("To skip the rows that don't count", {"skip": {which: [...]}})]
     if draft.is_lacking("event"):
         kinds = dict.fromkeys(draft.sample[found[0]].texts if len(found) == 1 else [...], ...)
-        answers.append(Answer("For kinds of event", pick("event", which) | {"kinds": kinds}))  # type: ignore[arg-type]
+        answers.append(Answer("For kinds of event", pick("event", which) | {"kinds": kinds}))
     described = ", ".join(_described(name, draft.sample[name]) for name in found[:8])
     draft.doubt(
         f"left out {described}, so all rows count alike, whatever those values say of them.",

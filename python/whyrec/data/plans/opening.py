@@ -10,7 +10,7 @@ from whyrec.data.plans.rows import Rows, rows_by
 from whyrec.data.plans.sniffing import Sniffed, sniff
 from whyrec.data.sources import is_path
 from whyrec.data.tables.formats import read_in
-from whyrec.data.tables.table import Table, as_table, listed, shown
+from whyrec.data.tables.table import Table, as_table, listed, shown, stretches
 from whyrec.data.tables.values import check_rounded
 from whyrec.errors import InputError, log, spelled
 
@@ -40,7 +40,7 @@ def rows_of(sniffed: Sniffed, allow_empty: bool = False) -> Rows:
         _report(table, plan)
     if table.from_file and len(table.frame) >= 10:
         for name in (*plan.columns_of("user"), *plan.columns_of("item")):
-            check_rounded(table, name, table.frame[name].iloc[:: len(table.frame) // 20_000 + 1])
+            check_rounded(table, name, stretches(table.frame[name]))
     return rows_by(table, plan)
 
 

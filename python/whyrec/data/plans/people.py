@@ -153,16 +153,13 @@ def _parts_rows_otherwise(best: Candidate, other: Candidate, users: Cells | None
 
 def choose_outer_id(draft: Draft, lines: str) -> None:
     """A record that holds a list of lines is a basket, and its own id is the basket's."""
-    parent = lines.rpartition(".")[0]
-    beside = [name for name in draft.free if name.rpartition(".")[0] == parent]
-    ids = [
-        name
-        for name in beside
-        if (own := name_of(name.rpartition(".")[2]).own) and own <= words("names", "id")
-    ]
-    users = draft.cells("user")
-    for name in ids:
-        cells = draft.sample[name]
-        if cells.rows and (users is None or cells.decides(users)):
-            draft.take("basket", name)
-            return
+    users, steps = draft.cells("user"), lines.split(".")
+    for depth in reversed(range(len(steps))):
+        for name in draft.free:
+            *parents, last = name.split(".")
+            own = name_of(last).own
+            if parents != steps[:depth] or not own or not own <= words("names", "id"):
+                continue
+            if draft.sample[name].rows and (users is None or draft.sample[name].decides(users)):
+                draft.take("basket", name)
+                return

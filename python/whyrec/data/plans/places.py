@@ -1,5 +1,7 @@
 """Roles in a table without a header, by the columns' places and values."""
 
+import numpy as np
+
 from whyrec.data.plans.draft import Draft
 from whyrec.data.plans.happenings import known_kinds
 from whyrec.data.plans.plan import Answer, pick
@@ -40,9 +42,9 @@ def choose_by_place(draft: Draft) -> None:
         if draft.is_open(role) and free:
             draft.take(role, free.pop(0))
     for name in free:
-        role = _role_of(draft, draft.sample[name], bool(draft.given.used))
-        if role and draft.is_open(role):
-            draft.take(role, name)
+        fitting = _role_of(draft, draft.sample[name], bool(draft.given.used))
+        if fitting and draft.is_open(fitting):
+            draft.take(fitting, name)
     if draft.has_evidence and not draft.given.used:
         _check(draft)
 
@@ -52,7 +54,7 @@ def _first_row(draft: Draft) -> str:
 
 
 def _role_of(draft: Draft, cells: Cells, picked: bool) -> str | None:
-    has_numbers = cells.share(cells.numbers == cells.numbers) > 0
+    has_numbers = cells.share(np.isfinite(cells.numbers)) > 0
     if _are_times(cells) or (has_numbers and not draft.is_open("rating") and draft.plan.column("rating")):
         return "timestamp"
     if cells.share(known_kinds(cells)) > 0.5:

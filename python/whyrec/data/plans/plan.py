@@ -101,17 +101,11 @@ class Plan:
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> "Plan":
         own = {each.name: stored[each.name] for each in fields(cls) if each.name in stored}
+        own["form"] = Form(**{name: value for name, value in own["form"].items() if name in _FORM})
+        own["roles"] = {role: tuple(names) for role, names in own["roles"].items() if role in PICKS}
+        own["skip"] = {name: tuple(values) for name, values in own["skip"].items()}
         return cls(
-            **own
-            | {
-                "form": Form(**{name: value for name, value in own["form"].items() if name in _FORM}),
-                "roles": {role: tuple(names) for role, names in own["roles"].items() if role in PICKS},
-                "skip": {name: tuple(values) for name, values in own["skip"].items()},
-                **{
-                    name: tuple(own[name])
-                    for name in ("ignore", "missing_user", "no_item", "context", "columns")
-                },
-            }
+            **{name: tuple(value) if isinstance(value, list) else value for name, value in own.items()}
         )
 
 

@@ -10,13 +10,12 @@ import pandas as pd
 from whyrec.caching import cached_property
 from whyrec.data.plans.names import table_of_words
 from whyrec.data.tables import times, values
-from whyrec.data.tables.table import shown
+from whyrec.data.tables.table import shown, stretches
 
 ENOUGH = 10  # rows, for values to be evidence
 YES = frozenset({"true", "yes", "y", "t", "1", "1.0", "ja", "oui", "si", "wahr", "x"})
 NO = frozenset({"false", "no", "n", "f", "0", "0.0", "nein", "non", "falsch"})
 
-_STRETCHES, _STRETCH = 20, 500  # of neighboring rows, so that an order's lines stay together
 _SLACK = 0.05  # of the values: names change, and two things may share one
 _LOOKED_AT = 200  # distinct cells, to tell their shape
 _AMOUNT = re.compile(r"(?:\W{0,3}|[A-Z]{3} ?)[\d.,' ]*\d(?:[eE][-+]?\d+)?\D{0,4}")
@@ -187,10 +186,3 @@ class Sample:
         if name not in self._cells:
             self._cells[name] = Cells(self.frame[name])
         return self._cells[name]
-
-
-def stretches(frame: pd.DataFrame) -> pd.DataFrame:
-    if len(frame) <= _STRETCHES * _STRETCH:
-        return frame
-    starts = np.linspace(0, len(frame) - _STRETCH, _STRETCHES).astype(int)
-    return pd.concat([frame.iloc[start : start + _STRETCH] for start in starts])

@@ -54,21 +54,15 @@ def _hides_roles(table: Table, name: str, given: Plan) -> bool:
 
 def _paths_of_items(table: Table, paths: dict[str, tuple[str, ...]]) -> list[str]:
     """The best path, and others whose lists are in other records: two in one record would multiply."""
-    fits = {path: fit for path in paths if (fit := fit_of("item", path)) is not None}
-    outside = _best_fit(
-        "item", [name for name in table.names if not any(name in lists for lists in paths.values())]
-    )
+    lists = {name for passed in paths.values() for name in passed}
+    fits = {path: fit for path in paths if path not in lists and (fit := fit_of("item", path)) is not None}
+    plain = [name for name in table.names if name not in lists]
+    outside, covered = _best_fit("item", plain), None
     if outside is not None and outside <= Fit.LIKELY:
-        # Beside an item in the record itself, a list is only for the records that have none.
-        holders = [
-            name
-            for name in table.names
-            if fit_of("item", name) == outside and name not in {each[0] for each in paths.values()}
-        ]
-        covered = ~are_empty(table.frame[holders[0]]) if outside <= Fit.SURE else None
         fits = {path: fit for path, fit in fits.items() if fit <= Fit.LIKELY}
-    else:
-        covered = None
+    if outside is not None and outside <= Fit.SURE:
+        # Beside an item in the record itself, a list is only for the records that have none.
+        covered = ~are_empty(table.frame[next(name for name in plain if fit_of("item", name) == outside)])
     found = []
     for path in sorted(fits, key=lambda path: (max(fits[path], Fit.SURE), len(paths[path]))):
         filled = ~are_empty(table.frame[paths[path][0]])

@@ -71,11 +71,9 @@ def _blocks(file: TextIO, name: str) -> Iterator[str]:
     """Runs of whole lines. Where lines end in a line feed, a carriage return on its own is a space in a cell."""
     ending = ""
     while text := file.read(BLOCK):
-        ending = ending or (
-            "\r"
-            if text.count("\r") > 2 * text.count("\n") + 1 or ("\n" not in text and "\r" in text[:-1])
-            else "\n"
-        )
+        if not ending:
+            has_only_returns = "\n" not in text and "\r" in text[:-1]
+            ending = "\r" if has_only_returns or text.count("\r") > 2 * text.count("\n") + 1 else "\n"
         rest = [file.readline(MAX_LINE + 1)]
         while ending == "\n" and rest[-1].endswith("\r") and len(rest) < 1000:
             rest.append(file.readline(MAX_LINE + 1))
@@ -107,6 +105,19 @@ def _separator(text: str, given: str | None) -> tuple[str, int]:
             if fit > best_fit:
                 best, best_fit = (separator, width), fit
     return best[0], max(best[1], 1)
+
+
+def _has_odd_ends(cells: pa.Array) -> bool:
+    """Whether a cell may start or end with a space or an apostrophe. Looking costs a fraction of trimming."""
+    _, offsets, text = cells.buffers()
+    if not len(cells) or text is None or not text.size:
+        return False
+    raw = np.frombuffer(text, np.int8)  # in which the bytes of all but ASCII are negative
+    if raw.min() > ord("'"):
+        return False
+    starts = np.frombuffer(offsets, np.int64)[cells.offset : cells.offset + len(cells) + 1]
+    ends = np.concatenate([raw.take(starts, mode="clip"), raw.take(starts - 1, mode="clip")])
+    return bool(((ends <= ord(" ")) | (ends == ord("'"))).any())
 
 
 @dataclass(frozen=True)
@@ -245,6 +256,8 @@ class _Dialect:
         """Trimmed, and without the apostrophe that keeps a spreadsheet from taking text for a formula."""
         if self.separator in (" ", "::"):
             cells = pc.replace_substring(cells, _STAND_IN, self.separator)
+        if not _has_odd_ends(cells):
+            return cells
         cells = pc.utf8_trim_whitespace(cells)
         if not pc.any(marked := pc.starts_with(cells, "'")).as_py():
             return cells

@@ -10,7 +10,7 @@ import pandas as pd
 from whyrec.data.tables.columns import folded
 from whyrec.data.tables.delimited import MAX_COLUMNS
 from whyrec.data.tables.json_files import loaded
-from whyrec.data.tables.table import Table, distinct_names
+from whyrec.data.tables.table import Table, distinct_names, stretches
 from whyrec.errors import InputError
 
 _LOOKED_AT = 2000  # lists, to find the paths within them
@@ -115,7 +115,7 @@ def holds_json(column: pd.Series) -> bool:
     """Whether its text is records, as in a database's column of JSON."""
     if column.dtype.kind != "O":
         return False
-    cells = [cell for cell in column.iloc[:: len(column) // 200 + 1] if isinstance(cell, str) and cell]
+    cells = [cell for cell in stretches(column, 20, 10) if isinstance(cell, str) and cell]
     starts = [cell[:40].replace(" ", "").replace("\n", "") for cell in cells]
     return 2 * sum(start.startswith(('{"', '[{"')) for start in starts) > sum(
         len(start) > 4 for start in starts

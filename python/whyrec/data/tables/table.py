@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,8 @@ import pyarrow.compute as pc
 from whyrec.data.tables.columns import Column, Role, folded, is_known
 from whyrec.domain.ids import id_keys
 from whyrec.errors import InputError, check_choice, counted, did_you_mean, spelled, warn
+
+Part = TypeVar("Part", pd.DataFrame, pd.Series)
 
 LAYOUTS = ("rows", "lists", "baskets", "matrix")
 
@@ -165,6 +167,14 @@ def named(column: Column, names: list[str]) -> str | None:
 
 def _ends(path: str) -> list[str]:
     return [path[at + 1 :] for at, mark in enumerate(path) if mark == "."]
+
+
+def stretches(rows: Part, count: int = 20, length: int = 500) -> Part:
+    """A sample from all through a table or a column, of neighboring rows, so that an order's lines stay together."""
+    if len(rows) <= count * length:
+        return rows
+    starts = np.linspace(0, len(rows) - length, count).astype(int)
+    return pd.concat([rows.iloc[start : start + length] for start in starts])
 
 
 def distinct_names(header: list[str]) -> list[str]:

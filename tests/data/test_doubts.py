@@ -1,0 +1,168 @@
+"""Each doubt is voiced, and each of its answers, typed as the message spells it, gives the right rows and no doubt."""
+
+import re
+import shlex
+import warnings
+
+import pandas as pd
+import pytest
+from tests.data.files import refused, saved
+from tests.data.logs import LOG, SECONDS, SOME, export, pairs, some
+from tests.data.test_advice import complaint
+from tests.data.test_dataset import load
+
+import whyrec
+from whyrec.data import read_dataset
+
+ALL, REST = pairs(LOG), pairs(LOG[~SOME])
+OTHER_USERS = "k" + (LOG["order"] % 9).astype(str)
+OTHER_ITEMS = "V" + (LOG.index % 11).astype(str)
+GUESTS = pairs(LOG.assign(user=LOG["user"].mask(SOME, "")))
+LISTS = LOG["item"].mask(SOME, LOG["item"] + "|P100")
+
+
+def follow(path, cause, when, gaps=()):
+    """The rows that come of one answer, with these values in its gaps."""
+    said = complaint(path)
+    assert cause in said, said
+    advice = re.search(rf"{when}[^.]*?, give (--.*?)\.(?: [A-Z]|$)", said)[1]
+    for gap in gaps:
+        advice = advice.replace("...", gap, 1)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        events = load(path, *shlex.split(advice)).ratings
+    assert [str(each.message) for each in caught if ", give --" in str(each.message)] == []
+    return events
+
+
+@pytest.mark.parametrize(
+    ("columns", "cause", "answers"),
+    [
+        (
+            {"member_id": OTHER_USERS},
+            "user column could be",
+            {"For 'customer_id'": ALL, "For 'member_id'": pairs(LOG.assign(user=OTHER_USERS))},
+        ),
+        (
+            {"product_id": OTHER_ITEMS},
+            "item column could be",
+            {"For 'sku'": ALL, "For 'product_id'": pairs(LOG.assign(item=OTHER_ITEMS))},
+        ),
+        (
+            {"customer_id": some("", LOG["user"]), "email": LOG["user"]},
+            "they have 'email'",
+            {"To know": ALL, "To leave": GUESTS},
+        ),
+        (
+            {"customer_id": some("Walk-in", LOG["user"])},
+            "looks like a missing one",
+            {"If it is": GUESTS, "If it is one": pairs(LOG.assign(user=some("Walk-in", LOG["user"])))},
+        ),
+        (
+            {"sku": some("", LOG["item"]), "product_name": LOG["item"]},
+            "they have 'product_name'",
+            {"If those": ALL, "If not": REST},
+        ),
+        ({"status": some("parked", "paid")}, "'parked' (24)", {"To skip": REST, "If all": ALL}),
+        (
+            {"remark": some("Cancelled", "ok")},
+            "'Cancelled' in 'remark'",
+            {"If that is": REST, "If it changes": ALL},
+        ),
+        (
+            {"is_test": some("1", "0")},
+            "20% of the rows have 'is_test'",
+            {"To skip": REST, "If it changes": ALL},
+        ),
+        ({"qty_refunded": some("1", "0")}, "'qty_refunded'", {"To skip": REST}),
+        ({"paid": some("", "yes")}, "its yes and its no count alike", {"To skip": REST}),
+        (
+            {"line_type": some("shipping", "goods")},
+            "were read as items",
+            {"If they are none": REST, "If they are,": ALL},
+        ),
+        ({"total": some("-4.50", "4.50")}, "negative 'total'", {"To skip": REST, "If they count": ALL}),
+        ({"zz": some("Q", "R")}, "left out 'zz'", {"If that is right": ALL}),
+        (
+            {"sku": LISTS},
+            "look like lists",
+            {
+                "If they are": sorted(ALL + [(user, "P100") for user in LOG["user"][SOME]]),
+                "If not": pairs(LOG.assign(item=LISTS)),
+            },
+        ),
+    ],
+)
+def test_each_answer_gives_its_rows(tmp_path, columns, cause, answers):
+    for when, right in answers.items():
+        assert (
+            pairs(follow(export(tmp_path, columns), cause, when.rstrip(",") + "(?=,)" * when.endswith(",")))
+            == right
+        ), when
+
+
+def test_values_in_words_that_are_not_known(tmp_path):
+    path = export(tmp_path, {"zz": some("Q", "R")})
+    assert pairs(follow(path, "'zz'", "To skip", ["Q"])) == REST
+    assert pairs(follow(path, "'zz'", "For kinds", ["0", "purchase"])) == REST
+
+
+@pytest.mark.parametrize(
+    ("columns", "cause", "when", "gaps"),
+    [
+        ({"event": some("zapped", "purchase")}, "'zapped' (24)", "To say what each is", ["view"]),
+        ({"step": some("viewed", "bought")}, "looks like kinds of event", "If it is", []),
+        ({"behavior_type": some("1", "4")}, "looks like kinds of event", "If it is", ["view", "purchase"]),
+    ],
+)
+def test_kinds_of_event(tmp_path, columns, cause, when, gaps):
+    events = follow(export(tmp_path, columns), cause, when, gaps)
+    assert events["event"].tolist() == some("view", "purchase").tolist()
+
+
+def test_times_and_orders_that_were_left_out(tmp_path):
+    later = export(
+        tmp_path, {"date_sale": LOG["when"] + pd.Timedelta(days=9), "date_order": LOG["when"]}, ["created_at"]
+    )
+    assert (
+        follow(later, "timestamp column could be", "For 'date_order'")["timestamp"].tolist()
+        == SECONDS.tolist()
+    )
+    either = export(tmp_path, {"Dt Venda": some("01/02/2024", "03/02/2024")}, ["created_at"])
+    assert follow(either, "looks like times", "If the day")["timestamp"].min() == 1706745600
+    orders = export(tmp_path, {"Vorgang": LOG["order"]}, ["order_id"])
+    assert follow(orders, "looks like orders", "If it is")["basket"].nunique() == 40
+
+
+def test_a_header_that_is_missing_hides_no_other_order(tmp_path):
+    LOG[["order", "user", "quantity"]].to_csv(path := tmp_path / "o.csv", header=False, index=False)
+    assert "each user has one item" in complaint(path)
+
+
+def test_a_table_in_memory_is_doubted_too():
+    table = LOG.drop(columns="when").assign(zz=some("Q", "R"))
+    with pytest.warns(whyrec.InputWarning, match=r"left out 'zz'.*read_events\(table"):
+        whyrec.Popular().fit(table)
+    assert pairs(whyrec.read_events(table, skip={"zz": "Q"})) == REST
+
+
+def catalog(folder, ids):
+    return saved(
+        folder, "id,brand\n" + "".join(f"{each},B{at % 2}\n" for at, each in enumerate(ids)), "c.csv"
+    )
+
+
+def test_ids_that_mostly_dont_meet(tmp_path):
+    path = export(tmp_path, {"ref": "R" + LOG["item"]})
+    with pytest.warns(whyrec.InputWarning, match="Only 2 of the ratings' 15 items"):
+        read_dataset(path, catalog(tmp_path, ["P100", "P101", *range(13)]))
+    with refused("No item", "item_column='ref'"):
+        read_dataset(path, theirs := catalog(tmp_path, "R" + LOG["item"].unique()))
+    assert read_dataset(path, theirs, item_column="ref").facts["item"].nunique() == 15
+    train, test = (
+        LOG[~SOME][["user", "item"]].drop_duplicates(),
+        LOG[SOME][["user", "item"]].drop_duplicates(),
+    )
+    with pytest.warns(whyrec.InputWarning) as said:
+        whyrec.evaluation.measure(test.assign(item="sku:" + test["item"]), test, train=train)
+    assert any("are in no row of the data" in str(each.message) for each in said)
