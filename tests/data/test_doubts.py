@@ -59,9 +59,9 @@ def follow(path, cause, when, gaps=()):
             {"If it is": GUESTS, "If it is one": pairs(LOG.assign(user=some("Walk-in", LOG["user"])))},
         ),
         (
-            {"sku": some("", LOG["item"]), "product_name": LOG["item"]},
+            {"sku": some("", LOG["item"]), "product_name": "Mug " + LOG["item"]},
             "they have 'product_name'",
-            {"If those": ALL, "If not": REST},
+            {"If those": pairs(LOG.assign(item=some("Mug " + LOG["item"], LOG["item"]))), "If not": REST},
         ),
         ({"status": some("parked", "paid")}, "'parked' (24)", {"To skip": REST, "If all": ALL}),
         (

@@ -17,7 +17,7 @@ _NUMBERED = re.compile(r"(?<!\d)\d{1,3}(?!\d)")
 
 
 def choose_item(draft: Draft) -> None:
-    found = sorted(draft.candidates("item") or _by_plural_name(draft), key=_suspicion)
+    found = sorted(draft.candidates("item") or _by_plural_name(draft), key=_preference)
     found = [each for each in found if each.is_usual or _suspicion(each) < 2]
     if not found or found[0].fit == Fit.LOOSE:
         found = _by_known_ids(draft) or _by_plural_name(draft) or found
@@ -46,6 +46,15 @@ def choose_item(draft: Draft) -> None:
     else:
         _doubt_gaps(draft, [each for each in others if each.name not in names])
     draft.explained.update(each.name for each in others if each.fit < Fit.LOOSE)
+
+
+def _preference(candidate: Candidate) -> tuple[object, ...]:
+    return _suspicion(candidate), candidate.rank, not _is_surely_an_item(candidate)
+
+
+def _is_surely_an_item(candidate: Candidate) -> bool:
+    """As a track is, where an album only may be."""
+    return bool(name_of(candidate.name).own & words("item", "sure"))
 
 
 def _suspicion(candidate: Candidate) -> int:
@@ -93,12 +102,12 @@ def _numbered_alike(best: Candidate, others: list[Candidate]) -> list[str]:
 def _is_rival(best: Candidate, other: Candidate) -> bool:
     if _suspicion(other) > _suspicion(best):
         return False
-    if other.rank == best.rank or _was_as_usual(best, other):
+    if _preference(other) == _preference(best) or _was_as_usual(best, other):
         return True
-    if (best.fit == Fit.EXACT and other.fit > Fit.SURE) or (other.fit == Fit.LOOSE and best.fit <= Fit.SURE):
+    if best.fit <= Fit.SURE and other.fit == Fit.LOOSE:
         return False
     # A product's name, or a track's album, only describes it.
-    return not best.cells.decides(other.cells, 0.3 if other.fit == Fit.BY_NAME else 0.05)
+    return not best.cells.decides(other.cells, 0.3 if other.fit == Fit.BY_NAME else 0.01)
 
 
 def _was_as_usual(best: Candidate, other: Candidate) -> bool:

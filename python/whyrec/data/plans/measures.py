@@ -210,12 +210,16 @@ def choose_stars(draft: Draft) -> None:
     if rivals := [each for each in others if each.rank == best.rank and not _is_the_items(draft, each.cells)]:
         doubt_between(draft, "rating", best, rivals, stops=best.is_usual)
     elif best.fit != Fit.EXACT and _is_the_items(draft, best.cells):
-        draft.doubt(
-            f"took {shown(best.name)} for the rating, but each item has one value in it, as an average would.",
-            Answer("If it is not the person's own", pick("rating")),
-            Answer("If it is", pick("rating", best.name)),
-        )
+        _doubt_average(draft, best.name)
     draft.explained.update(each.name for each in others)
+
+
+def _doubt_average(draft: Draft, name: str) -> None:
+    draft.doubt(
+        f"took {shown(name)} for the rating, but each item has one value in it, as an average or a price would.",
+        Answer("If it is not the person's own", pick("rating")),
+        Answer("If it is", pick("rating", name)),
+    )
 
 
 def _could_be_stars(draft: Draft, candidate: Candidate) -> bool:
@@ -245,6 +249,8 @@ def choose_count(draft: Draft) -> None:
     if len(names) > 1:
         best, *rivals = (Candidate(name, Fit.LIKELY, 2, draft.sample[name]) for name in names)
         doubt_between(draft, "rating", best, rivals, stops=True)
+    elif _is_the_items(draft, draft.sample[names[0]]):
+        _doubt_average(draft, names[0])
 
 
 def _is_count(draft: Draft, name: str) -> bool:

@@ -18,7 +18,8 @@ def choose_user(draft: Draft) -> None:
     found = [each for each in found if each.is_usual or _suspicion(each) < 2]
     if not found:
         return
-    best, *others = found
+    best = next((each for each in found if _tells_namesakes_apart(each, found[0])), found[0])
+    others = [each for each in found if each is not best]
     others = [each for each in others if _suspicion(each) <= max(_suspicion(best), 1)]
     names = with_parts(best, others)
     others = [each for each in others if each.name not in names]
@@ -28,6 +29,25 @@ def choose_user(draft: Draft) -> None:
         doubt_between(draft, "user", best, rivals, stops=is_tie)
     _fill_gaps(draft, [each for each in others if each.fit < Fit.LOOSE])
     draft.explained.update(each.name for each in others)
+
+
+def _tells_namesakes_apart(candidate: Candidate, best: Candidate) -> bool:
+    """Whether it is an address, a login or an id, and the best column only has people's names."""
+    if candidate.fit > Fit.BY_NAME or _suspicion(candidate) or candidate.cells.rows < best.cells.rows:
+        return False
+    if best.fit == Fit.EXACT or not name_of(candidate.name).own & (
+        words("names", "id") | {"email", "username", "login"}
+    ):
+        return False
+    are_names = best.fit == Fit.BY_NAME or not name_of(best.name).own & words("names", "id")
+    is_finer = len(candidate.cells) > len(best.cells) and candidate.cells.decides(best.cells)
+    is_tie = candidate.rank == best.rank and candidate.cells.is_like(best.cells)
+    return (
+        are_names
+        and not best.cells.texts.str.contains("@").any()
+        and (is_finer or is_tie)
+        and best.cells.texts.str.contains(" ").any()
+    )
 
 
 def _suspicion(candidate: Candidate) -> int:

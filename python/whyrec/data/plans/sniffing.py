@@ -143,19 +143,15 @@ def _require_ids(draft: Draft) -> None:
             )
         return
     unfamiliar = table.from_file and table.headed and not any(map(is_known, table.names))
-    has_layout = (
-        table.from_file and table.separator and len(table.names) > 4 and len(lacking) + unfamiliar > 1
+    others = [draft.sample[name] for name in table.names[1:50]]
+    may_be_a_matrix = (
+        table.from_file and len(others) > 3 and all(each.are_numbers or not len(each) for each in others)
     )
     draft.doubt(
         f"can't tell the {' column or the '.join(lacking)} column among {listed(table.names, 60)}."
         + (" If those are values and not names, add a header above them." if unfamiliar else ""),
         Answer("To pick by name or by number", {PICKS[role]: ... for role in lacking}),
-        *(
-            LAYOUTS
-            if has_layout
-            or (table.separator and len(table.names) > 4 and not any(map(is_known, table.names[1:])))
-            else ()
-        ),
+        *(LAYOUTS[-1:] if may_be_a_matrix else ()),
         stops=True,
     )
 
@@ -243,7 +239,12 @@ def _is_log(draft: Draft) -> bool:
         return bool((plan.column("basket") or plan.column("event")) and are_empty(frame[rating]).any())
     if plan.column("basket") or plan.column("event"):
         return True
-    if RATING.matches(draft.free) and "rating" not in draft.given.roles:  # such as counts of plays
+    counts = [
+        name
+        for name in RATING.matches(draft.free)
+        if not draft.sample[name].is_constant or draft.sample[name].numbers[0]
+    ]
+    if counts and "rating" not in draft.given.roles:  # such as those of plays
         return False
     if (quantity := plan.column("quantity")) and texts(frame[quantity])[1].str.startswith("-").any():
         return True

@@ -19,7 +19,7 @@ CLOCK = r"(?i)\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AP]M)?(?: ?[A-Z]{3,4}| ?[-+]
 _DAY_AND_MONTH = r"^(\d{1,2})[-/. ] ?(\d{1,2})[-/. ] ?(\d{4}|\d{2})(?!\d),?(.*)$"
 _YEAR_FIRST = r"^\d{4}[-/.]\d{1,2}[-/.]\d{1,2}(?!\d)|^\d{8}T\d{4}"
 _MONTH = r"(?i:(?<![a-z])(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}(?![a-z]))"
-_WITH_MONTH_NAME = rf"^(?=.*{_MONTH})(?:(?=.*\d{{4}})|\d{{1,2}}[- ]\w+[- ]\d\d)"
+_WITH_MONTH_NAME = rf"^(?=.*{_MONTH})(?:(?=.*\d{{4}})|\d{{1,2}}[- /]\w+[- /]\d\d|\w{{3}}-\d\d-\d\d)"
 _DATE = re.compile(f"{_YEAR_FIRST}|{_DAY_AND_MONTH}|{_WITH_MONTH_NAME}")
 _TWELVE_HOURS = ("%Y-%m-%d %I:%M %p", "%Y-%m-%d %I:%M:%S %p")  # which "mixed" reads too, but slowly
 _DIGITS = {8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}  # by their number
