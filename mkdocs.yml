@@ -39,11 +39,15 @@ validation:
 
 nav:
   - Start here:
-      - index.md
+      - Home: index.md
       - installing.md
-      - tutorial.md
+      - start-shop.md
+      - start-data.md
+      - start-research.md
+      - Tutorial: tutorial.md
   - Guides:
       - Your data:
+          - project.md
           - tables.md
           - events.md
           - graphs.md
@@ -56,22 +60,34 @@ nav:
           - analysis.md
       - Going live:
           - serving.md
+          - placements.md
+          - results.md
+          - running.md
           - cluster.md
       - Models:
           - models.md
           - evaluation.md
+          - from-implicit.md
+          - from-lightfm.md
       - Exploring data:
           - segments.md
           - missing-facts.md
-          - concepts.md
+          - Formal concepts: concepts.md
           - rules.md
           - graded.md
   - How it works:
       - auto.md
+      - methods.md
       - speed.md
       - architecture.md
+      - contributing.md
+  - Results:
+      - benchmarks.md
+      - reproduce-kahfm.md
+      - reproduce-bmf.md
   - Reference:
       - reference.md
+      - glossary.md
       - reference-python.md
       - reference-models.md
       - reference-evaluation.md

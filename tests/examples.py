@@ -66,7 +66,9 @@ def stale(page, folder):
     with Session(folder) as session:
         for block in blocks(page):
             if block["name"]:
-                (folder / block["name"]).write_text(block["text"], encoding="utf-8")
+                name = block["name"].removeprefix("+")
+                with (folder / name).open("w" if name == block["name"] else "a", encoding="utf-8") as file:
+                    file.write(block["text"])
             elif block["kind"] == "python":
                 printed = session.python(block["text"])
             elif block["kind"] == "console":
@@ -120,6 +122,8 @@ def rewritten(each):
     if each.block["kind"] == "json":
         answer = json.loads(each.actual, parse_float=lambda number: round(float(number), 4))
         line = json.dumps(answer, ensure_ascii=False)
+        for key in re.findall(r'"\w+": (?="\.\.\.")', each.block["text"]):
+            line = re.sub(f'{key}"[^"]*"', f'{key}"{ANY}"', line)
         glued = re.sub(r'"(?:[^"\\]|\\.)*"(: )?', lambda text: text[0].replace(" ", "\0"), line)
         lines = textwrap.wrap(
             glued, 96, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False

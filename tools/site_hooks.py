@@ -26,7 +26,7 @@ def on_page_markdown(markdown: str, **_: Any) -> str:
     markdown = re.sub(r"^```text$", "```{.text .output .no-copy}", markdown, flags=re.MULTILINE)
     markdown = re.sub(r"^\|.*", _with_bare_pipes, markdown, flags=re.MULTILINE)
     markdown = _SOURCE.sub(r"](source/\1.txt)", markdown)
-    markdown = _FILE.sub(r'```\1 title="\2"', markdown)
+    markdown = _FILE.sub(r'```\1 title="\2"', markdown).replace('title="+', 'title="Add to ')
     return re.sub(
         r"^```(console|csv)\b", lambda found: f"```{_LEXERS[found[1]]}", markdown, flags=re.MULTILINE
     )
