@@ -104,7 +104,7 @@ def test_each_answer_gives_its_rows(tmp_path, columns, cause, answers):
 def test_values_in_words_that_are_not_known(tmp_path):
     path = export(tmp_path, {"zz": some("Q", "R")})
     assert pairs(follow(path, "'zz'", "To skip", ["Q"])) == REST
-    assert pairs(follow(path, "'zz'", "For kinds", ["0", "purchase"])) == REST
+    assert pairs(follow(path, "'zz'", "If it holds kinds", ["0", "purchase"])) == REST
 
 
 @pytest.mark.parametrize(
