@@ -12,7 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
+import whyrec
 from whyrec import _core, kernels
+from whyrec.models.model import fitted_of
 
 RATES = (0.05, 0.1, 0.2, 0.3)
 
@@ -121,11 +123,14 @@ def test_malformed_arrays_are_errors_and_never_panics():
     def blend(width=3, scales=((0, 0),)):
         return _core.Blend((_core.Term(good, weighing),), scales, [[[1, 1], [1, 1]]], [0, 1], width)
 
-    cover = _core.Cover(good, values, allowed, good, good)
+    narrator = fitted_of(whyrec.Popular().fit(sparse.csr_array(np.eye(3)))).narrator().native
+
+    def told(history=indices, items=indices, cells=9, about="person", groups=()):
+        lists = np.array([3]), items, np.zeros(3), np.zeros(cells)
+        return narrator.account(((one[0][0], history), None, None, *lists, about, False, 5), list(groups), 1)
+
     assert blend().rank(history, sieve, np.zeros(3), 1, True, 0)[0][0].tolist() == [1, 1, 1]
-    assert (
-        len(blend().amounts(one, indices)) == 9 and len(cover.themes(indices, indices, np.eye(3), [], 5)) == 3
-    )
+    assert len(blend().amounts(one, indices)) == 9 and len(told()) == 3
     calls = [
         lambda: _core.Term((offsets, indices, values, 2), weighing),
         lambda: _core.Term((vectors, kernels.zero_vectors(3, 32)), weighing),
@@ -141,12 +146,14 @@ def test_malformed_arrays_are_errors_and_never_panics():
         lambda: blend().rank(history, (rows, "other", None), np.zeros(3), 1, False, 0),
         lambda: blend().rank(history, sieve, np.zeros(4), 1, False, 0),
         lambda: blend().rank(one, sieve, np.zeros(3), 1, False, 0),
-        lambda: _core.cooccurrences(rows, rows, indices[:2], 1, 1, 0, None),
-        lambda: _core.Cover(good, values[:2], allowed, good, good),
-        lambda: _core.Cover(good, values, allowed[:2], good, good),
-        lambda: cover.themes(indices + 1, indices, np.eye(3), [], 5),
-        lambda: cover.themes(indices, indices - 1, np.eye(3), [], 5),
-        lambda: cover.themes(indices, indices, np.eye(2), [], 5),
+        lambda: _core.cooccurrences(good, good, indices[:2], 1, 1, 0, None),
+        lambda: told(history=indices + 1),
+        lambda: told(items=indices - 1),
+        lambda: told(cells=8),
+        lambda: told(cells=10),
+        lambda: told(about="other"),
+        lambda: told(groups=[(0, 1, ("concept", [3], [5], 0))]),
+        lambda: told(groups=[(0, 1, ("fact", [], [], 0))]),
         lambda: _core.sample_epoch((offsets, indices, values, 2), 16, 0, 0),
         lambda: _core.sample_epoch((offsets[::-1].copy(), indices, values, 3), 16, 0, 0),
         lambda: _core.sample_epoch((np.array([0, 3]), indices[::-1].copy(), values, 3), 16, 0, 0),

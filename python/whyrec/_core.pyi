@@ -107,24 +107,22 @@ class Blend:
         repeats: np.ndarray | None,
     ) -> tuple[_Lists, np.ndarray]: ...
 
-# Themes
+# Reasons
 
 def cooccurrences(
-    groups: _Rows, holders: _Rows, owners: np.ndarray, least: int, k: int, threads: int, progress: _Progress
+    groups: _Csr, holders: _Csr, owners: np.ndarray, least: int, k: int, threads: int, progress: _Progress
 ) -> tuple[_Lists, np.ndarray]: ...
 
-class Cover:
-    def __init__(
-        self, facts: _Csr, worth: np.ndarray, citable: np.ndarray, people: _Csr, together: _Csr, /
-    ) -> None: ...
-    def themes(
-        self,
-        history: np.ndarray,
-        candidates: np.ndarray,
-        amounts: np.ndarray,
-        carrying: list[int],
-        min_people: float,
-    ) -> list[list[tuple[int | None, list[int], list[int], float]]]: ...
+_Told = tuple[str, float, list[int], list[int], int | None, str]  # kind, share, places, counts, fact, text
+
+class Narrator:
+    def __init__(self, tables: object, words: object, labels: tuple[list[Any], list[Any]]) -> None: ...
+    def shorts(self, batch: tuple[Any, ...], again: float, threads: int) -> list[list[Any]]: ...
+    def lines(self, batch: tuple[Any, ...], threads: int) -> list[str]: ...
+    def account(
+        self, batch: tuple[Any, ...], groups: list[Any], again: float
+    ) -> list[tuple[list[_Told], _Told | None]]: ...
+    def verbs(self, batch: tuple[Any, ...]) -> list[str]: ...
 
 # Formal concepts
 

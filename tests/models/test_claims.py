@@ -23,6 +23,9 @@ pytestmark = pytest.mark.filterwarnings("ignore:No fact links")
 def wording(tmp_path_factory):
     def spelled(key, template):
         names = {name for _, name, _, _ in string.Formatter().parse(template) if name}
+        names |= {"line_many": {"item"}, "baskets_many": {"counts"}}.get(key, set())
+        names |= {"phrase"} if key.endswith("line_first") else set()
+        names |= {"count"} if key.endswith(("people_some", "baskets")) else set()
         return "|".join([key, *(f"{name}={{{name}}}" for name in sorted(names))])
 
     sections = {
@@ -97,12 +100,10 @@ class Truth:
                 first, second = (
                     {row["basket"]: row["user"] for row in self.done(each, deed)} for each in (source, item)
                 )
-                both = first.keys() & second.keys()
-                assert (
-                    count == len(both)
-                    and len({each if pd.isna(first[each]) else first[each] for each in both} - {user})
-                    >= least
-                )
+                both = {
+                    each if pd.isna(first[each]) else first[each] for each in first.keys() & second.keys()
+                }
+                assert count == len(both) and len(both - {user}) >= least
         elif "people" in key or key == "rated":
             for source, count in zip(named, counts, strict=True):
                 both = self.people([source, item], deed)
@@ -119,6 +120,10 @@ class Truth:
                 if pd.notna(row["user"]) and row.get("timestamp", 0) > since
             }
             assert counts == [len(people)] and len(people - {user}) >= least
+        elif key.startswith("in_cart"):
+            assert cited[0] == item and user in self.people([item], "cart")
+            assert counts == [len(cited) - 1] * (len(cited) > 1)
+            assert all(user in self.people([each], "purchase") for each in cited[1:])
         elif key.startswith("repeat"):
             own = [row for row in self.done(item, said["did"]) if row["user"] == user]
             assert cited == [item] and counts in ([], [len(own)])
@@ -126,7 +131,8 @@ class Truth:
                 last = pd.Timestamp(max(row["timestamp"] for row in own), unit="s")
                 assert numbers(said["month"]) in ([last.month], [last.month, last.year])
         else:
-            assert key == "none", f"Nothing checks the sentence {key}."
+            plain = ("because", "because_many", "item_fans", "item_similar", "item_together")
+            assert key in ("none", "featured", *plain), f"Nothing checks the sentence {key}."
 
 
 def check_themes(why, truth, user, least):
@@ -149,8 +155,8 @@ def check_themes(why, truth, user, least):
         for each in (*by_item, *groups["contribution"][~popular], groups["contribution"][popular].sum())
     )
     for kind, predicate, name, items, share, text in themes.itertuples(index=False):
-        assert kind in ("fact", "people", "concept", "repeat", "popular") and (
-            kind != "people" or len(items) <= 3
+        assert kind in ("fact", "people", "item", "concept", "repeat", "popular") and (
+            kind not in ("people", "item") or len(items) <= 3
         )
         truth.check(text, user, why.item, items, least, (predicate, name))
         if items and kind != "concept":
@@ -180,7 +186,7 @@ def test_every_claim_is_true(spec, data, seed, wording):
     table, facts, titles = DATA[data](seed)
     if "rating" not in table and re.search("pearson|min_rating", spec):
         pytest.skip("needs ratings")
-    model, random = make(spec).fit(table, facts, titles=titles), np.random.default_rng(seed)
+    model, random = make(spec, verb="chose").fit(table, facts, titles=titles), np.random.default_rng(seed)
     model = model.add_items(NEW_FACTS) if method_of(model).uses_facts else model
     truth, users = (
         Truth(table, facts),

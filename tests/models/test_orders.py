@@ -144,11 +144,10 @@ def test_someone_unknown_gets_what_sells_now():
     assert model.recommend("nobody", seen="only").empty
 
 
-def test_together_finds_the_pair_and_counts_its_baskets(model):
-    baskets = EVENTS.groupby("basket")["item"].agg(set)
+def test_together_finds_the_pair(model):
     best = whyrec.Popular().fit(EVENTS, titles=TITLES).together(["i1", "POST"], explain="short").iloc[0]
     assert (best["item"], best["reason_items"]) == ("i4", ["i1"])
-    assert f" {sum({'i1', 'i4'} <= each for each in baskets)} times" in best["reason"]
+    assert best["reason"] == "Often bought with Film 1."
     lists = model.together(["i1", "i2"], n=99, deny="i4", only="genre: Comedy")
     assert list(lists.columns) == ["item", "rank", "score", "title"] and set(lists["item"]) <= {
         f"i{n}" for n in range(7, 28, 3)
@@ -390,12 +389,10 @@ def test_a_stray_date_does_not_make_the_log_ancient(model, days):
         assert list(after["score"]) == pytest.approx(list(before["score"]), rel=0.1)
 
 
-def test_buy_again_says_so_and_together_gives_counts(model):
+def test_buy_again_says_so_and_together_cites_the_basket(model):
     again = model.recommend(CUSTOMERS["user"].unique(), n=4, seen="only", explain="short")
     assert again["reason"].str.match("You bought this").all()
-    assert model.together(["i1"], n=1, explain="short")["reason"][0].startswith(
-        "Ordered together with Film 1 "
-    )
+    assert model.together(["i1"], n=1, explain="short")["reason_items"][0] == ["i1"]
 
 
 def test_an_added_product_may_have_the_logs_own_columns():

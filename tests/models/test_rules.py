@@ -160,8 +160,10 @@ def test_facts_are_kept_apart_in_a_list_and_from_its_product(model, ranking):
 
 def test_similar_and_together_take_boosts(model):
     for call in (model.similar, model.together):
-        found = call("p0", 3, boost={"margin > 50": 3}, explain="short")
-        assert found["promoted"].all() and (MARGIN[found["item"]] > 50).all()
+        related = call("p0", 100)["item"]
+        found = call("p0", 100, boost={"margin > 50": 3}, explain="short")
+        assert set(found["item"]) == set(related) and len(found)
+        assert found["promoted"].tolist() == sorted(MARGIN[related] > 50, reverse=True)
         assert not found["reason"].str.contains("asked").any()
 
 

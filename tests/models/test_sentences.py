@@ -63,7 +63,7 @@ def crowd(people):
     )
 
 
-@pytest.mark.parametrize("kind", [whyrec.ItemKNN, whyrec.EASE, whyrec.UserKNN, whyrec.BMF, whyrec.Popular])
+@pytest.mark.parametrize("kind", [whyrec.UserKNN, whyrec.BMF, whyrec.Popular])
 def test_no_reason_rests_on_fewer_than_five_other_people(kind):
     def counts(people, **options):
         who = options or {"history": ["Heat"]}
@@ -77,6 +77,16 @@ def test_no_reason_rests_on_fewer_than_five_other_people(kind):
     assert not counts(5, user=0, mute=["Fargo"])
     with pytest.raises(whyrec.InputError, match="min_people is 4"):
         counts(5, user=0, min_people=4)
+
+
+def test_a_link_is_told_only_where_it_is_well_beyond_chance():
+    def short(both, strangers, **options):
+        others = pd.DataFrame({"user": range(100, 100 + strangers), "item": "Casino", "rating": 5})
+        model = whyrec.ItemKNN(like_from=4).fit(pd.concat([crowd(both), others]))
+        return model.explain(item="Fargo", history=["Heat"], **options).short
+
+    assert short(12, 60) == "You liked Heat, and 12 of its 12 fans liked this too."
+    assert short(12, 3) == short(9, 60) == short(12, 60, min_people=13) == "Because you liked Heat."
 
 
 def test_a_rating_is_not_put_on_a_scale_that_it_lacks():
@@ -115,7 +125,7 @@ def test_terminal_escapes_are_spelled_out():
 def test_an_id_is_never_named(predicate, name):
     facts = pd.DataFrame({"item": ["Casino", "Goodfellas"], "predicate": predicate, "object": name})
     why = whyrec.AttributeKNN().fit(RATINGS, facts).explain(1, "Goodfellas")
-    assert why.score == 1 and why.themes.empty and "Casino" not in why.short
+    assert why.score == 1 and why.short == "Because you liked Casino."
 
 
 def test_a_flag_is_named_and_not_its_value():
@@ -202,12 +212,14 @@ def test_ease_does_not_say_that_anyone_chose_both():
         columns=["user", "item"],
     )
     why = whyrec.EASE(ridge=1).fit(ratings).explain(item="d", history=["a"])
-    assert why.score > 0 and why.themes.empty
+    assert why.score > 0 and why.themes["text"].tolist() == ["Because you chose a."]
 
 
 @pytest.mark.parametrize("title", ["Monsters, Inc.", "Who Framed Roger Rabbit?", "Airplane!"])
 def test_a_title_s_own_mark_ends_the_sentence(model, title):
-    assert fitted_of(model).narrator().say("Try {item}.", {"item": title}) == f"Try {title}"
+    assert fitted_of(model).narrator().say("Try {item}.", item=title) == f"Try {title}"
+    plain = whyrec.ItemKNN().fit(RATINGS, titles={"Heat": title, "Fargo": "Fargo"})
+    assert plain.explain(item="Fargo", history=["Heat"]).short == f"Because you liked {title}"
 
 
 def test_rounding_is_not_named_as_a_source():

@@ -1,6 +1,7 @@
 """The owner's file of templates."""
 
 import re
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -8,6 +9,7 @@ from tests.models.world import shop, world
 
 import whyrec
 from whyrec import InputError
+from whyrec.explain.wording import LANGUAGES
 
 RATINGS, FACTS, TITLES = world(users=140)
 
@@ -147,3 +149,19 @@ def test_titles_facts_and_words_are_never_templates(written):
     for wording in (None, written("[verbs]\nother = '{item}'\n[predicates]\n'*' = '{predicate} {object}'")):
         short = model.explain(1, "b", wording=wording).short
         assert short.count(odd) == 2 and (wording is None or "{item} " in short)
+
+
+@pytest.mark.parametrize(("language", "word"), [("de", "gekauft"), ("fr", "acheté"), ("es", "comprado")])
+def test_a_shipped_language_is_whole(written, language, word):
+    own, usual = whyrec.read_wording(language), whyrec.read_wording("en")
+    for section in ("sentences", "shelves", "verbs"):
+        assert not getattr(own, section).items() & getattr(usual, section).items()
+    path = Path(whyrec.__file__).parent / "explain" / f"{LANGUAGES[language]}.toml"
+    assert whyrec.read_wording(path).sentences == own.sentences  # It passes the checks of a user's file.
+    events, facts, titles = shop()
+    model, edited = (
+        whyrec.EASE().fit(events, facts, titles=titles),
+        f'language = "{language}"\n[nouns]\nthings = "X"',
+    )
+    text = " ".join(model.recommend(seen="include", explain="short", wording=written(edited))["reason"])
+    assert word in text and " X " in text and not re.search(r"\b(you|and|bought|the)\b", text, re.I)

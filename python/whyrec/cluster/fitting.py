@@ -15,18 +15,18 @@ from whyrec.cluster.partitions import Files, Paths, stacked, user_hashes
 from whyrec.cluster.workers import Shared, Workers, connected, reduced, task
 from whyrec.data.event_table import activity_of, first_activity
 from whyrec.domain.calendar import DAY, Calendar
+from whyrec.domain.families import pool
 from whyrec.domain.histories import Histories
 from whyrec.domain.ids import Ids
 from whyrec.domain.interactions import Semantics
 from whyrec.domain.population import Population
 from whyrec.errors import InputError, check_number, counted, log
-from whyrec.explain.evidence import PAIRS, pair_counts
+from whyrec.explain.evidence import FEWEST_OF_A_PAIR, PAIRS, pair_counts
 from whyrec.models import EASE, VSM, AttributeKNN, Auto, ItemKNN, Popular, RP3Beta
 from whyrec.models.fitting.lifecycle import assemble
 from whyrec.models.fitting.method import method_of
 from whyrec.models.fitting.training import Groups, Sides, Training
 from whyrec.models.model import Model, attach
-from whyrec.ranking.query import MIN_PEOPLE
 
 AnyModel = TypeVar("AnyModel", bound=Model)
 
@@ -98,7 +98,7 @@ def fit(
                 data = replace(
                     data, catalog=intake.of_log(data.catalog, _calendar(data, census.latest), people, sampled)
                 )
-            data = method.prepare(data)
+            data = method.prepare(data).pooled()
             learned = method.learn(data)
             fitted = assemble(method, data, None, learned)
             fitted.evidence()  # It must be counted while the workers still hold the partitions.
@@ -130,6 +130,8 @@ class _Partitioned(Training):
     partitions: list[Any]
 
     def total(self, statistic: Callable[[Histories], Any], guests: bool = False) -> Any:
+        if self.unpooled is not None and self.unpooled.families is not None:
+            statistic = partial(_of_pooled, statistic, self.unpooled.families)
         with self.workers.sharing(statistic) as shared:  # it may hold the model, with its catalog
             terms = [task(_apply, shared, partition, guests) for partition in self.partitions]
             return self.workers.result(reduced(_sum, terms), "Summing over users")
@@ -145,7 +147,7 @@ class _Partitioned(Training):
         """Each partition counts all its pairs, and the sum is cut down as one machine's kernel does it."""
         summed, items = self.total(partial(_all_pairs, groups), guests), self.catalog.rated
         together, people, holders = summed[:items], summed[items:-1], summed[[-1]].toarray()[0]
-        rows, columns = (people >= MIN_PEOPLE).nonzero()
+        rows, columns = (people >= FEWEST_OF_A_PAIR).nonzero()
         counts = kernels.cells(together, rows, columns)
         order = np.lexsort((columns, -counts * (1 / np.sqrt(holders[columns].astype(float))), rows))
         kept = np.sort(order[np.arange(len(rows)) - rows.searchsorted(rows) < PAIRS])
@@ -155,9 +157,13 @@ class _Partitioned(Training):
         )
 
 
+def _of_pooled(statistic: Callable[[Histories], Any], families: np.ndarray, histories: Histories) -> Any:
+    return statistic(pool(histories, families).histories)
+
+
 def _all_pairs(groups: Groups, histories: Histories) -> sparse.csr_array:
     matrix, owners = groups(histories)
-    holders = sparse.csr_array(matrix.sum(axis=0)[None])
+    holders = sparse.csr_array(matrix.multiply(matrix).sum(axis=0)[None])
     return sparse.vstack([*pair_counts(matrix, owners, 1, least=1, k=histories.width), holders], "csr")
 
 

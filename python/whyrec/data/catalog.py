@@ -87,6 +87,8 @@ def catalog_facts(table: Table, hints: Hints, needed: bool = True) -> tuple[pd.D
                 )
             if name in notes.numbers:
                 part["value"] = notes.numbers[name]
+            if users := [each for each in USER.matches(table.names) if each in aside]:
+                part["taggers"] = _taggers(part, text_of(table.frame[users[0]]))
             if name in labels:
                 part["object_label"] = names_in(table.frame[labels[name]])[values.index]
             parts.append(part)
@@ -123,6 +125,11 @@ def catalog_facts(table: Table, hints: Hints, needed: bool = True) -> tuple[pd.D
 
 def _unknown_price(table: Table, hints: Hints) -> list[str]:
     return [name for name in PRICE.matches(table.names) if name not in hints.predicates][:1]
+
+
+def _taggers(part: dict[str, np.ndarray], users: np.ndarray) -> np.ndarray:
+    """For each row, how many different people gave its object to any item."""
+    return pd.Series(users[part["item"]]).groupby(part["object"]).transform("nunique").to_numpy(float)
 
 
 def _set_aside(table: Table, known: set[str]) -> dict[str, str]:

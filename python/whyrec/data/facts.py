@@ -50,7 +50,8 @@ def read_facts(
     """Read what is known of the items, as the columns item, predicate and object.
 
     Where a graph has names for them, predicate_label and object_label follow. Where a catalog has
-    numbers or dates, a last column, value, holds them exactly. `read_titles` gets its titles.
+    numbers or dates, a last column, value, holds them exactly. Where it says who gave each tag, taggers
+    counts those people. `read_titles` gets its titles.
 
     Args:
         source: A table of (item, predicate, object), a catalog with a column for each predicate, RDF,
@@ -100,7 +101,9 @@ def combine(parts: list[pd.DataFrame]) -> pd.DataFrame:
     facts = pd.concat(parts, ignore_index=True)
     items, codes = Table(facts, "The facts").ids("item", "item")
     labels = [name for name in _LABELS if name in facts.columns]
-    facts = facts.assign(item=items)[_TRIPLE + labels + ["value"] * ("value" in facts)]
+    facts = facts.assign(item=items)[
+        _TRIPLE + labels + [name for name in ("value", "taggers") if name in facts]
+    ]
     keys = [codes, facts["predicate"], facts["object"]]
     repeated = pd.DataFrame(dict(enumerate(keys))).duplicated()
     if labels and repeated.any():  # one source may have the name that another lacks
@@ -233,7 +236,9 @@ def _triple_columns(table: Table) -> tuple[str, str, str] | None:
         log.info(f"{table.name}: no header, so the columns are item, predicate and object.")
         return names[0], names[1], names[2]
     predicate, value = PREDICATE.matches(names), OBJECT.matches(names)
-    others = [name for name in names if name not in (*predicate[:1], *value[:1], *_LABELS, "value")]
+    others = [
+        name for name in names if name not in (*predicate[:1], *value[:1], *_LABELS, "value", "taggers")
+    ]
     if predicate and folded(predicate[0]) == "key" and len(others) > 1:  # a song's, say
         return None
     if predicate and value:
@@ -264,6 +269,8 @@ def _triples(table: Table, subject: str, predicate: str, value: str) -> pd.DataF
     for label, name in zip(_LABELS, (predicate, value), strict=True):
         if column := next((each for each in (label, name + "Label") if each in table.names), None):
             facts[label] = names_in(table.frame[column])
+    if "taggers" in table.names:
+        facts["taggers"] = numbers(table, "taggers", "taggers", "drop the column", gaps=True)
     if value != "value" and "value" in table.names:
         facts["value"] = numbers(table, "value", "value", "drop the column", gaps=True)
     if (unnamed := (facts["predicate"] == "").to_numpy()).any():

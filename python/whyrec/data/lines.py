@@ -18,7 +18,8 @@ Run = tuple[str, ...]  # adjacent words, in lower case
 _WORD = re.compile(
     r"[^\W_]+(?:(?:[-'\u2019./&]|(?<=\d),(?=\d))[^\W_]+)*|&|([:;,|(\[\u2013\u2014]|\s-\s|[!?]\s)"
 )
-_NUMERAL = re.compile(r"\d+(?:st|nd|rd|th|d)?|[ivx]{1,4}|part|vol|volume|season|episode|chapter")
+_NUMERAL = re.compile(r"\d+(?:st|nd|rd|th|d)?|[ivx]{1,4}|part|vol|volume|season|ep|episode|chapter")
+_UNFINISHED = re.compile(r"..|.{2,}[^e]ed")  # as in "Eau De" and "Heart Shaped"
 _SUBTITLE_MARKS = {":", "-", "\u2013", "\u2014"}
 _ARTICLES = {"the", "a", "an"}
 # What tells variants apart or measures a package. A range neither starts nor ends with one of these.
@@ -38,7 +39,10 @@ _SAMPLE = 30_000  # titles, from which ranges are learned
 _FEWEST = 3  # titles of a line that no sequel's number or subtitle marks
 _FEWEST_OF_A_WORD = 15  # titles of a one-word brand, where most titles don't start with a brand
 _BRANDS_FIRST = 0.3  # of the titles
-_MOSTLY = 0.75
+_COMMON, _SELDOM = 10, 0.1  # titles with a word, and the share of them that it ends
+_FEWEST_OF_A_KIND = 4  # titles of a range of one word
+_SHORT = 7  # words of a name
+_OFTEN, _MOSTLY = 0.4, 0.75
 _NEARLY_ALWAYS = 0.9
 _COHESION = 0.25  # of the titles with its rarer end, that have the whole run
 _SERIES_COHESION = 0.15  # the same for a series, whose place at the start already speaks for it
@@ -74,6 +78,19 @@ class _Name:
             yield self.words[start:end]
             if end in self.breaks:
                 return
+
+    def ends(self) -> set[int]:
+        """After how many words it ends, or a part of it does, but for sizes and colors."""
+        found: set[int] = set()
+        for end in {*self.breaks, len(self.words)} - {_MOST_WORDS}:
+            plain = [
+                at for at, word in enumerate(self.words[:end]) if word not in _MODIFIERS and word.isalpha()
+            ]
+            found.update(at + 1 for at in plain[-1:])
+        return found
+
+    def last_words(self) -> set[str]:
+        return {self.words[end - 1] for end in self.ends()}
 
     def is_sequel(self, length: int) -> bool:
         """Whether a number or a subtitle follows this many words."""
@@ -124,6 +141,7 @@ class _Finder:
         self._names = names
         self._titles_with = Counter(word for name in names for word in set(name.words))
         self._stop_words = _stop_words_of(names)
+        self._titles_ending = Counter(word for name in names for word in name.last_words())
         self._starting: dict[Run, list[_Name]] = defaultdict(list)
         for name in names:
             for run in name.runs_from(0, _LONGEST_SERIES):
@@ -131,7 +149,9 @@ class _Finder:
         self._is_free = _have_free_order(names, self._stop_words)
         leading = sum(len(each) for run, each in self._starting.items() if len(run) == 1 and self._leads(run))
         self._fewest_of_brand = _FEWEST if leading > _BRANDS_FIRST * len(names) else _FEWEST_OF_A_WORD
+        self._are_long = 2 * sum(len(name.words) > _SHORT for name in names) > len(names)
         self._ranges = self._find_ranges() if self._is_free else {}
+        self._kinds = self._find_kinds() if self._is_free and not self._are_long else set()
         self._members: dict[Run, str] = {}
 
     def lines_of(self, name: _Name) -> list[tuple[int, int]]:
@@ -141,13 +161,19 @@ class _Finder:
                 self._members[run] = self._judged(run)
             if self._members[run] == "all" or (self._members[run] == "marked" and name.is_marked(len(run))):
                 return [(0, len(run)), *_segments(name, self._ranges, len(run))]
-        return _segments(name, self._ranges)
+        kinds = [(at, at + 1) for at, word in enumerate(name.words) if word in self._kinds]
+        return _segments(name, self._ranges) or kinds[-1:]
 
     def _has_meaning(self, word: str) -> bool:
         return _has_meaning(word, self._stop_words)
 
     def _can_end_a_range(self, word: str) -> bool:
         return self._has_meaning(word) and word not in _MODIFIERS and not re.search(r"\d|/|\.", word)
+
+    def _describes_the_next(self, word: str) -> bool:
+        """Whether it hardly ends a name, as "vintage" and "hanging" don't. A range that ends in it is cut short."""
+        count = self._titles_with[word]
+        return count >= _COMMON and self._titles_ending[word] < _SELDOM * count
 
     def _leads(self, run: Run) -> bool:
         """Whether its first word hardly stands anywhere else, as a brand's does."""
@@ -171,7 +197,10 @@ class _Finder:
         following = Counter(name.words[length : length + 1] for name in names if length not in name.breaks)
         if not has_original and max(following.values(), default=0) >= _MOSTLY * len(names):
             return "none"  # It is a fragment of a longer run.
-        marked = sum(name.is_marked(length) for name in names)
+        endings = Counter(name.words[length : length + 2] for name in names if name.is_marked(length))
+        marked = endings.total()
+        if not has_original and len(endings) == 1 and all(len(each) == 2 for each in endings):
+            return "none"  # The number is within the name, as in "Left 4 Dead".
         has_sequels = marked > 1 and any(name.is_sequel(length) for name in names)
         rarest = min(self._titles_with[run[0]], self._titles_with[run[-1]])
         if self._is_free:
@@ -181,6 +210,8 @@ class _Finder:
         if sum(map(self._has_meaning, run)) > 1:
             holds_together = len(names) >= _SERIES_COHESION * rarest and (marked or len(names) >= _FEWEST)
             return "all" if has_sequels or holds_together else "none"
+        if has_original and self._leads(run):
+            return "all"
         if not has_sequels or marked < _SERIES_COHESION * rarest:
             return "none"
         return "all" if len(names) >= _MOSTLY * rarest else "marked"
@@ -200,7 +231,9 @@ class _Finder:
             part
             for run, count in common.items()
             for part, added in ((run[1:], run[0]), (run[:-1], run[-1]))
-            if count >= _MOSTLY * counts[part] and added not in _MODIFIERS
+            if count >= _MOSTLY * counts[part]
+            and added not in _MODIFIERS
+            and not (part == run[:-1] and self._describes_the_next(added))
         }
         strengths = {}
         for run, count in common.items():
@@ -208,11 +241,37 @@ class _Finder:
             is_worded = (
                 self._can_end_a_range(run[0]) and self._can_end_a_range(run[-1]) and min(map(len, run)) > 1
             )
-            if is_worded and run not in fragments and cohesion >= _COHESION:
+            is_cut = self._describes_the_next(run[-1]) and count < _MOSTLY * counts[run[-1:]]
+            if (
+                is_worded
+                and not is_cut
+                and not _UNFINISHED.fullmatch(run[-1])
+                and run not in fragments
+                and cohesion >= _COHESION
+            ):
                 strengths[run] = count * cohesion
+        if self._are_long:
+            # Such names are full of claims, as in "Long Lasting". What a thing is stands where a part ends.
+            ending = Counter(
+                name.words[max(end - n, 0) : end] for name in names for end in name.ends() for n in (2, 3, 4)
+            )
+            strengths = {run: each for run, each in strengths.items() if ending[run] >= _OFTEN * counts[run]}
         kept = Counter(name.words[start:end] for name in names for start, end in _segments(name, strengths))
         return {
             run: strengths[run] for run, count in kept.items() if count >= max(_FEWEST, _MOSTLY * counts[run])
+        }
+
+    def _find_kinds(self) -> set[str]:
+        """Single words that mostly end their names, as "Mug" does, and that mostly are in no range."""
+        names = self._names[:_SAMPLE]
+        alone = Counter(
+            word for name in names if not _segments(name, self._ranges) for word in name.last_words()
+        )
+        return {
+            word
+            for word, count in alone.items()
+            if count >= max(_FEWEST_OF_A_KIND, _OFTEN * self._titles_with[word])
+            and self._can_end_a_range(word)
         }
 
 
@@ -262,12 +321,19 @@ def find_lines(titles: Sequence[str]) -> list[tuple[int, str]]:
 
 
 def match_lines(titles: Sequence[str], lines: Iterable[str]) -> list[tuple[int, str]]:
-    """The same for new titles, among lines that were found before. A line of one word must start the title."""
+    """The same for new titles, among lines that were found before. A line of one word must start or end the title."""
     known = {_Name.of(line).words: line for line in lines}
     inner = {run: float(len(run)) for run in known if len(run) > 1}
     found = []
     for place, name in enumerate(map(_Name.of, titles)):
         leading = next((run for run in name.runs_from(0, _LONGEST_SERIES) if run in known), ())
-        runs = [leading, *(name.words[start:end] for start, end in _segments(name, inner, len(leading)))]
+        runs: list[Run] = [
+            leading,
+            *(name.words[start:end] for start, end in _segments(name, inner, len(leading))),
+        ]
+        if not any(runs):
+            runs = [
+                (word,) for word in sorted(name.last_words()) if (word,) in known and len(name.words) > 2
+            ][:1]
         found += [(place, known[run]) for run in dict.fromkeys(runs) if run]
     return found

@@ -12,7 +12,7 @@ from whyrec.domain.calendar import Calendar
 from whyrec.domain.facts import Facts
 from whyrec.domain.ids import Ids, id_key, listed
 from whyrec.domain.interactions import Semantics
-from whyrec.domain.kinds import DEFAULT_KINDS, Kinds
+from whyrec.domain.kinds import DEFAULT_KINDS, PURCHASE, Kinds
 from whyrec.domain.names import LINE
 from whyrec.domain.titles import Index, first_alike
 from whyrec.errors import InputError, counted, warn
@@ -44,6 +44,11 @@ class Catalog:
     def rated(self) -> int:
         return len(self.counts)
 
+    @property
+    def has_orders(self) -> bool:
+        """Whether it is of a log of purchases, so that a basket is an order and not a visit."""
+        return self.calendar is not None and self.calendar.kind == PURCHASE
+
     @cached_property
     def semantics(self) -> Semantics:
         if self.calendar is None:
@@ -54,9 +59,10 @@ class Catalog:
 
     @cached_property
     def popularity(self) -> np.ndarray:
-        """The scores for someone unknown: what sells now, or else what was chosen most."""
+        """The scores for someone unknown: what sells now, or else what was chosen most. A family counts as one."""
         selling = self.calendar.selling if self.calendar else None
-        return np.pad(self.counts if selling is None else selling, (0, len(self) - self.rated)).astype(float)
+        own = np.pad(self.counts if selling is None else selling, (0, len(self) - self.rated)).astype(float)
+        return own if self.families is None else np.bincount(self.families, own)[self.families]
 
     @cached_property
     def trend(self) -> np.ndarray:

@@ -1,8 +1,10 @@
 """Titles as people type them, and as they like to read them."""
 
+import html
 import re
 import string
 import unicodedata
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +17,13 @@ _ARTICLE = re.compile(r"^(the|a|an) |, (the|a|an)(?=$| \()")
 _YEAR = re.compile(r"\(\d{4}\)$")
 _TIGHT_YEAR = re.compile(r"\((?=\d{4}\)\n)")  # with no space before it
 _INVERTED = re.compile(r"(.*), (The|A|An|Le|La|Les|Il|El|Der|Die|Das)(: .*)?")
-_SMALL_WORDS = re.compile(r"(?<= )(Of|And|With|In|On|For|The)(?= )")
+_SMALL_WORDS = re.compile(r"(?<= )(Of|And|To|With|In|On|For|The)(?= )")
+_SHORTEST_CITED, _LONGEST_CITED = 20, 64  # characters, of a title that is cut
+_DETAILS = (
+    re.compile(r", | ?[(\[|*~]|:? [-\u2013\u2014] |; "),
+    re.compile(r"(?i) (with|for|by|from) |[:.] | \d[\d.]*[- ]?(fl|oz|ounces?|ml|g|count|pack)\b"),
+)
+_LOOSE_END = re.compile(r"(?i)( (and|or|with|for|of|the|a|in|to|by|&|-|\+)|[,:;(/-])+$")
 _FOREIGN_MARKS = re.compile(r"[^\w\x00-\x7f]")
 _MARKS = bytes(each for each in range(128) if not chr(each).isalnum() and chr(each) not in "\n\t")
 
@@ -84,14 +92,41 @@ def first_alike(titles: list[str]) -> np.ndarray:
     return np.array([firsts.setdefault(key, place) for place, key in enumerate(keys)], np.int32)
 
 
+def _is_in_capitals(title: str) -> bool:
+    """A unit, as in "PAD 40x40cm", may be in lower case all the same."""
+    words = [word for word in title.split() if not any(map(str.isdigit, word)) and word != "x"]
+    return len(title) > 10 and " " in title and "".join(words).isupper()
+
+
+@lru_cache(maxsize=2**16)
+def citation(title: str) -> str:
+    """A title as a sentence names it. A long one ends where its details begin.
+
+    >>> citation("Acme Daily Face Cream with Aloe, Fragrance Free, for Dry and Sensitive Skin, 8 Ounce (Pack of 2)")
+    'Acme Daily Face Cream with Aloe'
+    """
+    title = readable(title)
+    if len(title) <= _LONGEST_CITED:
+        return title
+    for mark in _DETAILS:
+        found = mark.search(title, _SHORTEST_CITED, _LONGEST_CITED + 10)
+        if found and _is_whole(name := title[: found.start()].rstrip(" ,")):
+            return name
+    return _LOOSE_END.sub("", title[:_LONGEST_CITED].rpartition(" ")[0] or title[:_LONGEST_CITED]) + "…"
+
+
+def _is_whole(name: str) -> bool:
+    return name.count("(") == name.count(")") and not _LOOSE_END.search(name)
+
+
 def readable(title: str) -> str:
     """'The Godfather' for 'Godfather, The (1972)', and 'Jumbo Bag' for 'JUMBO  BAG'."""
-    title = " ".join(title.split())
+    title = " ".join((html.unescape(title) if ";" in title else title).split())
     if _YEAR.search(title):
         title = title.partition(" (")[0] or title
     if parts := _INVERTED.fullmatch(title):
         title = f"{parts[2]} {parts[1]}{parts[3] or ''}"
-    if sum(map(str.islower, title)) <= len(title) // 20 and len(title) > 10 and " " in title:
+    if _is_in_capitals(title):
         title = re.sub(r"(?<=[-/+,(])[a-z]", lambda letter: letter[0].upper(), string.capwords(title))
         title = _SMALL_WORDS.sub(lambda word: word[0].lower(), title)
     return title.rstrip(" ,") or title

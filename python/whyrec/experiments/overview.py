@@ -19,7 +19,7 @@ from whyrec.domain.request import Request, Seen
 from whyrec.errors import InputError, InputWarning, check_count, counted
 from whyrec.evaluation import holdout, measure_users
 from whyrec.experiments.report import Bars, Report, Section
-from whyrec.explain.reasons import reasons_table
+from whyrec.explain.parts_table import reasons_table
 from whyrec.models.fitting import lifecycle
 from whyrec.models.fitting.fitted import Fitted
 from whyrec.ranking.query import MIN_PEOPLE, Query

@@ -6,13 +6,16 @@ import numpy as np
 import pandas as pd
 
 from whyrec.domain.ids import Id
-from whyrec.explain.reasons import reasons_table
-from whyrec.explain.sentences import Account, percent
+from whyrec.explain.account import Account, Short, line, percent
+from whyrec.explain.narrator import Narrator
+from whyrec.explain.parts_table import reasons_table
 from whyrec.ranking.placing import Placing
 from whyrec.scoring.scorer import Parts
 from whyrec.text import listing, plain
 
 _USUAL_LENGTH = 10  # of a list
+_NEAR_THE_TOP = (20, 0.05, 100)  # It is this share of the catalog, within these bounds.
+_PUBLIC_KINDS = {"selling": "popular", "neighbors": "people", "rule": "fact"}
 _SOURCES = {
     "fact": "facts",
     "learned": "what training added",
@@ -68,14 +71,15 @@ class Explanation:
 
 
 def _themes_table(account: Account, column: int) -> pd.DataFrame:
-    facts, rows = account.narrator.catalog.facts, []
+    catalog, rows = account.narrator.catalog, []
     for theme in account.themes[column]:
-        named: tuple[str | None, str | None] = (
-            ("concept", theme.name) if theme.kind == "concept" else (None, None)
-        )
+        named: tuple[str | None, str | None] = None, None
         if theme.feature is not None:
-            named = facts.predicates[theme.feature], facts.objects[theme.feature]
-        rows.append((theme.kind, *named, account.cited(theme), theme.share, account.text(theme)))
+            named = catalog.facts.predicates[theme.feature], catalog.facts.objects[theme.feature]
+        elif theme.number is not None:
+            named = "concept", catalog.list_titles(account.concepts[theme.number])
+        kind = _PUBLIC_KINDS.get(theme.kind, theme.kind)
+        rows.append((kind, *named, account.cited(theme), theme.share, theme.text))
     names = ["kind", "predicate", "object", "items", "share", "text"]
     return pd.DataFrame(rows, columns=names, dtype=object).astype({"share": float})
 
@@ -89,14 +93,16 @@ def explained(account: Account, column: int, score: float, short: str) -> Explan
     themes, notes = _themes_table(account, column), []
     for group in parts.groups:
         if group.features is not None and (push := group.amounts[0, column]) < 0:
-            fact = ": ".join(catalog.facts.names(group.features[column]))
-            notes.append(f"You asked for less of “{fact}”, which takes off {-push:.4g}.")
+            feature = group.features[column]
+            is_shown = account.narrator.discretion.allows(feature)
+            fact = f"“{': '.join(catalog.facts.names(feature))}”" if is_shown else "one of its facts"
+            notes.append(f"You asked for less of {fact}, which takes off {-push:.4g}.")
         if group.kind == "rule" and (push := group.amounts[0, column]):
             notes.append(f"The rule “{group.name}” {'adds' if push > 0 else 'takes off'} {abs(push):.4g}.")
     if not (amounts > 0).any():
         notes.append("Nothing in the history speaks for it.")
     elif themes.empty:
-        notes.append("No fact worth naming explains it, and too few people to cite. See its parts.")
+        notes.append("Nothing that may be cited explains it. See its parts.")
     elif (against := -amounts[amounts < 0].sum() / amounts[amounts > 0].sum()) >= 0.1:
         notes.append(
             f"Shares are of what speaks for it. What speaks against it weighs {against:.0%} of that."
@@ -111,9 +117,25 @@ def explained(account: Account, column: int, score: float, short: str) -> Explan
     return Explanation(catalog.items.plain[item], score, reasons, themes, short, heading=heading, notes=notes)
 
 
-def placed(explanation: Explanation, placing: Placing) -> Explanation:
-    """With the item's place in the list, or what keeps it out."""
+def _fitting(short: Short, placing: Placing, narrator: Narrator) -> str:
+    """A reason for an item would mislead where the item is not recommended."""
+    fewest, share, most = _NEAR_THE_TOP
+    if placing.is_pinned or (short.theme and short.theme.kind == "repeat"):
+        return short.text
+    if placing.rank is None:
+        return narrator.say(narrator.wording.sentences["left_out"])
+    if placing.rank > min(max(fewest, share * len(narrator.catalog)), most):
+        return narrator.say(narrator.wording.sentences["low"])
+    return short.text
+
+
+def placed(
+    explanation: Explanation, placing: Placing, narrator: Narrator, short: Short | None = None
+) -> Explanation:
+    """With the item's place in the list, or what keeps it out. `short` is the item's own reason, if it has that."""
     notes = explanation.notes
+    if short is not None:
+        explanation = replace(explanation, short=_fitting(short, placing, narrator))
     if placing.left_out:
         notes = [*notes, f"It is left out of the list ({placing.left_out})."]
     elif placing.is_pinned:
@@ -133,6 +155,17 @@ def edges(parts: Parts) -> Parts:
     return Parts(edge(parts.amounts), groups, parts.itemized)
 
 
+def _comparison(favoring: Account, lead: float) -> str:
+    """Which of two items is ahead, and what speaks for that one."""
+    narrator, winner = favoring.narrator, int(lead < 0)
+    item, other = (narrator.titles[favoring.items[at]] for at in (winner, 1 - winner))
+    verdict = narrator.say(narrator.wording.sentences["ahead" if lead else "level"], item=item, other=other)
+    short = favoring.shorts(again=1)[winner]
+    # A count of the winner's fans would be no answer, since the other may have more.
+    is_an_answer = lead and short.theme and short.theme.kind not in ("popular", "selling")
+    return f"{verdict} {short.text}" if is_an_answer else verdict
+
+
 def contrasted(one: Explanation, other: Explanation, favoring: Account) -> Explanation:
     """Why the first item and not the second, from an account of their `edges`."""
     titles, lead = [favoring.narrator.catalog.title(item) for item in favoring.items], one.score - other.score
@@ -144,7 +177,8 @@ def contrasted(one: Explanation, other: Explanation, favoring: Account) -> Expla
     ]
     reasons = pd.concat([table for table in tables if len(table)] or tables[:1], ignore_index=True)
     reasons = reasons.sort_values("contribution", ascending=False, kind="stable", ignore_index=True)
-    notes = [f"For {titles[1]}: {favoring.line(theme)}" for theme in favoring.themes[1][:2]]
+    notes = [f"For {titles[1]}: {line(theme)}" for theme in favoring.themes[1][:2]]
     relation = f"{abs(lead):.4g} {'above' if lead > 0 else 'below'}" if lead else "the same as"
     heading, themes = f"{titles[0]} scores {relation} {titles[1]}", _themes_table(favoring, 0)
-    return replace(one, score=lead, reasons=reasons, themes=themes, heading=heading, notes=notes)
+    short = _comparison(favoring, lead)
+    return replace(one, score=lead, short=short, reasons=reasons, themes=themes, heading=heading, notes=notes)

@@ -1,183 +1,135 @@
-"""A catalog's items and facts in the owner's words, and which of them may be named at all."""
+"""A catalog's facts as noun phrases, in the owner's words."""
 
 import re
-import string
+from typing import NamedTuple
 
 import numpy as np
 
 from whyrec.caching import cached_property
 from whyrec.domain.catalog import Catalog
-from whyrec.domain.kinds import Kinds
-from whyrec.domain.names import IRI, WORDS
-from whyrec.domain.titles import readable
-from whyrec.explain.wording import Wording, english
+from whyrec.domain.names import IRI, LINE, WORDS
+from whyrec.explain.discretion import Discretion
+from whyrec.explain.tags import Tags
+from whyrec.explain.terms import Terms
+from whyrec.explain.wording import Wording
 
 # Such as Q42, m.0d0vj4, tt0111161, a hash, or a number that stands for something.
 _ID = re.compile(
     r"[\W\d]*|[a-zA-Z]{1,2}[-_: ]?\d{3,}|[QP]\d+|/?[mg][./][0-9][\w ]+|(?=.*\d)[0-9a-fA-F-]{12,}"
+    r"|[a-zA-Z]+[_:#]\d+"
 )
 _CODED = re.compile(r"(?i)(ids?|codes?|features?|entity|attribute)$")
 _QUALIFIER = re.compile(r" \([^()]*\)")  # as in "John Williams (actor)"
-_WORD = r"(?!(?:and|the|with|for)\b)(?<![-'])[^\W\d_]{3,}(?![-'])"
-_YES, _NO = ("yes", "true"), ("no", "false", "none", "unknown", "other", "n/a", "(no genres listed)")
-_THINGS = {
-    "film": {"director", "directors", "directed by", "starring"},
-    "book": {"author", "authors"},
-    "product": {"brand", "price", "unitprice", "vendor"},
-}
-_FILM_GENRES = {"Animation", "Documentary", "Film-Noir", "Western"}
+_YES = ("yes", "true")
+_EMPTY = re.compile(
+    r"(?i)no|false|none|null|nan|unknown|others?|misc(ellaneous)?|general|generic|various( artists)?|default"
+    r"|uncategori[sz]ed|unbranded|n/a|\(no genres listed\)"
+)
+_LONGEST = 70  # characters of an object
+_FORMATS, _FEW_FORMATS = ("type", "format", "media type", "medium", "source", "rating"), 20
 _ADJECTIVES = {"Children": "children's", "Animation": "animated"}
-_FANS = {"like": "fans", "purchase": "buyers", "view": "viewers", "watch": "viewers", "read": "readers"}
+_NATIONALITY = re.compile(
+    r"\b(american|british|english|irish|scottish|french|german|italian|spanish|russian|swedish|norwegian|finnish"
+    r"|polish|turkish|brazilian|canadian|australian|japanese|korean|chinese|latin|christian|[jk](?=-))\b"
+)
+_MUSIC = ("artist", "track", "album")
+_PEOPLE = ("artist", "person")  # who come in no series
 
 
-def completed(pair: str, titles: list[str]) -> str:
-    """With one more word, if it stands beside the pair in every title.
-
-    >>> completed("hot water", ["RED HOT WATER BOTTLE", "HOT WATER BOTTLE, SMALL"])
-    'hot water bottle'
-    """
-    for side in (r"\b{} {}\b", r"\b{1} {0}\b"):
-        pattern = re.compile(side.format(re.escape(pair), _WORD))
-        beside = {(found := pattern.search(" ".join(each.lower().split()))) and found[0] for each in titles}
-        if len(beside) == 1 and (longer := beside.pop()):
-            return longer
-    return pair
-
-
-def _verbs(kinds: Kinds, wording: Wording) -> dict[str, str]:
-    """A wording's own verb comes first, then that of the model's table of kinds."""
-    stated = {kind.name: kind.verb for kind in kinds}
-    return stated | {
-        name: verb
-        for name, verb in wording.verbs.items()
-        if verb != english().verbs.get(name) or name not in stated
-    }
+class Phrase(NamedTuple):
+    one: str  # "film with Joe Pesci"
+    many: str  # "films with Joe Pesci"
+    series: str | None = None  # Its name, if the fact is a series.
 
 
 class Phrases:
-    def __init__(self, catalog: Catalog, wording: Wording):
-        self._catalog, self._wording, self._barred = (
-            catalog,
-            wording,
-            wording.barred("facts", "coincidences", "delicate"),
+    def __init__(self, catalog: Catalog, wording: Wording, terms: Terms, tags: Tags):
+        self._facts, self._wording, self._terms, self._tags = catalog.facts, wording, terms, tags
+
+    def allowed_by(self, discretion: Discretion) -> dict[int, Phrase]:
+        """Of each fact that two items share and that may be named.
+
+        A word from a title or a description is seldom whole, so it is named only where the wording has a phrase for it.
+        """
+        facts = self._facts
+        unsaid = facts.under(facts.family, None if WORDS in self._wording.predicates else WORDS)
+        shared = np.flatnonzero((facts.unified.sum(axis=0) > 1) & ~unsaid).tolist()
+        return {f: self._worded(f) for f in shared if self._is_meaningful(f) and discretion.allows(f)}
+
+    def _is_meaningful(self, feature: int) -> bool:
+        facts = self._facts
+        (predicate, name), kind = facts.names(feature), facts.kind(feature)
+        if kind == "concept" or _EMPTY.fullmatch(name) or len(name) > _LONGEST or IRI.fullmatch(name):
+            return False
+        if feature in self._tags:
+            return self._tags.describes(feature)
+        if predicate == LINE and self._terms.noun in _PEOPLE:
+            return False
+        is_measure = kind == "number" and (" to " in name or name[-1] == "s" or predicate in facts.measures)
+        is_id = _ID.fullmatch(name) or (_CODED.search(predicate) and re.search(r"\d", name))
+        return (
+            (is_measure or not is_id)
+            and not _ID.fullmatch(predicate)
+            and predicate.casefold() not in self._formats
         )
-        self._facts: dict[int, tuple[str, str] | None] = {}
-        self._titles: dict[int, str] = {}
-        calendar, nouns = catalog.calendar, wording.nouns
-        self.verbs = _verbs(catalog.kinds, wording)
-        # What most of the data's rows are.
-        self.deed = (
-            catalog.kinds[calendar.kind].name
-            if calendar
-            else "other"
-            if catalog.like_from is None
-            else "like"
-        )
-        predicates = catalog.facts.predicate_names
-        fitting = [thing for thing, signs in _THINGS.items() if signs & predicates]
-        fitting += ["film"] * (len(_FILM_GENRES.intersection(catalog.facts.objects)) > 1)
-        thing = nouns["thing"] or ("product" if self.deed == "purchase" else [*fitting, "title"][0])
-        thing = "item" if thing == "title" and not nouns["thing"] and self.deed != "like" else thing
-        self.words = {
-            "thing": thing,
-            "things": nouns["things"] or f"{thing}s",
-            "fans": nouns["fans"] or _FANS.get(self.deed, "users"),
-            "they_did": self.verbs[self.deed],
-        }
 
     @cached_property
-    def citable(self) -> np.ndarray:
-        """No fee, nothing barred, and no bare id where other items have titles."""
-        catalog, barred = self._catalog, self._wording.barred("items")
-        citable = np.ones(len(catalog), bool)
-        if catalog.titles and any(catalog.titles):
-            citable[:] = list(map(bool, catalog.titles))
-        if self._wording.never["items"]:
-            for item, key in enumerate(catalog.items.keys):
-                citable[item] &= not any(map(barred.fullmatch, (key, catalog.title(item), self.title(item))))
-        citable[catalog.fees] = False
-        return citable
-
-    def title(self, item: int) -> str:
-        if item not in self._titles:
-            self._titles[item] = readable(self._catalog.title(item))
-        return self._titles[item]
-
-    def number(self, count: int) -> str:
-        return str(count) if count < 1000 else f"{count:,}".replace(",", self._wording.nouns["thousands"])
-
-    def spelled(self, count: int) -> str:
-        words = self._wording.nouns["numbers"]
-        return words[count - 1] if count <= len(words) else self.number(count)
-
-    def fact(self, feature: int) -> tuple[str, str] | None:
-        """('film with Joe Pesci', 'films with Joe Pesci'), or None for a fact that is not to be named."""
-        if feature not in self._facts:
-            self._facts[feature] = self._worded(feature) if self.is_sayable(feature) else None
-        return self._facts[feature]
-
-    def asked(self, feature: int) -> str:
-        """The caller named this fact, so it is said whatever it is."""
-        return self._worded(feature)[1]
-
-    def is_sayable(self, feature: int) -> bool:
-        facts = self._catalog.facts
-        (predicate, name), kind = facts.names(feature), facts.kind(feature)
-        if kind == "concept" or name.casefold() in _NO or len(name) > 70 or IRI.fullmatch(name):
-            return False
-        measured = kind == "number" and (" to " in name or name[-1] == "s" or predicate in facts.measures)
-        if not measured and (_ID.fullmatch(name) or (_CODED.search(predicate) and re.search(r"\d", name))):
-            return False
-        names = [name, self._object(feature)] if self._wording.never["facts"] else [name]
-        spellings = [*names, *(f"{predicate}: {each}" for each in names)]
-        return not (_ID.fullmatch(predicate) or any(map(self._barred.fullmatch, spellings)))
-
-    def _object(self, feature: int) -> str:
-        name, facts = self._catalog.facts.names(feature)[1], self._catalog.facts
-        if facts.kind(feature) != "phrase" or " " not in name:
-            return name
-        return completed(name, [self._catalog.title(item) for item in facts.items_with(feature)])
+    def _formats(self) -> set[str]:
+        """The predicates that sort works into a few forms, such as film and series. "Another Movie" says nothing."""
+        if self._terms.noun in ("product", "place", "restaurant", "hotel"):
+            return set()
+        present = filter(self._facts.has_predicate, _FORMATS)
+        few = {name for name in present if len(self._facts.with_predicate(name)) <= _FEW_FORMATS}
+        return few - self._wording.own_predicates
 
     @cached_property
     def _common_words(self) -> set[str]:
         """Those that some fact spells in lower case."""
-        facts = self._catalog.facts
-        shared = np.flatnonzero(facts.counts > 1).tolist()
-        return {word for f in shared for word in facts.names(f)[1].split()[1:]}
+        shared = np.flatnonzero(self._facts.counts > 1).tolist()
+        return {word for f in shared for word in self._facts.names(f)[1].split()[1:]}
 
-    def _in_english(self, name: str, key: str) -> str:
-        """With the capitals that it has within a sentence."""
-        if key == WORDS:
-            return string.capwords(name)
-        if key in ("genre", "genres") and name.istitle():
-            return _ADJECTIVES.get(name, name.lower())
-        first, *rest = name.split() or [""]
-        plain = self.words["things"] in rest and rest[0].islower() and first.lower() in self._common_words
-        return name[0].lower() + name[1:] if plain and first.istitle() else name
-
-    def _worded(self, feature: int) -> tuple[str, str]:
-        facts, phrases = self._catalog.facts, self._wording.predicates
-        predicate, name, things = facts.names(feature)[0], self._object(feature), self.words["things"]
+    def _key(self, feature: int) -> str:
+        """Which of the wording's phrases fits."""
+        facts, wording = self._facts, self._wording
+        predicate, name = facts.names(feature)
         keys = [facts.predicates[feature].casefold(), predicate.casefold(), "*"]
         if name.casefold() in _YES:
             keys[2] = "flag"
+        elif predicate == LINE:
+            keys = ["range"] * (self._terms.noun == "product") + [LINE, "series", "*"]
+        elif feature in self._tags:
+            is_genre = self._terms.noun in _MUSIC and self._tags.is_genre(feature)
+            keys = ["genre"] * (is_genre and keys[1] not in wording.own_predicates) + keys
         elif re.fullmatch(r"\d{3}0s", name):
             keys.insert(2, "decade")
-        elif (
-            facts.kind(feature) == "phrase" and " " not in name and WORDS not in self._wording.own_predicates
-        ):
-            keys.insert(0, "one word")
-        key = next(each for each in keys if each in phrases)
-        name, template = _QUALIFIER.sub("", name), phrases[key]
-        if key not in self._wording.own_predicates:
-            name = self._in_english(name, key)
-        # A category such as "Star Trek films" is a noun phrase already.
-        own = re.subn(
-            rf"(?i)\b{re.escape(things)}\b", "{things}", name.replace("{", "{{").replace("}", "}}"), count=1
-        )
-        if own[1] and key not in self._wording.own_predicates and facts.kind(feature) != "phrase":
-            template = own[0]
+        return next(key for key in keys if key in wording.predicates)
+
+    def _worded(self, feature: int) -> Phrase:
+        predicate, name = self._facts.names(feature)
+        key, name = self._key(feature), _QUALIFIER.sub("", name)
+        template = self._wording.predicates[key]
+        is_series = predicate == LINE and self._terms.noun != "product"
+        if is_series:
+            name = re.sub("['\u2019]s$", "", name)  # as in "two Tom Clancy games"
+        elif key not in self._wording.own_predicates and predicate != LINE:
+            template, name = self._in_english(template, name, key)
         one, many = (
-            template.format(things=n, predicate=predicate, object=name) for n in (self.words["thing"], things)
+            template.format(things=noun, predicate=predicate, object=name)
+            for noun in (self._terms.thing, self._terms.things)
         )
-        return one, many
+        return Phrase(one, many, name if is_series else None)
+
+    def _in_english(self, template: str, name: str, key: str) -> tuple[str, str]:
+        """With the capitals that the name has within a sentence."""
+        things = self._terms.things
+        if key in ("genre", "genres"):
+            is_plain = all(word.istitle() or word.islower() for word in name.split())
+            name = _ADJECTIVES.get(name, name.lower() if is_plain else name)
+            name = _NATIONALITY.sub(lambda word: word[0].capitalize(), name)
+        first, *rest = name.split() or [""]
+        if things in rest and rest[0].islower() and first.istitle() and first.lower() in self._common_words:
+            name = name[0].lower() + name[1:]
+        # A category such as "Star Trek films" is a noun phrase already.
+        escaped = name.replace("{", "{{").replace("}", "}}")
+        own, found = re.subn(rf"(?i)\b{re.escape(things)}\b", "{things}", escaped, count=1)
+        return own if found and " " in name else template, name

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from whyrec.explain.sentences import Account
+from whyrec.explain.account import Account
 from whyrec.kernels import Lists
 
 _FEWEST = 2  # items of a shelf

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from whyrec.errors import InputError, InputWarning
+from whyrec.explain.account import Account, Theme, percent
 from whyrec.explain.explanation import explained
-from whyrec.explain.sentences import Account, percent
+from whyrec.explain.narrator import Narrator
 from whyrec.explain.shelves import shelved
-from whyrec.explain.themes import Theme
 from whyrec.models import Model, Query
 from whyrec.models.model import fitted_of
 from whyrec.ranking.boosts import split_strengths
@@ -63,12 +63,12 @@ def user_page(model: Model, user: Any = None, *, history: Any = None, n: int = 1
     shelved_lists, columns = shelved(fitted.account(deep, query.wording), deep.lists, _SHELVES, _SHELF)
     shelves: dict[str, list[str]] = {}
     for heading, item in zip(columns["shelf"], shelved_lists.indices.tolist(), strict=True):
-        shelves.setdefault(heading, []).append(account.narrator.phrases.title(item))
+        shelves.setdefault(heading, []).append(account.narrator.titles[item])
     return render(
         "user_page.html",
         user=user,
         model=type(model).__name__,
-        asked=_asked(ranker.stock, steering),
+        asked=_asked(ranker.stock, steering, account.narrator),
         history_length=len(account.sources),
         history=_strongest_items(account),
         shelves=shelves if len(shelves) > 1 else {},
@@ -79,7 +79,7 @@ def user_page(model: Model, user: Any = None, *, history: Any = None, n: int = 1
     )
 
 
-def _asked(stock: Stock, steering: dict[str, Any]) -> list[str]:
+def _asked(stock: Stock, steering: dict[str, Any], narrator: Narrator) -> list[str]:
     """What the list was asked to be. A shop's own boosts are not the customer's business."""
 
     def name(each: Any) -> str:
@@ -91,18 +91,18 @@ def _asked(stock: Stock, steering: dict[str, Any]) -> list[str]:
         f"{words} {name(each)}"
         for option, words in _STEERING.items()
         for each in stock.conditions(steering.get(option))
+        if narrator.discretion.allows_condition(name(each))
     ]
-    return asked + [f"At most {most} per {each}" for each, most in (steering.get("at_most") or {}).items()]
+    caps = (steering.get("at_most") or {}).items()
+    return asked + [
+        f"At most {most} per {each}" for each, most in caps if narrator.discretion.allows_condition(each)
+    ]
 
 
 def _item(account: Account, place: int) -> Node:
     ratings, narrator = account.history.ratings, account.narrator
     rated = ratings is not None and not np.isnan(ratings[place])
-    note = (
-        f"rated {ratings[place]:g}"
-        if ratings is not None and rated
-        else narrator.phrases.verbs[account.deeds[place]]
-    )
+    note = f"rated {ratings[place]:g}" if ratings is not None and rated else account.verbs[place]
     return Node(narrator.catalog.title(account.sources[place]), note)
 
 
@@ -110,9 +110,7 @@ def _strongest_items(account: Account) -> list[Node]:
     """The best rated first, and of those the latest. An item that was just listed leads."""
     rows = account.history
     keys = [-np.nan_to_num(key, nan=np.inf) for key in (rows.times, rows.ratings) if key is not None]
-    citable = [
-        at for at in np.lexsort([rows.items, *keys]) if account.narrator.phrases.citable[rows.items[at]]
-    ]
+    citable = [at for at in np.lexsort([rows.items, *keys]) if account.narrator.citable[rows.items[at]]]
     return [_item(account, place) for place in citable[:_PROFILE_ROWS]]
 
 
@@ -126,7 +124,9 @@ def _step(account: Account, theme: Theme) -> Node:
     if theme.feature is not None:
         predicate, name = account.narrator.catalog.facts.names(theme.feature)
         return Node(name, predicate)
-    together = "Ordered together" if account.narrator.evidence.by_basket else "Chosen by the same people"
+    together = "Ordered together" if account.narrator.evidence.by_order else "Chosen by the same people"
+    if theme.kind == "item":
+        return Node("Linked by the model", "people", stated=False)
     return Node("The item itself" if theme.kind == "repeat" else together, theme.kind, stated=False)
 
 

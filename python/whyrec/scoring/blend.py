@@ -10,6 +10,7 @@ from whyrec import _core
 from whyrec.domain.histories import Histories
 from whyrec.kernels import Lists, Pattern
 from whyrec.scoring.linear import Linear, Prior, threads_for
+from whyrec.scoring.pooled import Pooled
 from whyrec.scoring.repeats import Repeats
 from whyrec.scoring.scorer import GroupParts, ItemParts, Parts, Scorer
 
@@ -58,6 +59,8 @@ class Blend:
     @property
     def weighs_items(self) -> bool:
         """Whether one item of a history can be made to count more."""
+        if isinstance(first := self.components[0].scorer, Pooled):
+            return Blend.of(first.scorer).weighs_items
         return any(
             isinstance(each.scorer, Linear) and each.scorer.width <= self.components[0].scorer.width
             for each in self.components
@@ -108,6 +111,31 @@ class Blend:
             if isinstance(scorer, Repeats)
         ]
         return np.sum(found, axis=0) if found else None
+
+    def amounts_of_lists(self, histories: Histories, lists: Lists, amounts: np.ndarray | None) -> np.ndarray:
+        """Of a native blend: each list's `Parts.amounts`, flat and end to end. `rank` may have found `amounts`."""
+        if amounts is None:
+            listed = enumerate(np.split(lists.indices, lists.offsets()[1:-1])[: len(histories)])
+            each = (self._native.amounts(histories.between(row, row + 1).native, own) for row, own in listed)
+            amounts = np.concatenate([np.zeros(0), *each])
+        if not self._foreign or not len(histories.items):
+            return amounts
+        # An item that is listed for someone who has it gets what their own events with it add.
+        rows = lists.rows()
+        had, listed_pairs = (
+            histories.rows * np.int64(self.width) + histories.items,
+            rows * self.width + lists.indices,
+        )
+        entries = np.minimum(had.searchsorted(listed_pairs), len(had) - 1)
+        if (is_own := had[entries] == listed_pairs).any() and (
+            repeats := self._repeats(histories)
+        ) is not None:
+            sizes = histories.lengths * lists.lengths
+            places = entries - histories.offsets[rows]
+            cells = (sizes.cumsum() - sizes)[rows] + places * lists.lengths[rows] + lists.ranks() - 1
+            amounts = amounts.copy()
+            amounts[cells[is_own]] += repeats[entries[is_own]]
+        return amounts
 
     def parts(self, history: Histories, items: np.ndarray, amounts: np.ndarray | None = None) -> Parts:
         """`amounts` are those that `rank` found."""

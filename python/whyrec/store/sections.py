@@ -42,9 +42,11 @@ _FACTS = {
 _EVIDENCE = {
     "lift": "f8 known",
     "fans": "f8 rated",
-    "together": "sparse rated rated",
-    "people": "f4 pairs",
+    "links": "sparse rated rated?",
+    "by_order": "number?",
     "association": "sparse rated rated?",
+    "company": "sparse rated rated?",
+    "together": "sparse rated rated?",
 }
 
 
@@ -75,7 +77,7 @@ def written(catalog: Catalog, known: People | None, evidence: Evidence) -> Tree:
         "calendar": catalog.calendar and fields_of(catalog.calendar, _CALENDAR),
         "facts": _facts_tree(catalog.facts),
         **people.written(catalog.kinds, known),
-        "evidence": fields_of(evidence, _EVIDENCE, people=evidence.people.data),
+        "evidence": fields_of(evidence, _EVIDENCE, by_order=int(evidence.by_order)),
     }
 
 
@@ -104,9 +106,14 @@ def read_evidence(tree: Tree, catalog: Catalog) -> Evidence | None:
     if "evidence" not in tree:
         return None
     found = decode(tree["evidence"], _EVIDENCE, sizes_of(catalog))
-    pairs = found["together"]
-    ensure(
-        len(found["people"]) == pairs.nnz and len(found["lift"]) <= len(catalog.facts),
-        "its evidence is amiss",
-    )
-    return Evidence(**found | {"people": csr(found["people"], pairs.indices, pairs.indptr, catalog.rated)})
+    ensure(len(found["lift"]) <= len(catalog.facts), "its evidence is amiss")
+    ensure(found["association" if found["together"] is None else "together"] is not None, "it lacks evidence")
+    ensure((found["company"] is None) != (found["together"] is None), "its evidence is amiss")
+    if found["links"] is not None:
+        found["by_order"] = bool(found["by_order"])
+        return Evidence(**found)
+    together = found["together"]  # This is format 2.
+    counts = decode(tree["evidence"], {"people": "f4 pairs"}, {"pairs": together.nnz})["people"]
+    pairs = together, csr(counts, together.indices, together.indptr, catalog.rated)
+    users = len(tree["users"]["ids"]["values"]) if tree["users"] else 0
+    return Evidence.of_earlier_file(catalog, found["lift"], found["fans"], pairs, users, found["association"])

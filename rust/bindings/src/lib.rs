@@ -7,11 +7,11 @@ mod blend;
 mod bpr;
 mod fca;
 mod kernels;
+mod reasons;
 mod run;
 mod selection;
 mod settling;
 mod simd;
-mod themes;
 
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
@@ -24,6 +24,6 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     kernels::register(module)?;
     selection::register(module)?;
     settling::register(module)?;
-    themes::register(module)?;
+    reasons::register(module)?;
     fca::register(module)
 }

@@ -1,50 +1,62 @@
 //! How often two items are in one group, such as a basket, and for how many different people.
 
 use crate::job::{Job, Stopped};
-use crate::matrix::{Pattern, ranges};
+use crate::matrix::{Sparse, ranges};
 use crate::top_n::{Best, Lists};
 
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    product: f64,
+    people: u32,
+    last_owner: i32,
+}
+
 /// For each item, the `k` others with the highest cosine among those that at least `least` people had
-/// with it. The lists' scores are the numbers of groups; the numbers of people follow.
+/// with it. The lists' scores are the dot products of the items' columns; the numbers of people follow.
 ///
-/// `holders` is `groups` transposed. One owner's groups lie next to each other.
+/// `holders` is `groups` transposed, and both are positive. One owner's groups lie next to each other.
 pub fn cooccurrences(
     job: &Job,
-    (groups, holders): (Pattern, Pattern),
+    (groups, holders): (Sparse, Sparse),
     owners: &[i32],
     least: u32,
     k: usize,
 ) -> Result<(Lists, Vec<u32>), Stopped> {
-    let scale = |item| 1.0 / (holders.row(item).len().max(1) as f64).sqrt();
+    let squares = |item| holders.row(item).map(|(_, value)| f64::from(value).powi(2));
+    let scale = |item| 1.0 / squares(item).sum::<f64>().max(1.0).sqrt();
     let scales: Vec<f64> = (0..holders.rows()).map(scale).collect();
     let bands = job.map(ranges(holders.rows(), 256), |items| {
         let (mut lists, mut people, mut best) = (Lists::default(), Vec::new(), Best::new(k, 0.0));
-        // Groups, people, and the last of those.
-        let (mut tallies, mut met) = (vec![(0u32, 0u32, 0); holders.rows()], Vec::new());
+        let (mut tallies, mut met) = (vec![Tally::default(); holders.rows()], Vec::new());
         for item in items.take_while(|_| job.check().is_ok()) {
-            for &group in holders.row(item) {
-                let owner = owners[group as usize];
-                for &other in groups.row(group as usize) {
-                    let (count, people, last) = &mut tallies[other as usize];
-                    if *count == 0 {
-                        met.push(other as usize);
+            for (group, weight) in holders.row(item) {
+                let owner = owners[group];
+                for (other, value) in groups.row(group) {
+                    let tally = &mut tallies[other];
+                    if tally.people == 0 {
+                        met.push(other);
                     }
-                    *people += u32::from(*count == 0 || *last != owner);
-                    (*count, *last) = (*count + 1, owner);
+                    tally.people += u32::from(tally.people == 0 || tally.last_owner != owner);
+                    tally.product += f64::from(weight) * f64::from(value);
+                    tally.last_owner = owner;
                 }
             }
-            for &other in met.iter().filter(|&&o| o != item && tallies[o].1 >= least) {
-                best.offer(other, f64::from(tallies[other].0) * scales[other]);
+            for &other in &met {
+                if other != item && tallies[other].people >= least {
+                    best.offer(other, tallies[other].product * scales[other]);
+                }
             }
             let start = lists.indices.len();
             best.finish(&mut lists);
             lists.indices[start..].sort_unstable();
             for at in start..lists.indices.len() {
-                let (count, persons, _) = tallies[lists.indices[at] as usize];
-                lists.scores[at] = count.into();
-                people.push(persons);
+                let tally = tallies[lists.indices[at] as usize];
+                lists.scores[at] = tally.product;
+                people.push(tally.people);
             }
-            met.drain(..).for_each(|other| tallies[other] = (0, 0, 0));
+            for other in met.drain(..) {
+                tallies[other] = Tally::default();
+            }
             job.advance(1);
         }
         (lists, people)

@@ -11,6 +11,7 @@ from whyrec import kernels
 from whyrec.data import as_interactions
 from whyrec.data.event_table import activity_of
 from whyrec.domain.catalog import Catalog
+from whyrec.domain.families import pool
 from whyrec.domain.histories import Histories
 from whyrec.domain.people import People
 from whyrec.errors import InputError, counted
@@ -74,6 +75,9 @@ class Auto(WithFacts):
         method = method_of(self)
         data, known = method.intake.read(ratings, facts, titles)
         held_out = None if validation is None else _held_out(as_interactions(validation), known, data.catalog)
+        if held_out is not None and data.catalog.families is not None:
+            held_out = pool(held_out, data.catalog.families).histories
+        data = data.pooled()
         return attach(self, assemble(method, data, known, method.learn(data, held_out)))
 
 

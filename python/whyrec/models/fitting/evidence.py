@@ -1,20 +1,37 @@
-"""Gathers the evidence for reasons, and what goes together in a basket. Every model has the same."""
+"""Gathers the evidence for reasons, for `similar` and for `together`. Every model has the same.
 
+No account can set any of it. A person's lines with an item are divided by the root of their number, so that
+a pair gets at most 1 from each person, however often they order it.
+"""
+
+from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from whyrec import kernels
+from whyrec.caching import cached_property
 from whyrec.domain.catalog import Catalog
 from whyrec.domain.histories import Histories
-from whyrec.explain.evidence import Evidence
+from whyrec.explain.evidence import Evidence, links_among, pair_counts
+from whyrec.features.chance import discoveries, p_values
 from whyrec.models.fitting import ridge
-from whyrec.models.fitting.training import Training
+from whyrec.models.fitting.training import Groups, Training
+from whyrec.ranking.query import MIN_PEOPLE
 from whyrec.resources import one_blas_thread
 
 _HALF_LIFE = 2  # of a basket's weight, in usual gaps between one person's baskets
 _LARGE_BASKET = 20  # items, from which a basket's pairs count less and less
+_IN_BASKETS = 0.3  # of the usual person's lines must share a basket, for baskets to tell what goes together
+_LARGE_GROUP = 50  # items of a basket or a history, at which it counts half
+_DAMPING = 0.4
+_LEAST_LIFT = 1.5
+_FALSE_SHARE = 0.1  # of the pairs that count as related may be so by chance
+_FEWEST_GROUPS = 100  # Below this, nothing could be told from chance, so every pair counts as related.
+_SHRINKAGE = 3  # people, at which a pair counts half
+_DOUBTFUL = 0.1  # What a pair that may be chance counts toward likeness.
 
 
 def _counting(catalog: Catalog, histories: Histories) -> np.ndarray:
@@ -37,14 +54,118 @@ def _baskets(catalog: Catalog, histories: Histories) -> tuple[sparse.csr_array, 
     events = histories.events
     assert catalog.calendar is not None and events is not None
     baskets, main = histories.baskets, events.kinds == catalog.calendar.kind
-    cells = np.ones(main.sum(), np.float32), (baskets.of_events[main], histories.items[events.entries[main]])
+    entries, size = events.entries[main], len(histories.items)
+    lines = np.unique(baskets.of_events[main] * size + entries)
+    rows, entries = np.divmod(lines, max(size, 1))
+    weights = np.bincount(entries)[entries].astype(np.float32) ** -0.5
+    cells = weights, (rows, histories.items[entries])
     return sparse.csr_array(cells, (len(baskets.owners), histories.width)), baskets.owners
 
 
-def _sizes(catalog: Catalog, histories: Histories) -> np.ndarray:
-    """The lines in baskets of several items, and all lines."""
-    sizes = np.diff(_baskets(catalog, histories)[0].indptr)
-    return np.array([sizes[sizes > 1].sum(), sizes.sum()])
+def _sharing(catalog: Catalog, histories: Histories) -> np.ndarray:
+    """The sum of people's shares of lines that are in baskets of several items, and the number of people."""
+    baskets, owners = _baskets(catalog, histories)
+    sizes = np.diff(baskets.indptr)
+    lines, shared = (np.bincount(owners, each) for each in (sizes, sizes * (sizes > 1)))
+    return np.array([(shared * kernels.reciprocal(lines)).sum(), (lines > 0).sum()])
+
+
+def _votes(matrix: sparse.csr_array) -> np.ndarray:
+    """What each group's cells are multiplied by. A large one says little of any pair."""
+    sizes = np.diff(matrix.indptr)
+    return (sizes > 0) / np.sqrt(1 + sizes / _LARGE_GROUP)
+
+
+def _damped(groups: Groups, histories: Histories) -> tuple[sparse.csr_array, np.ndarray]:
+    matrix, owners = groups(histories)
+    return kernels.scale_rows(matrix, _votes(matrix)), owners
+
+
+def _margins(groups: Groups, histories: Histories) -> np.ndarray:
+    """The fields of `_Margins`, end to end."""
+    matrix = groups(histories)[0].astype(np.float64)
+    votes, squares = _votes(matrix), matrix.multiply(matrix)
+    pairs = votes**2 @ (matrix.sum(axis=1) ** 2 - squares.sum(axis=1))
+    by_item = votes @ matrix, votes**2 @ squares, squares.sum(axis=0)
+    return np.concatenate([*by_item, [(votes > 0).sum(), votes.sum(), votes @ votes, pairs]])
+
+
+class _Margins(NamedTuple):
+    # The first three are for each item.
+    sums: np.ndarray
+    squares: np.ndarray
+    people: np.ndarray
+    groups: float
+    votes: float
+    squared_votes: float
+    pairs: float  # The sum of the products of all pairs.
+
+
+@dataclass(frozen=True, eq=False)
+class _Pairs:
+    """Each item's closest others, in people's histories or in their baskets. The vectors follow the cells."""
+
+    products: sparse.csr_array
+    people: sparse.csr_array
+    margins: _Margins
+
+    @classmethod
+    def count(cls, data: Training, groups: Groups, guests: bool, threads: int | None) -> "_Pairs":
+        sums = data.total(partial(_margins, groups), guests)
+        margins = _Margins(*sums[:-4].reshape(3, -1), *sums[-4:])
+        return cls(*data.pairs(partial(_damped, groups), guests, threads), margins)
+
+    def of_both(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return values.repeat(np.diff(self.people.indptr)), values[self.people.indices]
+
+    @cached_property
+    def by_chance(self) -> np.ndarray:
+        """Where some groups are much larger than others, any two items meet more often. That fades as one is in all."""
+        margins = self.margins
+        if not self.people.nnz:
+            return np.zeros(0)
+        first, second = self.of_both(margins.sums / margins.votes)
+        unevenness = margins.pairs / margins.squared_votes * (margins.votes / margins.sums.sum()) ** 2
+        either = first + second - first * second
+        return margins.squared_votes * first * second * unevenness / (1 + either * (unevenness - 1))
+
+    @cached_property
+    def lift(self) -> np.ndarray:
+        return self.products.data / self.by_chance
+
+    @cached_property
+    def related(self) -> np.ndarray:
+        if self.margins.groups < _FEWEST_GROUPS:
+            return self.lift > 1
+        tests = float((self.margins.people > 1.5).sum()) ** 2
+        return discoveries(p_values(self.people.data, self.lift), tests, _FALSE_SHARE) & (
+            self.lift >= _LEAST_LIFT
+        )
+
+    @cached_property
+    def excess(self) -> np.ndarray:
+        """The people beyond chance, and less where they are few."""
+        people = self.people.data
+        return np.maximum(self.products.data - self.by_chance, 0) * people / (people + _SHRINKAGE)
+
+    def matrix(self, values: np.ndarray) -> sparse.csr_array:
+        cells = self.people.indices.copy(), self.people.indptr.copy(), self.people.shape[1]
+        matrix = kernels.csr(values, *cells)
+        matrix.eliminate_zeros()
+        return matrix
+
+    def links(self) -> sparse.csr_array:
+        return links_among(self.people, self.lift, self.margins.people)
+
+    def company(self) -> sparse.csr_array:
+        """A cosine, less what the two items' popularity explains."""
+        first, second = self.of_both(self.margins.squares)
+        return self.matrix(self.excess / np.sqrt(first * second) * np.where(self.related, 1, _DOUBTFUL))
+
+    def association(self) -> sparse.csr_array:
+        """The share of an item's people who took the other as well, with some damping of bestsellers."""
+        first, second = self.of_both(self.margins.squares)
+        return self.matrix(self.related * self.excess / first / second**_DAMPING)
 
 
 def _weighted(catalog: Catalog, histories: Histories) -> tuple[sparse.csr_array, sparse.csr_array]:
@@ -57,21 +178,39 @@ def _weighted(catalog: Catalog, histories: Histories) -> tuple[sparse.csr_array,
 
 
 @one_blas_thread()
-def _association(data: Training, catalog: Catalog, threads: int | None) -> sparse.csr_array:
+def _regression(data: Training, pairs: _Pairs, threads: int | None) -> sparse.csr_array:
     """Each item's regression on the others of its baskets, in which an item that is everywhere explains nothing."""
+    catalog = data.catalog
     gram, items = data.product(partial(_weighted, catalog), guests=True), catalog.rated
     ridges = np.full(items, 10 + 2 * gram[0].multiply(gram[1].T).sum() / items)
     if items > ridge.WHOLE:
         weights = ridge.solve_in_blocks(gram, None, ridges, ridge.blocks(gram, threads), threads)
     else:
         weights = ridge.solve(ridge.dense_product(gram, threads), None, ridges, threads)[0]
-    return ridge.pruned(weights, catalog.popularity[:items], threads)
+    weights = ridge.pruned(weights, catalog.popularity[:items], threads)
+    related = pairs.matrix(pairs.related)
+    return sparse.csr_array(weights.multiply(related.maximum(related.T))).sorted_indices()
 
 
 def count_evidence(data: Training, threads: int | None) -> Evidence:
     catalog = data.catalog
-    shared, lines = data.total(partial(_sizes, catalog), guests=True) if catalog.calendar else (0, 1)
-    by_basket = shared > 0.3 * lines
-    pairs = data.pairs(partial(_baskets if by_basket else _people, catalog), by_basket, threads)
-    association = _association(data, catalog, threads) if by_basket else None
-    return Evidence(data.lift(unified=True), data.total(partial(_fans, catalog)), *pairs, association)
+    sharing, everyone = data.total(partial(_sharing, catalog), guests=True) if catalog.calendar else (0, 1)
+    has_baskets = sharing > _IN_BASKETS * everyone
+    by_order = bool(has_baskets and catalog.has_orders)
+    # A guest is no fan, so guests count only where no sentence compares a pair's people with an item's fans.
+    told = people = _Pairs.count(data, partial(_people, catalog), by_order, threads)
+    if has_baskets:
+        baskets = _Pairs.count(data, partial(_baskets, catalog), True, threads)
+        told, association = baskets if by_order else people, _regression(data, baskets, threads)
+    else:
+        association = people.association()
+    lift, fans = data.lift(unified=True), data.total(partial(_fans, catalog))
+    return Evidence(lift, fans, told.links(), by_order, association, people.company())
+
+
+def count_for_format_1(data: Training, threads: int | None) -> Evidence:
+    """Such a file holds histories and no evidence. Its lists must stay as they were."""
+    catalog, histories = data.catalog, data.histories
+    pairs = pair_counts(*_people(catalog, histories), threads, least=MIN_PEOPLE)
+    lift, fans = data.lift(unified=True), _fans(catalog, histories)
+    return Evidence.of_earlier_file(catalog, lift, fans, pairs, len(histories))

@@ -27,12 +27,13 @@ from whyrec.ranking.history import read_activity
 def assemble(method: Method, data: Training, known: People | None, learned: Learned) -> Fitted:
     """The evidence for reasons is counted when a reason or a file first needs it."""
     data.forget()
-    return Fitted(method, data.catalog, known, learned, Lazy(partial(count_evidence, data, method.threads)))
+    catalog = data.catalog if data.unpooled is None else data.unpooled
+    return Fitted(method, catalog, known, learned, Lazy(partial(count_evidence, data, method.threads)))
 
 
 def fit(method: Method, ratings: Any, facts: Any, titles: Any) -> Fitted:
     data, known = method.intake.read(ratings, facts, titles)
-    data = method.prepare(data)
+    data = method.prepare(data).pooled()
     return assemble(method, data, known, method.learn(data))
 
 
@@ -45,7 +46,7 @@ def refit(old: Fitted, ratings: Any, facts: Any, titles: Any) -> Fitted:
     # Their titles told that these are fees, and tonight's data may come without titles.
     fees = data.catalog.items.numbers(catalog.items.values[catalog.fees])
     renewed = replace(data.catalog.titled(names), fees=np.union1d(data.catalog.fees, fees[fees >= 0]))
-    data = method.prepare(replace(data, catalog=method.intake.named(renewed)))
+    data = method.prepare(replace(data, catalog=method.intake.named(renewed))).pooled()
     fitted = assemble(method, data, known, method.relearn(data, old.learned))
     if old.plan:
         fitted = replace(fitted, plan=old.plan)

@@ -26,6 +26,7 @@ class Method:
     # What `learn` gives, by its names in the model file and in the forms of store/schema.py.
     FIELDS: ClassVar[Mapping[str, str]] = {}
     uses_facts: ClassVar[bool] = False
+    scores_by_facts: ClassVar[bool] = False  # Whether a shared fact is a reason, whatever its lift.
     needs_histories: ClassVar[bool] = False
 
     def __init_subclass__(cls, of: type[Settings] | None = None) -> None:

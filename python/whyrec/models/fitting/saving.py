@@ -11,7 +11,7 @@ from whyrec.explain.evidence import Evidence
 from whyrec.features import NOISE
 from whyrec.files import PathLike
 from whyrec.models.fitting import new_items
-from whyrec.models.fitting.evidence import count_evidence
+from whyrec.models.fitting.evidence import count_for_format_1
 from whyrec.models.fitting.fitted import Fitted
 from whyrec.models.fitting.method import Learned, method_of
 from whyrec.models.fitting.settings import settings_of
@@ -100,7 +100,7 @@ def _whole_model(tree: dict[str, Any], threads: int | None) -> Fitted:
     evidence: Any = sections.read_evidence(tree, catalog)
     if evidence is None and known:  # format 1
         data = Training(catalog, known.histories.liked(model.min_rating).within(catalog.rated))
-        evidence = partial(count_evidence, data, threads)
+        evidence = partial(count_for_format_1, data, threads)
     added = tree["newcomers"] and decode(tree["newcomers"], new_items.FIELDS, sections.sizes_of(catalog))
     stored = tuple(tree.get("stored") or ())
     sound = tuple(map(type, stored)) == (str, int) and 0 <= stored[1] < 2**62

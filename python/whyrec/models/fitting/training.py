@@ -11,6 +11,7 @@ from scipy import sparse
 from whyrec import fca
 from whyrec.domain.calendar import Calendar
 from whyrec.domain.catalog import Catalog
+from whyrec.domain.families import pool, pooled_catalog
 from whyrec.domain.histories import Histories
 from whyrec.explain.evidence import pair_counts
 from whyrec.features import lift
@@ -33,6 +34,7 @@ class Training:
     catalog: Catalog
     histories: Histories
     guests: Histories | None = field(default=None, kw_only=True)  # one row for each basket without a user
+    unpooled: Catalog | None = field(default=None, kw_only=True)  # The catalog as it was before `pooled`.
     _memo: dict[str, tuple[Hashable, Any]] = field(default_factory=dict, init=False)
 
     def total(self, statistic: Callable[[Histories], Any], guests: bool = False) -> Any:
@@ -62,6 +64,15 @@ class Training:
             )
         return pair_counts(matrix, owners, threads)
 
+    def pooled(self) -> "Training":
+        """With each family as one item, where the catalog declares families."""
+        if (families := self.catalog.families) is None:
+            return self
+        histories, guests = pool(self.histories, families).histories, self.guests
+        guests = guests and pool(guests, families).histories
+        catalog = pooled_catalog(self.catalog)
+        return replace(self, catalog=catalog, histories=histories, guests=guests, unpooled=self.catalog)
+
     def reused(self, name: str, key: Hashable, work: Callable[[], T]) -> T:
         """The last result under this name, if it was for the same key. Trials of a search share much."""
         if name not in self._memo or self._memo[name][0] != key:
@@ -73,13 +84,13 @@ class Training:
         self._memo.clear()
 
     def lift(self, unified: bool = False) -> np.ndarray:
-        """Of each feature. `unified` joins the spellings of a fact, and draws a rare one toward its predicate."""
+        """Of each feature. `unified` joins the spellings of a fact, and keeps only a lift that is sure."""
         facts = self.catalog.facts
         holds = (facts.unified if unified else facts.holds)[: self.catalog.rated]
 
         def work() -> np.ndarray:
             tally = self.total(partial(_lift_tally, self.catalog.like_from, holds))
-            return lift.lift(tally, holds, facts.predicates if unified else None)
+            return lift.sure_lift(tally, holds, facts.predicates) if unified else lift.lift(tally, holds)
 
         return self.reused("lift", unified, work) if len(facts) else np.zeros(0)
 

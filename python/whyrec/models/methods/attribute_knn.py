@@ -33,6 +33,7 @@ class AttributeKNN(ItemToItem, WithFeatures):
 
 class AttributeKNNMethod(ItemToItemMethod, WithFeaturesMethod, of=AttributeKNN):
     settings: AttributeKNN
+    scores_by_facts = True
 
     FIELDS: ClassVar = WEIGHTS | FEATURE_FIELDS
 

@@ -17,6 +17,7 @@ from whyrec.models.fitting.settings import setting
 from whyrec.models.fitting.training import Training
 from whyrec.models.methods.user_based import UserBased, UserBasedMethod, rating_matrix
 from whyrec.models.model import fitted_of
+from whyrec.scoring.pooled import Pooled
 from whyrec.scoring.user_neighbors import UserNeighbors, rating_values
 from whyrec.store.schema import ensure
 
@@ -69,12 +70,13 @@ class BMFMethod(UserBasedMethod, of=BMF):
     FIELDS: ClassVar = {"intents": "sparse factors rated", "grades": "f8 grades?"}
 
     def factorization(self, fitted: Fitted) -> fca.Factorization:
-        assert fitted.known is not None and isinstance(fitted.scorer, UserNeighbors)
+        scorer = fitted.scorer.scorer if isinstance(fitted.scorer, Pooled) else fitted.scorer
+        assert fitted.known is not None and isinstance(scorer, UserNeighbors)
         names = {
             "objects": fitted.known.users.values,
             "attributes": fitted.catalog.items.values[: fitted.catalog.rated],
         }
-        learned, others, logic = fitted.learned, fitted.scorer.others, self.settings.logic
+        learned, others, logic = fitted.learned, scorer.others, self.settings.logic
         if logic is None:
             return factorization_of(fca.Context(self._ones(others).matrix(), **names), learned["intents"])
         cells = values_of(self._levels(learned, fitted.catalog.like_from, others), learned["grades"])

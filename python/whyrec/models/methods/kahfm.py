@@ -39,6 +39,7 @@ class KaHFM(BPR, WithFeatures):
 
 class KaHFMMethod(BPRMethod, WithFeaturesMethod, of=KaHFM):
     settings: KaHFM
+    scores_by_facts = True
 
     FIELDS: ClassVar = VECTOR_FIELDS | FEATURE_FIELDS
 

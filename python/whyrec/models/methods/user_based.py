@@ -16,6 +16,7 @@ from whyrec.models.fitting.settings import setting
 from whyrec.models.model import Model, fitted_of
 from whyrec.ranking.query import Query
 from whyrec.ranking.users import as_pairs
+from whyrec.scoring.pooled import Pooled
 from whyrec.scoring.user_neighbors import UserNeighbors, rating_values
 
 
@@ -50,7 +51,10 @@ class UserBased(Model):
         lacks.
         """
         fitted, table = fitted_of(self), as_pairs(pairs)
-        scorer = fitted.scorer
+        if isinstance(scorer := fitted.scorer, Pooled):
+            raise InputError(
+                "This model takes each family as one item, so it predicts no ratings. Leave out family."
+            )
         assert isinstance(scorer, UserNeighbors)
         if (ratings := scorer.others.ratings) is None:
             raise InputError("The model was fitted without a column of ratings, so it can't predict any.")

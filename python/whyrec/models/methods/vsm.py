@@ -17,6 +17,7 @@ class VSM(WithFeatures):
 
 class VSMMethod(WithFeaturesMethod, of=VSM):
     settings: VSM
+    scores_by_facts = True
 
     FIELDS: ClassVar = FEATURE_FIELDS
 

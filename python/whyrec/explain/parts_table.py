@@ -58,7 +58,8 @@ def _group_rows(catalog: Catalog, part: GroupParts, column: int) -> list[Row]:
         predicate, name = part.name, None
         if part.features is not None:
             feature = part.features[column]
-            predicate, name = catalog.facts.predicates[feature], catalog.facts.objects[feature]
+            if catalog.facts.public[feature]:
+                predicate, name = catalog.facts.predicates[feature], catalog.facts.objects[feature]
         elif part.concepts:
             predicate, name = "concept", catalog.list_titles(part.concepts[group].items)
         rows.append((part.kind, -1, predicate, name, False, part.amounts[group, column]))

@@ -1,0 +1,164 @@
+"""One history's themes for a few candidates, from parts of any kind: for the analyst, the customer and a shelf."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from whyrec.caching import cached_property
+from whyrec.domain.histories import Histories
+from whyrec.explain.narrator import AGAIN, SHORT_COLUMNS, Narrator, Question, native_batch
+from whyrec.kernels import Lists
+from whyrec.scoring.scorer import GroupParts, Parts
+
+_MOST = 3  # concepts of a candidate, and items of each
+_CONCEPTS = 30  # The largest of a candidate's, which are looked at.
+_ALL_OF_THE_SCORE = 1e100
+
+# A part's column and amount, and its theme if it has one: kind, places, counts, and a fact's or a concept's number.
+_Group = tuple[int, float, tuple[str, list[int], list[int], int | None] | None]
+
+
+class Theme(NamedTuple):
+    kind: str  # "fact", "people", "item", "repeat", "popular", "selling", "neighbors", "concept" or "rule"
+    share: float
+    places: list[int]  # They are in the history, the largest part first.
+    counts: list[int]
+    number: int | None  # It is a fact's, or a concept's.
+    text: str
+
+    @property
+    def feature(self) -> int | None:
+        return None if self.kind == "concept" else self.number
+
+
+class Short(NamedTuple):
+    text: str
+    theme: Theme | None  # It has only the items that the sentence speaks of.
+
+
+def percent(share: float) -> str:
+    return f"{share:.0%}" if share >= 0.005 else "under 1%"
+
+
+class Account:
+    def __init__(
+        self, narrator: Narrator, history: Histories, items: np.ndarray, parts: Parts, question: Question
+    ):
+        self.narrator, self.history, self.items, self.parts = narrator, history, items, parts
+        self.sources, self._min_people = history.items.tolist(), question.min_people
+        self._pinned = question.pinned
+        self.concepts: list[np.ndarray] = []  # The items of each concept that a theme has the number of.
+        amounts = np.ascontiguousarray(parts.amounts, np.float64)
+        popularity = [group.amounts.sum(axis=0) for group in parts.groups if group.kind == "popularity"]
+        lists = Lists(
+            np.array([len(items)]),
+            np.ascontiguousarray(items, np.int32),
+            sum(popularity, amounts.sum(axis=0)),
+        )
+        self._batch = native_batch(history, lists, amounts.ravel(), question)
+        self._groups = [
+            each for group in parts.groups if group.kind != "popularity" for each in self._named(group)
+        ]
+
+    def _named(self, group: GroupParts) -> list[_Group]:
+        """What speaks for each candidate in this group, under the theme that can be made of it."""
+        if group.concepts:
+            return [each for column in range(len(self.items)) for each in self._of_concepts(group, column)]
+        found: list[_Group] = []
+        for column, amount in enumerate(np.maximum(group.amounts, 0).sum(axis=0).tolist()):
+            if amount > 0:
+                found.append((column, amount, self._theme_of(group, column)))
+        return found
+
+    def _theme_of(
+        self, group: GroupParts, column: int
+    ) -> tuple[str, list[int], list[int], int | None] | None:
+        if group.people is not None:
+            count = int(group.people[column])
+            return ("neighbors", [], [count], None) if count >= self._min_people else None
+        if group.kind in ("fact", "rule"):
+            feature = -1 if group.features is None else int(group.features[column])
+            return "rule", [], [], feature if feature in self.narrator.phrases else None
+        return None
+
+    def _of_concepts(self, group: GroupParts, column: int) -> list[_Group]:
+        """A concept of which the user has one item says little, so it is named only for want of a better."""
+        amounts, own = np.maximum(group.amounts[:, column], 0), self.history.items
+        free = self.narrator.citable[own]
+        largest = [at for at in np.argsort(-amounts, kind="stable")[:_CONCEPTS].tolist() if amounts[at] > 0]
+        found: list[_Group] = []
+        for fewest in (2, 1):
+            for at in largest:
+                intent, others = group.concepts[at]
+                places = np.flatnonzero(free & np.isin(own, intent))[:_MOST]
+                if len(found) == _MOST or len(places) < fewest or not amounts[at]:
+                    continue
+                if (count := others(own[places])) >= self._min_people:
+                    found.append(
+                        (column, amounts[at], ("concept", places.tolist(), [count], len(self.concepts)))
+                    )
+                    self.concepts.append(intent)
+                    free[places], amounts[at] = False, 0
+        return [*found, (column, amounts.sum(), None)]
+
+    @cached_property
+    def themes(self) -> list[list[Theme]]:
+        """For each candidate, the largest first. A shop's rule has its share of the score, and is no theme."""
+        told = self.narrator.native.account(self._batch, self._groups, 1)
+        themes = ([Theme(*theme) for theme in each] for each, _ in told)
+        return [[t for t in each if t.kind != "rule" or t.feature is not None] for each in themes]
+
+    @cached_property
+    def verbs(self) -> list[str]:
+        """What the person did with each item of the history."""
+        return self.narrator.native.verbs(self._batch)
+
+    def shorts(self, again: float = AGAIN) -> list[Short]:
+        """One sentence for each candidate."""
+        pinned = [column for column, item in enumerate(self.items.tolist()) if item in self._pinned]
+        pins: list[_Group] = [(column, _ALL_OF_THE_SCORE, ("rule", [], [], None)) for column in pinned]
+        told = self.narrator.native.account(self._batch, self._groups + pins, again)
+        return [Short(short[-1], Theme(*short)) if short else Short(self._nothing, None) for _, short in told]
+
+    @cached_property
+    def _nothing(self) -> str:
+        return self.narrator.say(self.narrator.wording.sentences["none"])
+
+    def heading(self, theme: Theme | None) -> str:
+        """Of the shelf for items whose short reason this is."""
+        narrator, shelves = self.narrator, self.narrator.wording.shelves
+        if theme and theme.feature is not None:
+            phrase = narrator.phrases[theme.feature].many
+            return narrator.say(shelves["fact"], phrase=phrase, phrases=phrase)
+        if theme and theme.kind in ("repeat", "popular", "selling"):
+            return narrator.say(shelves["repeat" if theme.kind == "repeat" else "popular"])
+        if theme and theme.places:
+            lead = theme.places[0]
+            return narrator.say(
+                shelves["people"], did=self.verbs[lead], item=narrator.titles[self.sources[lead]]
+            )
+        return narrator.say(shelves["rest"])
+
+    def cited(self, theme: Theme | None) -> list[Any]:
+        ids = self.narrator.catalog.items.plain
+        return [ids[self.sources[place]] for place in theme.places] if theme else []
+
+    def columns(self, short: bool) -> dict[str, list[Any]]:
+        """What `explain=` adds to a list."""
+        if short:
+            return self.short_columns(self.shorts())
+        return {"reason": [" ".join(map(line, themes)) or self._nothing for themes in self.themes]}
+
+    def short_columns(self, shorts: list[Short]) -> dict[str, list[Any]]:
+        facts = self.narrator.catalog.facts
+        features = [theme and theme.feature for _, theme in shorts]
+        columns = (
+            [text for text, _ in shorts],
+            [self.cited(theme) for _, theme in shorts],
+            [[] if f is None else [(facts.predicates[f], facts.objects[f])] for f in features],
+        )
+        return dict(zip(SHORT_COLUMNS, columns, strict=True))
+
+
+def line(theme: Theme) -> str:
+    return f"{theme.text} ({percent(theme.share)})"

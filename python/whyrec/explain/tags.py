@@ -1,0 +1,88 @@
+"""Which of the tags that people gave describe an item, and which of those name a genre."""
+
+import re
+from collections import Counter
+
+import numpy as np
+from scipy import sparse
+
+from whyrec import kernels
+from whyrec.domain.catalog import Catalog
+from whyrec.explain.discretion import pattern_of, words_of
+from whyrec.explain.wording import Wording
+
+PREDICATES = ("tag", "tags", "keyword", "keywords")
+
+_SPELLING = re.compile(r"(\d\d|\d{4})'?s|((\d\d|\d{4})'?s |[^\W\d_]+[-' &]+){0,2}[^\W\d_]{2,}")
+_JOINERS = {"and", "n", "of"}
+_MANY_TAGS = 300  # From this many, of which most have one item, tags are taken to be anyone's free text.
+_FEWEST_ITEMS, _LEAST_SHARE = 10, 0.002  # of a free tag, where it is not known how many people gave it
+_FEWEST_USES = 4  # different free tags that must have each of its words
+_TYPICAL = 3  # free tags of one item may be named
+_RARITY = 0.3
+_MOSTLY = 0.5
+_FEWEST_KINDS = 12  # different tags that end in a genre's word, as in "hard rock" and "indie rock"
+
+
+class Tags:
+    def __init__(self, catalog: Catalog, wording: Wording, stop_words: frozenset[str]):
+        facts = self._facts = catalog.facts
+        own = [f for name in PREDICATES if facts.has_predicate(name) for f in facts.with_predicate(name)]
+        self._words = {feature: words_of(facts.names(feature)[1]) for feature in own}
+        self._stop_words, self._opinion = stop_words - _JOINERS, pattern_of(wording.never["opinions"])
+        self._lone = set(facts.lone.tolist())
+        # Where no one knows who gave a tag, only wide use and common words show that several people agree.
+        self._are_free = not self._lone and len(own) >= _MANY_TAGS and np.median(facts.counts[own]) < 3
+        self._fewest = max(_FEWEST_ITEMS, _LEAST_SHARE * len(catalog))
+        self._uses = Counter(word for words in self._words.values() for word in set(words))
+        self._kinds = Counter(words[-1] for words in self._words.values() if len(words) > 1)
+        self._titles = {title.casefold() for title in catalog.titles or ()} if own else set()
+
+    def __contains__(self, feature: int) -> bool:
+        return feature in self._words
+
+    def describes(self, feature: int) -> bool:
+        name, words = self._facts.names(feature)[1].casefold(), self._words[feature]
+        if feature in self._lone or not _SPELLING.fullmatch(name):
+            return False
+        if any(word in self._stop_words or self._opinion.fullmatch(word) for word in words):
+            return False
+        if not self._are_free:
+            return True
+        is_common = self._facts.counts[feature] >= self._fewest and name not in self._titles
+        is_whole = len(words) == 1 or self._is_head(words[-1])
+        return is_common and is_whole and all(self._uses[word] >= _FEWEST_USES for word in words)
+
+    def is_genre(self, feature: int) -> bool:
+        """Whether it can stand before a noun, as in "post-punk artists"."""
+        return self._are_free and self._is_head(self._words[feature][-1])
+
+    def _is_head(self, word: str) -> bool:
+        """Whether it ends many tags, and seldom stands elsewhere."""
+        kinds = self._kinds[word]
+        return kinds >= max(_FEWEST_KINDS, _MOSTLY * self._uses[word]) and not word.endswith(("s", "y"))
+
+    def typical(self, holds: sparse.csr_array, company: sparse.csr_array | None) -> sparse.csr_array:
+        """These items by facts, with only the free tags that an item's company shares most.
+
+        A well-known item has been given every tag by someone.
+        """
+        if not self._are_free or company is None:
+            return holds
+        is_tag, rated = np.isin(np.arange(holds.shape[1]), list(self._words)), company.shape[0]
+        tags = sparse.csr_array(holds.multiply(is_tag))
+        tags.eliminate_zeros()
+        # Each of the company has one vote, which is split among its tags.
+        votes = kernels.scale_rows(tags, np.maximum(np.diff(tags.indptr), 1) ** -0.5)[:rated]
+        closeness = company.multiply(company)
+        support = sparse.csr_array(
+            (closeness @ votes).multiply(tags[:rated]).multiply(np.maximum(self._facts.counts, 1) ** -_RARITY)
+        )
+        rows, columns = support.nonzero()
+        values = kernels.cells(support.sorted_indices(), rows, columns)
+        order = np.lexsort((-values, rows))
+        first = rows.searchsorted(rows)
+        kept = order[(np.arange(len(rows)) - first < _TYPICAL) & (values[order] >= values[order][first] / 2)]
+        typical = sparse.csr_array((np.ones(len(kept), np.float32), (rows[kept], columns[kept])), holds.shape)
+        has_few = np.diff(tags.indptr) <= _TYPICAL
+        return sparse.csr_array(holds - tags + kernels.scale_rows(tags, has_few).maximum(typical))

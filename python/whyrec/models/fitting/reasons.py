@@ -1,0 +1,59 @@
+"""From chosen lists to their reasons, and from one item's score to its explanation."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from whyrec.domain.request import Request
+from whyrec.explain.account import Account
+from whyrec.explain.explanation import Explanation, contrasted, edges, explained, placed
+from whyrec.explain.narrator import SHORT_COLUMNS, Narrator, Question
+from whyrec.kernels import Lists
+from whyrec.ranking.placing import placing
+from whyrec.ranking.ranker import Chosen, Ranker
+
+
+@dataclass(frozen=True, eq=False)
+class Reasons:
+    ranker: Ranker
+    narrator: Narrator
+    by_facts: bool  # Whether the model scores by facts alone.
+
+    def _question(self, request: Request) -> Question:
+        pinned = tuple(pin.item for pin in request.rules.pins)
+        return Question(request.min_people, "person", self.by_facts, pinned)
+
+    def columns(self, chosen: Chosen) -> dict[str, list[Any]]:
+        """What `explain=` adds to the lists."""
+        request, scorer = chosen.request, self.ranker.scorer
+        question, is_short = self._question(request), request.explain == "short"
+        if chosen.gaps is None and not question.pinned and scorer.can_rank(request):
+            # Such scores have no parts but the history's items and popularity, so the core takes the whole batch.
+            amounts = scorer.blend.amounts_of_lists(request.histories, chosen.lists, chosen.amounts)
+            told = request.histories, chosen.lists, amounts, question
+            return self.narrator.columns(*told, is_short, scorer.blend.threads)
+        columns: dict[str, list[Any]] = {name: [] for name in (SHORT_COLUMNS if is_short else ["reason"])}
+        for listed in self.ranker.each_list(chosen):
+            for name, values in Account(self.narrator, *listed, question).columns(is_short).items():
+                columns[name] += values
+        return columns
+
+    def account(self, chosen: Chosen) -> Account:
+        """Of one person's list."""
+        history, parts = self.ranker.parts(chosen, 0, items := chosen.lists.indices)
+        return Account(self.narrator, history, items, parts, self._question(chosen.request))
+
+    def explanation(self, request: Request, items: np.ndarray) -> Explanation:
+        """Of one item, or of its lead over a second."""
+        source, gaps = self.ranker.scored(request)
+        scores = source.scores[0, items]
+        account = self.account(Chosen(request, Lists(np.array([len(items)]), items, scores), gaps))
+        shorts = account.shorts(again=1)
+        one, *other = (explained(account, at, scores.item(at), shorts[at].text) for at in range(len(items)))
+        place = placing(self.ranker, request, source, items.item(0))
+        if not other:
+            return placed(one, place, self.narrator, shorts[0])
+        question = self._question(request)._replace(pinned=())
+        favoring = Account(self.narrator, account.history, items, edges(account.parts), question)
+        return placed(contrasted(one, other[0], favoring), place, self.narrator)

@@ -1,0 +1,203 @@
+//! What a person did with each item, and the one theme of each candidate that they are told.
+
+use super::themes::{FAINT, of_items, popular};
+use super::{Case, Events, Kind, Tables, Theme};
+
+// A theme's appeal is its share of the score times one of these. A fact's worth multiplies it further.
+const FACT: f64 = 1.5;
+const LINKED: f64 = 1.2;
+const PLAIN: f64 = 0.8;
+const POPULAR: f64 = 0.2;
+/// The appeal of having had the item itself, whatever its share.
+const REPEAT: f64 = 10.0;
+/// What is left of that each time that the list has said the same.
+const REPEAT_AGAIN: f64 = 0.7;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Deed {
+    /// An event of this kind.
+    Kind(usize),
+    /// A rating below a like, which is no reason to give.
+    LowRating,
+}
+
+/// How to tell what someone did.
+#[derive(Clone, Copy)]
+pub struct Deeds {
+    /// Negative infinity where every row is a like.
+    pub like_from: f64,
+    /// The kind that a row stands for where there are no events.
+    pub usual: usize,
+    pub cart: usize,
+    pub purchase: usize,
+}
+
+impl Events<'_> {
+    pub fn of(&self, place: usize) -> std::ops::Range<usize> {
+        self.offsets[place] as usize..self.offsets[place + 1] as usize
+    }
+}
+
+impl Deeds {
+    /// Of several events, the weightiest counts, and of those the latest.
+    pub fn at(&self, case: &Case, place: usize) -> Deed {
+        if case.ratings.is_some_and(|all| all[place] < self.like_from) {
+            return Deed::LowRating;
+        }
+        let weightiest = |events: Events| {
+            let by_weight =
+                |a: &usize, b: &usize| events.weights[*a].total_cmp(&events.weights[*b]);
+            Some(events.kinds[events.of(place).max_by(by_weight)?] as usize)
+        };
+        Deed::Kind(case.events.and_then(weightiest).unwrap_or(self.usual))
+    }
+}
+
+/// What makes a reason a repetition of an earlier one in the list.
+#[derive(Clone, Copy, PartialEq)]
+enum Topic {
+    Repeat,
+    Fact(Option<i32>),
+    Item(usize),
+    Other(Kind, Option<usize>, Option<u32>),
+}
+
+fn topic(theme: &Theme) -> Topic {
+    let (place, count) = (theme.places.first().copied(), theme.counts.first().copied());
+    match theme.kind {
+        Kind::Repeat => Topic::Repeat,
+        Kind::Fact | Kind::Rule => Topic::Fact(theme.fact),
+        Kind::People | Kind::Item => Topic::Item(theme.places[0]),
+        kind => Topic::Other(kind, place, count),
+    }
+}
+
+/// Whether a rule, more than the person's own history, put the candidate where it is.
+pub fn is_promoted(themes: &[Theme]) -> bool {
+    let rules = themes.iter().filter(|theme| theme.kind == Kind::Rule);
+    rules.map(|theme| theme.share).sum::<f64>() > 0.5
+}
+
+/// All that a customer could be told of one candidate, each with its appeal.
+pub fn options(
+    tables: &Tables,
+    deeds: Deeds,
+    case: &Case,
+    column: usize,
+    themes: &[Theme],
+) -> Vec<(f64, Theme)> {
+    let is_liked = |place: &usize| deeds.at(case, *place) != Deed::LowRating;
+    let mut options = Vec::new();
+    if let Some(place) = case.own_place(column).filter(is_liked) {
+        let mut places = vec![place];
+        let alike = themes
+            .iter()
+            .find(|theme| theme.kind != Kind::Repeat && !theme.places.is_empty());
+        if let Some(alike) = alike.filter(|_| deeds.at(case, place) == Deed::Kind(deeds.cart)) {
+            let is_bought = |at: &&usize| deeds.at(case, **at) == Deed::Kind(deeds.purchase);
+            places.extend(alike.places.iter().filter(is_bought));
+        }
+        options.push((REPEAT, Theme::new(Kind::Repeat, 0.0, places)));
+    }
+    for theme in themes {
+        let sum = |places: &[usize]| {
+            places
+                .iter()
+                .map(|&at| case.amount(at, column))
+                .sum::<f64>()
+        };
+        let share_of = |places: &[usize]| theme.share * sum(places) / sum(&theme.places);
+        match (theme.kind, theme.fact) {
+            (Kind::Fact, Some(fact)) => {
+                // One verb must fit all the items that the sentence counts.
+                let Some(lead) = theme.places.iter().copied().find(is_liked) else {
+                    continue;
+                };
+                let (deed, mut told) = (deeds.at(case, lead), theme.clone());
+                told.places.retain(|&place| deeds.at(case, place) == deed);
+                told.share = share_of(&told.places);
+                options.push((FACT * told.share * tables.worth(case, column, fact), told));
+            }
+            (Kind::People | Kind::Item, _) => {
+                for place in theme.places.iter().copied().filter(is_liked) {
+                    let told = of_items(tables, case, column, share_of(&[place]), vec![place]);
+                    let appeal = if told.kind == Kind::People {
+                        LINKED
+                    } else {
+                        PLAIN
+                    };
+                    options.push((appeal * told.share, told));
+                }
+            }
+            (Kind::Popular | Kind::Selling, _) => {
+                options.push((POPULAR * theme.share, theme.clone()))
+            }
+            (Kind::Neighbors | Kind::Concept, _) => options.push((theme.share, theme.clone())),
+            (Kind::Rule, Some(_)) => options.push((FACT * theme.share, theme.clone())),
+            _ => {}
+        }
+    }
+    // "Because" would be false of what a rule put there. Statements about the person stay true.
+    if is_promoted(themes) {
+        options.retain(|(_, theme)| theme.kind != Kind::Item);
+    }
+    options
+}
+
+/// For want of a theme to tell: the liked item that adds the most, or else the candidate's fans.
+pub fn last_resort(
+    tables: &Tables,
+    deeds: Deeds,
+    case: &Case,
+    column: usize,
+    themes: &[Theme],
+) -> Option<Theme> {
+    if is_promoted(themes) {
+        return Some(Theme::new(Kind::Rule, 0.0, Vec::new()));
+    }
+    let amount = |place: usize| case.amount(place, column);
+    let places = 0..case.history.len();
+    let least = FAINT * places.clone().map(amount).fold(0.0, f64::max);
+    let lead = places
+        .filter(|&place| amount(place) > least && tables.may_cite(case, place, column))
+        .filter(|&place| deeds.at(case, place) != Deed::LowRating)
+        .min_by(|&a, &b| amount(b).total_cmp(&amount(a)));
+    match lead {
+        Some(place) => Some(of_items(tables, case, column, 0.0, vec![place])),
+        None => popular(tables, case, column, 0.0),
+    }
+}
+
+/// One theme for each candidate. Each time that the list gives a reason, its appeal is multiplied by `again`.
+pub fn choose(
+    tables: &Tables,
+    deeds: Deeds,
+    case: &Case,
+    themes: &[Vec<Theme>],
+    again: f64,
+) -> Vec<Option<Theme>> {
+    let mut given: Vec<(Topic, f64)> = Vec::new();
+    let choose_one = |(column, themes): (usize, &Vec<Theme>)| {
+        let place_of = |theme: &Theme| given.iter().position(|each| each.0 == topic(theme));
+        let claim = |(appeal, theme): (f64, Theme)| {
+            let at = place_of(&theme);
+            (appeal * at.map_or(1.0, |at| given[at].1), at, theme)
+        };
+        let claims = options(tables, deeds, case, column, themes)
+            .into_iter()
+            .map(claim);
+        let Some((_, at, theme)) = claims.min_by(|a, b| b.0.total_cmp(&a.0)) else {
+            return last_resort(tables, deeds, case, column, themes);
+        };
+        let wear = match theme.kind {
+            Kind::Repeat => again.max(REPEAT_AGAIN),
+            _ => again,
+        };
+        match at {
+            Some(at) => given[at].1 *= wear,
+            None => given.push((topic(&theme), wear)),
+        }
+        Some(theme)
+    };
+    themes.iter().enumerate().map(choose_one).collect()
+}
