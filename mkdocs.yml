@@ -21,7 +21,10 @@ extra:
   generator: false
   polyfills: [assets/javascripts/iframe-worker.js]
 hooks: [tools/site_hooks.py]
-plugins: [search, offline]
+plugins:
+  - search:
+      pipeline: [stemmer, stopWordFilter, trimmer]
+  - offline
 
 markdown_extensions:
   - pymdownx.highlight

@@ -16,4 +16,8 @@ def pages() -> dict[str, str]:
         "reference-routes.md": routes.page(),
         "reference-project.md": project.page(),
     }
-    return {name: "\n\n".join(filter(None, [NOTICE, *each])) + "\n" for name, each in blocks.items()}
+    return {name: _joined(*each) for name, each in blocks.items()}
+
+
+def _joined(title: str, *blocks: str) -> str:
+    return "\n\n".join(filter(None, [title, NOTICE, *blocks])) + "\n"

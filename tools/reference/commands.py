@@ -12,7 +12,7 @@ from whyrec.cli import app
 
 SHARED_FROM = 4  # A panel of options that so many commands have is listed once.
 
-Row = tuple[str, str, str]
+Row = tuple[str, str]
 
 
 def page() -> Iterator[str]:
@@ -34,7 +34,7 @@ def page() -> Iterator[str]:
     yield "## Shared options"
     for title, rows in shared.items():
         yield f"### {title}"
-        yield table(["Option", "Default", "Meaning"], rows)
+        yield table(["Option", "Meaning"], rows)
 
 
 def _commands(group: Any, prefix: str) -> Iterator[tuple[str, Any]]:
@@ -55,7 +55,7 @@ def _command(name: str, command: Any, shared: dict[str, tuple[Row, ...]]) -> Ite
     elsewhere = [title for title, rows in panels.items() if shared.get(title) == rows]
     for title, rows in panels.items():
         if title not in elsewhere:
-            yield table([title or "Argument or option", "Default", "Meaning"], rows)
+            yield table([title or "Argument or option", "Meaning"], rows)
     if elsewhere:
         yield f"It also takes these shared options: {'; '.join(map(_link, elsewhere))}."
 
@@ -74,7 +74,7 @@ def _panels(command: Any) -> dict[str, tuple[Row, ...]]:
     panels: dict[str, tuple[Row, ...]] = {}
     for each in command.params:
         if not getattr(each, "hidden", False):
-            row = _names(each, types[each.name]), _default(each), _text(each.help)
+            row = _names(each, types[each.name]), f"{_text(each.help)} {_default(each)}".strip()
             title = each.rich_help_panel or ""
             panels[title] = (*panels.get(title, ()), row)
     return panels
@@ -100,11 +100,11 @@ def _value(annotation: Any) -> str:
 
 def _default(parameter: Any) -> str:
     if parameter.required:
-        return "required"
+        return "Required."
     if parameter.default is True:
-        return "on"
+        return "On by default."
     is_absent = parameter.default is False or parameter.default in (None, "", (), [])
-    return "" if is_absent else code(getattr(parameter.default, "value", parameter.default))
+    return "" if is_absent else f"Default: {code(parameter.default)}."
 
 
 def _link(heading: str) -> str:
