@@ -176,7 +176,7 @@ def test_other_tools_documents_get_advice_that_works(read, format):
 
 
 def test_an_ordinary_table_is_pointed_to_scaling(read):
-    with pytest.raises(InputError, match="--scale auto"):
+    with pytest.raises(InputError, match="scales='auto'"):
         read("name,light,height\nfern,shade,low\nivy,shade,tall\n")
 
 

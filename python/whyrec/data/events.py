@@ -26,7 +26,7 @@ from whyrec.errors import InputError, counted, did_you_mean, log, spelled, warn
 from whyrec.files import PathLike
 from whyrec.resources import thread_count
 
-_LARGE = 100_000  # This many rows are written at a time.
+_LARGE = 100_000  # A log of more rows than this is read on several threads.
 
 
 @dataclass(frozen=True)
@@ -148,19 +148,7 @@ def tidy_events(rows: Rows, options: EventOptions) -> pd.DataFrame:
     table, found, changes = rows.table, rows.columns, rows.plan.kinds
     known = DEFAULT_KINDS.changed(changes)
     kinds = _kinds(rows, known)
-    # Arrow numbers a column on one thread, so the columns of a large log take a thread each.
-    with ThreadPoolExecutor(thread_count(None)) as pool:
-        roles = [role for role in ("user", "item", "basket") if role in found]
-        ids = (pool.map if len(table.frame) > _LARGE else map)(
-            lambda role: table.ids(found[role], role, as_text=table.from_file, gaps=role != "item"), roles
-        )
-        seconds = None
-        if "timestamp" in found:
-            seconds = times(table, found["timestamp"], rows.plan.day_first, rows.leave_out("timestamp"))
-        amounts = _amounts(rows, kinds, known)
-        events, owners, items = _who_and_what(table, found, dict(zip(roles, ids, strict=True)), options)
-    if seconds is not None:
-        events.insert(2, "timestamp", seconds)
+    events, owners, items, amounts = _read_columns(rows, options, kinds, known)
     _skip_strangers(table, owners < 0, amounts)
     codes = np.array([known.code(name) for name in kinds.categories], np.int8)[kinds.codes]
     undoing, hiding = known.undoing[codes], known.hides[codes]
@@ -208,6 +196,27 @@ def _skip_strangers(table: Table, strangers: np.ndarray, amounts: np.ndarray) ->
             first = f"{table.unit} {table.frame.index[skipped.argmax()]}"
             warn(f"{table.name}: skipped {counted(int(skipped.sum()), table.unit)} {why}, such as {first}.")
     amounts[strangers] = 0
+
+
+def _read_columns(
+    rows: Rows, options: EventOptions, kinds: pd.Categorical, known: Kinds
+) -> tuple[pd.DataFrame, np.ndarray, np.ndarray, np.ndarray]:
+    """Return the table of ids and times, and each row's owner, item and quantity as numbers."""
+    table, found = rows.table, rows.columns
+    # Arrow numbers a column on one thread, so the columns of a large log take a thread each.
+    with ThreadPoolExecutor(thread_count(None)) as pool:
+        roles = [role for role in ("user", "item", "basket") if role in found]
+        ids = (pool.map if len(table.frame) > _LARGE else map)(
+            lambda role: table.ids(found[role], role, as_text=table.from_file, gaps=role != "item"), roles
+        )
+        seconds = None
+        if "timestamp" in found:
+            seconds = times(table, found["timestamp"], rows.plan.day_first, rows.leave_out("timestamp"))
+        amounts = _amounts(rows, kinds, known)
+        events, owners, items = _who_and_what(table, found, dict(zip(roles, ids, strict=True)), options)
+    if seconds is not None:
+        events.insert(2, "timestamp", seconds)
+    return events, owners, items, amounts
 
 
 def _add_circumstances(events: pd.DataFrame, rows: Rows) -> None:

@@ -130,33 +130,39 @@ def respellings(ids: Iterable[str], rated: Collection[str], name: str) -> dict[s
 def _item_column(table: Table, rated: Collection[str]) -> str:
     """The usual column or, of several keys such as an id and a SKU, the one with more `rated` ids."""
     usual = _usual_item_column(table)
-    ids = {usual: text_of(table.frame[usual])}
     if folded(usual) == "item":
         return usual
-    lost = len(rated) > 0 and set(rated).isdisjoint(ids[usual]) and not KEY.matches([usual])
-    if not (lost or pd.Index(ids[usual]).is_unique or "handle" in map(folded, table.names)):
-        return usual
-    for name in table.names:
-        if name != usual and (is_item_id(name) or (lost and len(table.names) < 200)):
-            cells = text_of(table.frame[name])
-            if (pd.Index(cells[cells != ""]).is_unique or folded(name) == "handle") and (
-                cells != ids[usual]
-            ).any():
-                ids[name] = cells
-    found = {name: len(set(cells).intersection(rated)) for name, cells in ids.items()}
+    found = {name: len(set(ids).intersection(rated)) for name, ids in _keys(table, usual, rated).items()}
     # Numbers may match by chance, so a column of another name must hold most of the rated ids.
     found = {name: n for name, n in found.items() if name == usual or is_item_id(name) or 2 * n > len(rated)}
     best, *rest = sorted(found, key=lambda name: -found[name])
     if rest and 2 * found[rest[0]] >= found[best]:
+        cure = (
+            f"pick it with {spelled(id_column=rest[0])}"
+            if table.from_file
+            else "rename that column to 'item'"
+        )
         warn(
-            f"{table.name}: took the items' ids from {shown(best)}. If the ratings go by {shown(rest[0])}, "
-            + (
-                f"pick it with {spelled(id_column=rest[0])}."
-                if table.from_file
-                else "rename that column to 'item'."
-            )
+            f"{table.name}: took the items' ids from {shown(best)}. If the ratings go by {shown(rest[0])}, {cure}."
         )
     return best
+
+
+def _keys(table: Table, usual: str, rated: Collection[str]) -> dict[str, Any]:
+    """Return the cells of the usual column, and of each other one that could hold the items' ids."""
+    ids = {usual: text_of(table.frame[usual])}
+    matches_nothing = len(rated) > 0 and set(rated).isdisjoint(ids[usual]) and not KEY.matches([usual])
+    if not (matches_nothing or pd.Index(ids[usual]).is_unique or "handle" in map(folded, table.names)):
+        return ids
+    tries_all = matches_nothing and len(table.names) < 200
+    for name in table.names:
+        if name == usual or not (tries_all or is_item_id(name)):
+            continue
+        cells = text_of(table.frame[name])
+        is_key = pd.Index(cells[cells != ""]).is_unique or folded(name) == "handle"
+        if is_key and (cells != ids[usual]).any():
+            ids[name] = cells
+    return ids
 
 
 def _usual_item_column(table: Table) -> str:

@@ -56,17 +56,9 @@ def find_out(
     """`others` are catalogs, graphs and a table of people, in any order. Each source is a path or a table."""
     encoding = settings.get("encoding") or "utf-8"
     with unvoiced():
-        tables = [
-            None if rdf.is_graph(each) else table_from(each, "The catalog", encoding) for each in others
-        ]
-        people = next(
-            (at for at, table in enumerate(tables) if table and users is None and _is_about_people(table)),
-            None,
-        )
-        catalogs = [each for at, each in enumerate(others) if at != people]
-        described = [table for at, table in enumerate(tables) if table and at != people]
+        catalogs, described, users = _told_apart(others, users, encoding)
         found = _settled(events, dict(settings), lambda: meeting.ids_in(described, encoding, {}), ask)
-        found.catalogs, found.users = catalogs, users if people is None else others[people]
+        found.catalogs, found.users = catalogs, users
         if found.users is not None:
             found.user_key = key_of_people(table_from(found.users, "The users", encoding))
         _find_circumstances(found)
@@ -137,6 +129,20 @@ def _find_circumstances(found: Findings) -> None:
             found.context.append(name)
 
 
+def _told_apart(sources: Sequence[Any], users: Any, encoding: str) -> tuple[list[Any], list[Table], Any]:
+    """Return the sources about items, the tables among those, and the source about people."""
+    catalogs, tables = [], []
+    for source in sources:
+        table = None if rdf.is_graph(source) else table_from(source, "The catalog", encoding)
+        if table and users is None and _is_about_people(table):
+            users = source
+            continue
+        catalogs.append(source)
+        if table:
+            tables.append(table)
+    return catalogs, tables, users
+
+
 def _describe_catalog(found: Findings, table: Table, ask: Ask | None) -> None:
     if len(table.names) < 2 or {"predicate", "object"} <= set(table.names) or not table.headed:
         return
@@ -148,42 +154,50 @@ def _describe_catalog(found: Findings, table: Table, ask: Ask | None) -> None:
         return
     title = title_column(table, item, Hints())
     sample, others = Sample(table.frame), [name for name in table.names if name not in (item, title)]
-    found.catalog = {"id_column": item, "title_column": title}
-    found.catalog["image"] = next((name for name in others if _holds_pictures(name, sample)), None)
-    found.catalog["private"] = [
-        name for name in others if name_of(name).own & words("catalog", "private") and len(sample[name])
-    ]
-    groups = [name for name in others if 0 < len(sample[name]) < sample[name].rows]
-    sure = [
-        name
-        for name in groups
-        if _names_a_family(name) or name == named(vendor_of(table).family or "", table.names)
-    ]
-    found.catalog["family"] = next(iter(sure), None)
-    maybe = [
-        name
-        for name in groups
-        if (KEY.matches([name]) or name_of(name).own & words("catalog", "maybe_family"))
-    ]
-    maybe = [
-        name
-        for name in maybe
-        if sample[name].rows < 8 * len(sample[name]) and fit_of("item", name) != Fit.LIKELY
-    ]
-    if maybe and not sure:
-        doubt = Doubt(
-            f"several items share each {shown(maybe[0])}, as the sizes or colors of one product do.",
-            [
-                Answer("To list only one of each", {"family": maybe[0]}),
-                Answer("If they are different products", {"family": "none"}),
-            ],
-        )
-        if ask and (answer := ask(doubt)):
-            found.catalog |= answer
-        else:
-            found.catalog_doubts.append(doubt)
+    found.catalog = {
+        "id_column": item,
+        "title_column": title,
+        "image": next((name for name in others if _holds_pictures(name, sample)), None),
+        "private": [name for name in others if _is_private(name, sample)],
+    }
+    _find_family(found, table, others, sample, ask)
+
+
+def _is_private(name: str, sample: Sample) -> bool:
+    return bool(name_of(name).own & words("catalog", "private")) and len(sample[name]) > 0
+
+
+def _find_family(found: Findings, table: Table, names: list[str], sample: Sample, ask: Ask | None) -> None:
+    """Take a column whose name says that it groups variants. Ask about one that only looks so."""
+    groups = [name for name in names if 0 < len(sample[name]) < sample[name].rows]
+    of_vendor = named(vendor_of(table).family or "", table.names)
+    sure = next((name for name in groups if _names_a_family(name) or name == of_vendor), None)
+    found.catalog["family"] = sure
+    maybe = [name for name in groups if _may_be_family(name, sample)]
+    if sure is None and maybe:
+        _doubt_family(found, maybe[0], ask)
     if found.catalog["family"] == "none":
         found.catalog["family"] = None
+
+
+def _may_be_family(name: str, sample: Sample) -> bool:
+    is_named_so = bool(KEY.matches([name]) or name_of(name).own & words("catalog", "maybe_family"))
+    has_small_groups = sample[name].rows < 8 * len(sample[name])
+    return is_named_so and has_small_groups and fit_of("item", name) != Fit.LIKELY
+
+
+def _doubt_family(found: Findings, name: str, ask: Ask | None) -> None:
+    doubt = Doubt(
+        f"several items share each {shown(name)}, as the sizes or colors of one product do.",
+        [
+            Answer("To list only one of each", {"family": name}),
+            Answer("If they are different products", {"family": "none"}),
+        ],
+    )
+    if ask and (answer := ask(doubt)):
+        found.catalog |= answer
+    else:
+        found.catalog_doubts.append(doubt)
 
 
 def _holds_pictures(name: str, sample: Sample) -> bool:

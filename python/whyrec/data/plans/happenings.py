@@ -19,40 +19,38 @@ def known_kinds(cells: Cells) -> list[bool]:
 
 
 def choose_event(draft: Draft) -> None:
-    told = DEFAULT_KINDS.changed(draft.plan.kinds)
-
-    def known(candidate: Candidate) -> list[bool]:
-        said = zip(candidate.cells.texts, known_kinds(candidate.cells), strict=True)
-        return [
-            is_known or (told.code(text) != UNKNOWN and told.name_of(text) != "other")
-            for text, is_known in said
-        ]
-
-    def could_be_kinds(candidate: Candidate) -> bool:
-        share = candidate.cells.share(known(candidate))
-        if candidate.fit == Fit.EXACT or (candidate.is_usual and share > 0.5):
-            return True
-        if candidate.cells.rows < len(draft.sample):
-            return False
-        # A plain 'type' may be a product's.
-        is_the_items = candidate.cells.describes(draft.cells("item"))
-        return (
-            share > 0.5
-            or (share > 0 and candidate.fit == Fit.SURE)
-            or (sum(known(candidate)) > 1 and not is_the_items)
-        )
-
-    found = [
-        each for each in draft.candidates("event") if len(each.cells) <= _MOST_KINDS or each.fit == Fit.EXACT
-    ]
-    found = sorted(filter(could_be_kinds, found), key=lambda each: -sum(known(each)))
+    named = draft.candidates("event")
+    few = [each for each in named if len(each.cells) <= _MOST_KINDS or each.fit == Fit.EXACT]
+    known = {each.name: _known_or_told(draft, each.cells) for each in few}
+    found = [each for each in few if _could_be_kinds(draft, each, known[each.name])]
     if not found:
         return
-    best, *others = found
+    best, *others = sorted(found, key=lambda each: -sum(known[each.name]))
     draft.take("event", best.name)
-    if rivals := [each for each in others if any(known(each)) and not best.cells.decides(each.cells)]:
+    if rivals := [each for each in others if any(known[each.name]) and not best.cells.decides(each.cells)]:
         doubt_between(draft, "event", best, rivals)
     draft.explained.update(each.name for each in others if best.cells.decides(each.cells))
+
+
+def _known_or_told(draft: Draft, cells: Cells) -> list[bool]:
+    """Tell which of a column's words are usual kinds of event, or ones that the user has explained."""
+    told = DEFAULT_KINDS.changed(draft.plan.kinds)
+    return [
+        is_known or (told.code(text) != UNKNOWN and told.name_of(text) != "other")
+        for text, is_known in zip(cells.texts, known_kinds(cells), strict=True)
+    ]
+
+
+def _could_be_kinds(draft: Draft, candidate: Candidate, known: list[bool]) -> bool:
+    share = candidate.cells.share(known)
+    if candidate.fit == Fit.EXACT or (candidate.is_usual and share > 0.5):
+        return True
+    if candidate.cells.rows < len(draft.sample):
+        return False
+    if share > 0.5 or (share > 0 and candidate.fit == Fit.SURE):
+        return True
+    # A plain 'type' may be a product's.
+    return sum(known) > 1 and not candidate.cells.describes(draft.cells("item"))
 
 
 def name_kinds(draft: Draft, counts: dict[str, int]) -> None:

@@ -17,10 +17,7 @@ _NUMBERED = re.compile(r"(?<!\d)\d{1,3}(?!\d)")
 
 
 def choose_item(draft: Draft) -> None:
-    found = sorted(draft.candidates("item") or _by_plural_name(draft), key=_preference)
-    found = [each for each in found if each.is_usual or _suspicion(each) < 2]
-    if not found or found[0].fit == Fit.LOOSE:
-        found = _by_known_ids(draft) or _by_plural_name(draft) or found
+    found = _item_candidates(draft)
     if not found:
         return
     best, *others = found
@@ -28,17 +25,12 @@ def choose_item(draft: Draft) -> None:
         draft.take("item", *numbered)
         draft.change(item_lists=True)
         return
-    names = with_parts(best, others, by_values=True)
-    rivals = [each for each in others if each.name not in names and _is_rival(best, each)]
-    if rivals and (known := _with_known_ids(draft, [best, *rivals])):
-        best, *rivals = known
-        names = with_parts(best, [each for each in found if each is not best], by_values=True)
-        rivals = [each for each in rivals if not best.cells.is_like(each.cells)]
+    best, names, rivals = _weighed(draft, found)
     draft.take("item", *names)
     if rivals:
-        is_tie = any(each.rank == best.rank and not are_nested(draft, best, each) for each in rivals)
-        doubt_between(draft, "item", best, rivals, stops=is_tie or _are_in_one_group(draft, best, rivals))
-    elif best.cells.number_lines and ("#" in best.name or name_of(best.name).own & {"line", "order"}):
+        stops = _is_tie(draft, best, rivals) or _are_in_one_group(draft, best, rivals)
+        doubt_between(draft, "item", best, rivals, stops=stops)
+    elif _numbers_the_lines(best):
         draft.doubt(
             f"{shown(best.name)} seems to number each order's lines.",
             Answer("For the items", pick("item", ...)),
@@ -55,6 +47,36 @@ def _preference(candidate: Candidate) -> tuple[object, ...]:
 def _is_surely_an_item(candidate: Candidate) -> bool:
     """As a track is, where an album only may be."""
     return bool(name_of(candidate.name).own & words("item", "sure"))
+
+
+def _item_candidates(draft: Draft) -> list[Candidate]:
+    """List them by name, the best first. Where no name fits well, the catalog's ids may show the column."""
+    found = sorted(draft.candidates("item") or _by_plural_name(draft), key=_preference)
+    found = [each for each in found if each.is_usual or _suspicion(each) < 2]
+    if found and found[0].fit != Fit.LOOSE:
+        return found
+    return _by_known_ids(draft) or _by_plural_name(draft) or found
+
+
+def _weighed(draft: Draft, found: list[Candidate]) -> tuple[Candidate, list[str], list[Candidate]]:
+    """Return the best candidate, the columns that go with it, and its rivals. Known ids settle a rivalry."""
+    best, *others = found
+    names = with_parts(best, others, by_values=True)
+    rivals = [each for each in others if each.name not in names and _is_rival(best, each)]
+    if rivals and (known := _with_known_ids(draft, [best, *rivals])):
+        best, *rivals = known
+        names = with_parts(best, [each for each in found if each is not best], by_values=True)
+        rivals = [each for each in rivals if not best.cells.is_like(each.cells)]
+    return best, names, rivals
+
+
+def _is_tie(draft: Draft, best: Candidate, rivals: list[Candidate]) -> bool:
+    return any(each.rank == best.rank and not are_nested(draft, best, each) for each in rivals)
+
+
+def _numbers_the_lines(candidate: Candidate) -> bool:
+    is_named_so = "#" in candidate.name or bool(name_of(candidate.name).own & {"line", "order"})
+    return candidate.cells.number_lines and is_named_so
 
 
 def _suspicion(candidate: Candidate) -> int:
@@ -152,6 +174,11 @@ def check_items(draft: Draft) -> None:
         _find_lists(draft, name, cells)
     if draft.plan.item_lists:
         _doubt_members(draft, name, cells)
+    _find_word_for_nothing(draft, name)
+
+
+def _find_word_for_nothing(draft: Draft, name: str) -> None:
+    """An analytics export writes a word such as "(not set)" in the rows that are about no item."""
     texts = text_of(draft.sample.frame[name]).tolist()
     nothing = [word for word in table_of_words()["leftovers"]["no_item"] if texts.count(word) >= 3]
     if not nothing or not draft.table.from_file or name in draft.plan.skip:

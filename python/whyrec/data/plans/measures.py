@@ -18,6 +18,8 @@ from whyrec.errors import InputError, unvoiced
 _DAY = 86_400
 _PARTS_OF_A_DATE = ("year", "month", "day", "hour", "minute", "second")
 
+_Seconds = dict[str, np.ndarray | None]  # Each column of times has its sample's, or None if it is unreadable.
+
 
 def holds_times(name: str, cells: Cells) -> bool:
     """Numbers are times only under a name that allows it, as a long id may look the same."""
@@ -37,28 +39,43 @@ def holds_times(name: str, cells: Cells) -> bool:
 def choose_time(draft: Draft) -> None:
     named = draft.candidates("timestamp")
     found = [each for each in named if holds_times(each.name, each.cells) and _is_about_the_row(draft, each)]
-    # A usual name may also hold plain numbers, which give an order.
-    usual = [each for each in named if each.is_usual and not (found and each.cells.are_clock_times)]
     seconds = {each.name: _seconds(draft, each.name) for each in found}
     readable = [each for each in found if seconds[each.name] is not None]
-    if usual and not (readable and _is_unfit(usual[0], seconds)):
-        best = usual[0]
-    elif readable:
-        best = min(readable, key=lambda each: (each.rank, np.nanmedian(seconds[each.name])))  # type: ignore[arg-type]
-    else:
+    best = _best_time(named, readable, seconds)
+    if best is None:
         _take_parts_of_a_date(draft)
         return
-    others = [each for each in readable if each is not best]
-    same = [each for each in others if _are_one_moment(seconds.get(best.name), seconds[each.name])]
-    finer = [each for each in same if each.fit <= Fit.LIKELY and _has_clock(seconds[each.name])]
-    if finer and not _has_clock(seconds[best.name]):
-        best = finer[0]
+    same, different = _split_by_moment(best, readable, seconds)
+    best = _finest(best, same, seconds)
     draft.take("timestamp", best.name, *_clock_beside(draft, best))
-    rivals = [each for each in others if each not in same and each.fit <= max(best.fit, Fit.SURE)]
+    rivals = [each for each in different if each.fit <= max(best.fit, Fit.SURE)]
     if rivals and best.fit != Fit.EXACT:
         doubt_between(draft, "timestamp", best, rivals)
     elif best.fit == Fit.STAND_IN:
         _doubt_unreadable(draft, [each for each in found if each.fit < best.fit])
+
+
+def _best_time(named: list[Candidate], readable: list[Candidate], seconds: _Seconds) -> Candidate | None:
+    """Prefer a usual name, even over plain numbers, which still give an order. Of equals, take the earliest."""
+    usual = [each for each in named if each.is_usual and not (seconds and each.cells.are_clock_times)]
+    if usual and not (readable and _is_unfit(usual[0], seconds)):
+        return usual[0]
+    return min(readable, key=lambda each: (each.rank, np.nanmedian(seconds[each.name])), default=None)  # type: ignore[arg-type]
+
+
+def _split_by_moment(
+    best: Candidate, readable: list[Candidate], seconds: _Seconds
+) -> tuple[list[Candidate], list[Candidate]]:
+    """Part the other columns into those that tell of the same moment as the best, and those that don't."""
+    others = [each for each in readable if each is not best]
+    same = [each for each in others if _are_one_moment(seconds.get(best.name), seconds[each.name])]
+    return same, [each for each in others if each not in same]
+
+
+def _finest(best: Candidate, same: list[Candidate], seconds: _Seconds) -> Candidate:
+    """Of columns for one moment, one that has the time of day beats one with dates alone."""
+    finer = [each for each in same if each.fit <= Fit.LIKELY and _has_clock(seconds[each.name])]
+    return finer[0] if finer and not _has_clock(seconds[best.name]) else best
 
 
 def _is_about_the_row(draft: Draft, candidate: Candidate) -> bool:
@@ -95,7 +112,7 @@ def _day_first(draft: Draft, name: str) -> bool | None:
     return orders[0] if orders and not unsure else None
 
 
-def _is_unfit(usual: Candidate, seconds: dict[str, np.ndarray | None]) -> bool:
+def _is_unfit(usual: Candidate, seconds: _Seconds) -> bool:
     """Such as a 'time' of 35 seconds, beside a column of dates."""
     return usual.fit != Fit.EXACT and usual.name not in seconds
 

@@ -35,29 +35,41 @@ class Rows:
 
 
 def rows_by(table: Table, plan: Plan) -> Rows:
-    frame = table.frame
-    for name in plan.columns_of("user"):
-        frame = _without(frame, name, plan.missing_user)
-    for name in plan.columns_of("item"):
-        frame = _without(frame, name, plan.no_item)
-    for name in plan.columns_of("rating") if plan.no_rating is not None else ():
-        frame = _without(frame, name, [str(plan.no_rating)])
+    frame = _without_markers(table.frame, plan)
     if table.from_file and (basket := plan.column("basket")):
         heading = [*plan.columns_of("user"), *plan.columns_of("timestamp"), *plan.columns_of("status")]
         frame = continued(frame, basket, heading, [*plan.skip, *map(str, plan.context)])
     columns = {role: names[0] for role in PICKS if (names := plan.columns_of(role)) and role != "status"}
     if plan.item_lists:
         frame = _stacked(frame, plan)
-    joined = {
-        names[0]: _JOINS.get(role, first_filled)(frame, names)
-        for role in columns
-        if len(names := plan.columns_of(role)) > 1 and not (plan.item_lists and role in ("item", "quantity"))
-    }
-    rows = Rows(replace(table, frame=frame.assign(**joined) if joined else frame), plan, columns)
+    rows = Rows(replace(table, frame=_one_column_each(frame, plan, list(columns))), plan, columns)
     for unwanted in (_without_an_item, _skipped, _void):
         if (dropped := unwanted(rows)) is not None and dropped.any():
             rows = replace(rows, table=replace(rows.table, frame=rows.table.frame[~dropped]))
     return _split(rows) if plan.item_lists else rows
+
+
+def _without_markers(frame: pd.DataFrame, plan: Plan) -> pd.DataFrame:
+    """Empty the cells whose word stands for no user, no item or no rating."""
+    for name in plan.columns_of("user"):
+        frame = _without(frame, name, plan.missing_user)
+    for name in plan.columns_of("item"):
+        frame = _without(frame, name, plan.no_item)
+    if plan.no_rating is not None:
+        for name in plan.columns_of("rating"):
+            frame = _without(frame, name, [str(plan.no_rating)])
+    return frame
+
+
+def _one_column_each(frame: pd.DataFrame, plan: Plan, roles: list[str]) -> pd.DataFrame:
+    """Join a role's several columns in its first. Lists of items and their quantities are stacked already."""
+    stacked = ("item", "quantity") if plan.item_lists else ()
+    joined = {
+        names[0]: _JOINS.get(role, first_filled)(frame, names)
+        for role in roles
+        if role not in stacked and len(names := plan.columns_of(role)) > 1
+    }
+    return frame.assign(**joined) if joined else frame
 
 
 def _without(frame: pd.DataFrame, name: str, markers: Sequence[str]) -> pd.DataFrame:

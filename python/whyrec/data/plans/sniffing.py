@@ -132,28 +132,34 @@ def _choose_ids(draft: Draft, lists: list[str]) -> None:
 def _require_ids(draft: Draft) -> None:
     table, plan = draft.table, draft.plan
     needs_user = not plan.column("basket") or plan.events is False
-    lacking = [role for role in ("user", "item") if not plan.column(role) and (role == "item" or needs_user)]
-    if not lacking:
-        if draft.is_lacking("user") and table.from_file:
-            draft.doubt(
-                f"can't tell the user column among {listed(table.names)}, so each basket is a guest's and "
-                "nobody has a history.",
-                Answer("To pick it", pick("user", ...)),
-                Answer("If there is none", pick("user")),
-            )
-        return
+    needed = ("user", "item") if needs_user else ("item",)
+    if lacking := [role for role in needed if not plan.column(role)]:
+        _doubt_lacking(draft, lacking)
+    elif draft.is_lacking("user") and table.from_file:
+        draft.doubt(
+            f"can't tell the user column among {listed(table.names)}, so each basket is a guest's and "
+            "nobody has a history.",
+            Answer("To pick it", pick("user", ...)),
+            Answer("If there is none", pick("user")),
+        )
+
+
+def _doubt_lacking(draft: Draft, lacking: list[str]) -> None:
+    table = draft.table
+    text = f"can't tell the {' column or the '.join(lacking)} column among {listed(table.names, 60)}."
     unfamiliar = table.from_file and table.headed and not any(map(is_known, table.names))
-    others = [draft.sample[name] for name in table.names[1:50]]
-    may_be_a_matrix = (
-        table.from_file and len(others) > 3 and all(each.are_numbers or not len(each) for each in others)
-    )
-    draft.doubt(
-        f"can't tell the {' column or the '.join(lacking)} column among {listed(table.names, 60)}."
-        + (" If those are values and not names, add a header above them." if unfamiliar else ""),
-        Answer("To pick by name or by number", {PICKS[role]: ... for role in lacking}),
-        *(LAYOUTS[-1:] if may_be_a_matrix else ()),
-        stops=True,
-    )
+    if unfamiliar:
+        text += " If those are values and not names, add a header above them."
+    answers = [Answer("To pick by name or by number", {PICKS[role]: ... for role in lacking})]
+    if _may_be_a_matrix(draft):
+        answers += LAYOUTS[-1:]
+    draft.doubt(text, *answers, stops=True)
+
+
+def _may_be_a_matrix(draft: Draft) -> bool:
+    others = [draft.sample[name] for name in draft.table.names[1:50]]
+    are_numbers = (each.are_numbers or not len(each) for each in others)
+    return draft.table.from_file and len(others) > 3 and all(are_numbers)
 
 
 def _choose_the_rest(draft: Draft) -> dict[str, int]:
@@ -232,24 +238,36 @@ def _is_log(draft: Draft) -> bool:
         return True
     if draft.table.lists:
         return False
+    has_columns_of_a_log = bool(plan.column("basket") or plan.column("event"))
     if rating := plan.column("rating"):
-        kinds = draft.cells("event")
-        if kinds is not None and sum(happenings.known_kinds(kinds)) > 1:
-            return True
-        return bool((plan.column("basket") or plan.column("event")) and are_empty(frame[rating]).any())
-    if plan.column("basket") or plan.column("event"):
+        return _has_several_kinds(draft) or (has_columns_of_a_log and bool(are_empty(frame[rating]).any()))
+    if has_columns_of_a_log:
         return True
-    counts = [
-        name
-        for name in RATING.matches(draft.free)
-        if not draft.sample[name].is_constant or draft.sample[name].numbers[0]
-    ]
-    if counts and "rating" not in draft.given.roles:  # such as those of plays
+    if _has_counts(draft) and "rating" not in draft.given.roles:
         return False
-    if (quantity := plan.column("quantity")) and texts(frame[quantity])[1].str.startswith("-").any():
-        return True
+    return _has_returns(draft) or _has_many_repeats(draft)
+
+
+def _has_several_kinds(draft: Draft) -> bool:
+    kinds = draft.cells("event")
+    return kinds is not None and sum(happenings.known_kinds(kinds)) > 1
+
+
+def _has_counts(draft: Draft) -> bool:
+    """A column such as one of plays counts the repeats already, unless it is all zeros."""
+    columns = (draft.sample[name] for name in RATING.matches(draft.free))
+    return any(not cells.is_constant or cells.numbers[0] for cells in columns)
+
+
+def _has_returns(draft: Draft) -> bool:
+    quantity = draft.plan.column("quantity")
+    return bool(quantity and texts(draft.table.frame[quantity])[1].str.startswith("-").any())
+
+
+def _has_many_repeats(draft: Draft) -> bool:
+    plan = draft.plan
     if not plan.column("user") or not plan.column("item") or plan.item_lists:
         return False
-    users, found = (texts(frame[str(plan.column(role))])[0] for role in ("user", "item"))
-    repeats = len(users) - len(pd.unique(users * (found.max(initial=0) + 1) + found))
+    users, items = (texts(draft.table.frame[str(plan.column(role))])[0] for role in ("user", "item"))
+    repeats = len(users) - len(pd.unique(users * (items.max(initial=0) + 1) + items))
     return repeats >= max(10, 0.1 * len(users))

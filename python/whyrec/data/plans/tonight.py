@@ -62,17 +62,13 @@ def _found_in(table: Table, earlier: Plan) -> Plan:
 
 def _still_true(earlier: Plan, names: list[str], picked: list[str | None]) -> Plan:
     """The roles whose columns are still there. The others are open again, to the new columns alone."""
-    free = [name for name in names if name not in picked]
-    roles = {role: tuple(name for name in earlier.columns_of(role) if name in free) for role in PICKS}
-    is_same_export = (
-        set(earlier.columns) <= set(names) or len(set(names) & set(earlier.columns)) > len(names) / 2
-    )
-    if not is_same_export:
+    if not _is_same_export(earlier, names):
         return Plan(earlier.form, events=earlier.events, kinds=earlier.kinds)
-    has_new = bool(set(names) - set(earlier.columns))
-    unused = [name for name in earlier.columns if name not in earlier.used and name in free]
-    roles = {role: kept for role, kept in roles.items() if kept or not (has_new or earlier.column(role))}
-    has_open_roles = len(roles) < len(PICKS)
+    free = [name for name in names if name not in picked]
+    roles = _kept_roles(earlier, free, has_new_columns=bool(set(names) - set(earlier.columns)))
+    ignore = tuple(earlier.ignore)
+    if len(roles) < len(PICKS):
+        ignore += tuple(name for name in earlier.columns if name not in earlier.used and name in free)
     if not roles.get("status"):  # A column that was all empty then may say something now.
         roles.pop("status", None)
     return replace(
@@ -80,8 +76,22 @@ def _still_true(earlier: Plan, names: list[str], picked: list[str | None]) -> Pl
         roles=roles,
         skip={name: values for name, values in earlier.skip.items() if name in names},
         context=tuple(name for name in earlier.context if name in names),
-        ignore=(*earlier.ignore, *(unused if has_open_roles else ())),
+        ignore=ignore,
     )
+
+
+def _is_same_export(earlier: Plan, names: list[str]) -> bool:
+    return set(earlier.columns) <= set(names) or len(set(names) & set(earlier.columns)) > len(names) / 2
+
+
+def _kept_roles(earlier: Plan, free: list[str], has_new_columns: bool) -> dict[str, tuple[Any, ...]]:
+    """A role that had no column stays without one, unless a new column might fill it."""
+    roles = {}
+    for role in PICKS:
+        kept = tuple(name for name in earlier.columns_of(role) if name in free)
+        if kept or not (has_new_columns or earlier.column(role)):
+            roles[role] = kept
+    return roles
 
 
 def _difference(earlier: Plan, names: Sequence[str]) -> str:

@@ -18,17 +18,7 @@ MAX_NESTING = 20  # of lists and objects
 
 def read(file: TextIO, name: str) -> Table:
     """An object on each line, or one array of objects, which may lie under keys such as 'data'."""
-    lines = (each for each in enumerate(iter(lambda: file.readline(MAX_LINE + 1), ""), 1) if each[1].strip())
-    head = list(islice(lines, 2))
-    start = head[0][1].strip() if head else "{}"
-    if len(head) == 2 and start[0] == "{" and (start[-1] == "}" or head[1][1][0] == "{"):
-        unit = "line"
-        records = {at: loaded(text, name, at) for at, text in chain(head, lines) if text != "{}\n"}
-    else:
-        document = loaded(
-            "".join(text for _, text in head) + file.read() or "[]", name, head[0][0] if head else 1
-        )
-        unit, records = "record", dict(enumerate(_records(document), 1))
+    unit, records = _numbered_records(file, name)
     if not any(records.values()):
         raise InputError(f"{name} is empty. Give a file with rows.")
     if at := next((at for at, record in records.items() if not isinstance(record, dict)), 0):
@@ -44,23 +34,54 @@ def read(file: TextIO, name: str) -> Table:
     return replace(as_table(frame, name), unit=unit, from_file=True)
 
 
+def _numbered_records(file: TextIO, name: str) -> tuple[str, dict[int, Any]]:
+    """Return the records by their numbers, and whether those count lines or records."""
+    lines = (each for each in enumerate(iter(lambda: file.readline(MAX_LINE + 1), ""), 1) if each[1].strip())
+    head = list(islice(lines, 2))
+    texts = [text for _, text in head]
+    if len(texts) == 2 and _are_json_lines(*texts):
+        return "line", {at: loaded(text, name, at) for at, text in chain(head, lines) if text != "{}\n"}
+    first_line = head[0][0] if head else 1
+    document = loaded("".join(texts) + file.read() or "[]", name, first_line)
+    return "record", dict(enumerate(_records(document), 1))
+
+
+def _are_json_lines(first: str, second: str) -> bool:
+    first = first.strip()
+    return first.startswith("{") and (first.endswith("}") or second.startswith("{"))
+
+
 def _records(document: Any) -> list[Any]:
     """Those that a document holds, without the envelope that a web interface puts around them."""
     if isinstance(document, list):
-        edges = all(isinstance(each, dict) and "node" in each and len(each) <= 2 for each in document)
-        return [each["node"] for each in document] if edges else document
+        return _without_edges(document)
     if not isinstance(document, dict):
         return [document]
-    if rows := _rows_under_names(document):
+    if rows := _rows_under_names(document) or _records_by_id(document):
         return rows
-    parts = list(document.values())
-    if len(parts) > 2 and all(isinstance(part, dict) for part in parts) and _are_alike(parts):
-        return [{"id": key} | part for key, part in document.items()]  # records by their ids
-    inner = [part for part in parts if _holds_records(part)]
-    is_record = any(
-        is_known(key) and not isinstance(part, list) for key, part in document.items() if key != "count"
+    inner = list(filter(_holds_records, document.values()))
+    if len(inner) == 1 and not _is_record(document):
+        return _records(inner[0])
+    return [document]
+
+
+def _without_edges(records: list[Any]) -> list[Any]:
+    """GraphQL wraps each record as the node of an edge."""
+    are_edges = all(isinstance(each, dict) and "node" in each and len(each) <= 2 for each in records)
+    return [each["node"] for each in records] if are_edges else records
+
+
+def _records_by_id(document: dict[str, Any]) -> list[dict[str, Any]]:
+    values = list(document.values())
+    if len(values) > 2 and all(isinstance(value, dict) for value in values) and _are_alike(values):
+        return [{"id": key} | record for key, record in document.items()]
+    return []
+
+
+def _is_record(document: dict[str, Any]) -> bool:
+    return any(
+        is_known(key) and not isinstance(value, list) for key, value in document.items() if key != "count"
     )
-    return _records(inner[0]) if len(inner) == 1 and not is_record else [document]
 
 
 def _holds_records(part: Any) -> bool:

@@ -18,8 +18,8 @@ from whyrec.data.tables.table import Form, Table, distinct_names
 from whyrec.data.tables.vendors import vendors
 from whyrec.errors import InputError, counted, log, spelled, warn
 
-_SAMPLE = 500  # This many rows are written at a time.
-_MAX_TITLE = 30  # This many rows are written at a time.
+_SAMPLE = 500  # The layout is told from this many rows.
+_MAX_TITLE = 30  # A title takes at most this many rows.
 _VALUE = re.compile(r"[-+]?[\d.,]+|<?\w+://.*")  # a number or an IRI is hardly the name of a column
 _DIGIT = re.compile(r"\d")
 TOTAL = re.compile(r"(?i)(?:grand )?totals?:?|gesamt|summe")
@@ -217,26 +217,40 @@ def _find_body(sample: list[list[str]], form: Form) -> tuple[int, list[str] | No
     top = 0
     while top < min(len(sample) - 1, _MAX_TITLE) and _is_title(sample[top], width):
         top += 1
-    if form.layout == "matrix" or (
-        len(sample[top]) == width > 4 and USER.matches(sample[top][:1]) and all(sample[top])
-    ):
+    if form.layout == "matrix" or _heads_a_matrix(sample[top], width):
         return top + 1, sample[top]
     for number, row in enumerate(sample[top:_MAX_TITLE], top):
-        cells = _filled(row)
-        known = [cell for cell in cells if is_known(cell) or folded(cell) in asked]
-        names_items = KEY.matches(known) or asked.intersection(map(folded, known))
-        if len(known) >= 2 and _shape(cells[0]) != "value" and (names_items or number == top):
+        if _has_familiar_names(_filled(row), asked, is_top=number == top):
             return number + 1, row
-        prose = _shape(cells[0]) != "value" and (cells[0].endswith(":") or any(" " in cell for cell in cells))
-        if len(cells) >= width and not prose and (number > top or _shape(cells[0]) != "word"):
-            break  # a whole row of data, which no header comes after
+        if _is_whole_data(_filled(row), width, is_top=number == top):
+            break  # No header comes after a whole row of data.
     if form.header or _heads(sample[top], sample[top + 1 :], asked):
         return top + 1, sample[top]
     return top, None
 
 
+def _heads_a_matrix(row: list[str], width: int) -> bool:
+    return len(row) == width > 4 and bool(USER.matches(row[:1])) and all(row)
+
+
+def _has_familiar_names(cells: list[str], asked: set[str], is_top: bool) -> bool:
+    """Two familiar names make a header. Below the top row, one of them must name the items."""
+    known = [cell for cell in cells if is_known(cell) or folded(cell) in asked]
+    names_items = bool(KEY.matches(known) or asked.intersection(map(folded, known)))
+    return len(known) >= 2 and _shape(cells[0]) != "value" and (names_items or is_top)
+
+
+def _is_whole_data(cells: list[str], width: int, is_top: bool) -> bool:
+    shape = _shape(cells[0])
+    is_prose = shape != "value" and (cells[0].endswith(":") or any(" " in cell for cell in cells))
+    may_be_header = is_top and shape == "word"
+    return len(cells) >= width and not is_prose and not may_be_header
+
+
 def _shape(cell: str) -> str:
-    return "value" if _VALUE.fullmatch(cell) else "code" if _DIGIT.search(cell) else "word"
+    if _VALUE.fullmatch(cell):
+        return "value"
+    return "code" if _DIGIT.search(cell) else "word"
 
 
 def _is_title(row: list[str], width: int) -> bool:
@@ -260,12 +274,18 @@ def _heads(row: list[str], below: list[list[str]], asked: set[str]) -> bool:
         shapes = set(map(_shape, column))
         if cell in column or (shapes == {_shape(cell)} == {"code"}):
             return False
-        numbers = shapes == {"value"}
-        codes = number < 2 and len(column) >= 3 and "word" not in shapes and _shape(cell) == "word"
-        # The middle one of three could be a predicate in a row of data.
-        familiar = (is_known(cell) or is_attribute(cell)) and (number, len(row)) != (1, 3)
-        unlike |= bool(cell) and (numbers or codes or familiar or folded(cell) in asked)
+        is_over_values = shapes == {"value"} or (number < 2 and _is_word_over_codes(cell, column))
+        unlike |= bool(cell) and (is_over_values or _is_familiar(row, number) or folded(cell) in asked)
     return unlike
+
+
+def _is_word_over_codes(cell: str, column: list[str]) -> bool:
+    return len(column) >= 3 and _shape(cell) == "word" and "word" not in map(_shape, column)
+
+
+def _is_familiar(row: list[str], number: int) -> bool:
+    """The middle one of three cells could be a predicate in a row of data."""
+    return (is_known(row[number]) or is_attribute(row[number])) and (number, len(row)) != (1, 3)
 
 
 def _are_lists(rows: list[list[str]]) -> bool:

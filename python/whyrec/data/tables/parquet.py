@@ -78,30 +78,37 @@ def _delta_files(folder: Path) -> list[Path]:
 
 def _united(folder: Path) -> pa.Table:
     """With every column that any file has, and those that folders such as `day=1` name."""
-    parts = []
-    for path in files_under(folder):
-        part = _part(path)
-        for key, _, value in (name.partition("=") for name in path.relative_to(folder).parts[:-1]):
-            if value and key not in part.column_names:
-                cell = None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
-                part = part.append_column(key, pa.repeat(pa.scalar(cell, pa.string()), len(part)))
-        parts.append(part)
-    if not parts:
+    files = [_with_folder_columns(path, folder) for path in files_under(folder)]
+    if not files:
         raise InputError(f"{folder} is empty. Give a folder with rows.")
-    for name in dict.fromkeys(name for part in parts for name in part.column_names):
-        if lacking := sum(name not in part.column_names for part in parts if len(part)):
+    for name in dict.fromkeys(name for file in files for name in file.column_names):
+        if lacking := sum(name not in file.column_names for file in files if len(file)):
             warn(
-                f"{folder}: {lacking:,} of its {len(parts):,} files lack the column {shown(name)}, which "
+                f"{folder}: {lacking:,} of its {len(files):,} files lack the column {shown(name)}, which "
                 "is empty there."
             )
-        types = {part.schema.field(name).type for part in parts if name in part.column_names} - {pa.null()}
-        if (
-            len(types) > 1
-            and not all(map(pa.types.is_nested, types))
-            and not all(map(pa.types.is_timestamp, types))
-        ):
-            parts = [_as_text(part, name) for part in parts]  # as a long id would not survive as a float
-    return pa.concat_tables(parts, promote_options="permissive")
+        if _types_differ(files, name):  # A long id would not survive as a float.
+            files = [_as_text(file, name) for file in files]
+    return pa.concat_tables(files, promote_options="permissive")
+
+
+def _with_folder_columns(path: Path, folder: Path) -> pa.Table:
+    table = _part(path)
+    for key, _, value in (name.partition("=") for name in path.relative_to(folder).parts[:-1]):
+        if value and key not in table.column_names:
+            cell = None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
+            table = table.append_column(key, pa.repeat(pa.scalar(cell, pa.string()), len(table)))
+    return table
+
+
+def _types_differ(files: list[pa.Table], name: str) -> bool:
+    """Arrow itself unites nested types, and timestamps of different units."""
+    types = {file.schema.field(name).type for file in files if name in file.column_names} - {pa.null()}
+    return (
+        len(types) > 1
+        and not all(map(pa.types.is_nested, types))
+        and not all(map(pa.types.is_timestamp, types))
+    )
 
 
 def _as_text(part: pa.Table, name: str) -> pa.Table:

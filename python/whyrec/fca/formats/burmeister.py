@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from whyrec.data.tables.table import shown
-from whyrec.errors import InputError, counted
+from whyrec.errors import InputError, counted, spelled
 from whyrec.fca.context import Context
 from whyrec.fca.matrices import from_lists, members
 from whyrec.fca.names import told_apart
@@ -19,7 +19,7 @@ def parse(text: str, name: str) -> Context:
     if not lines or lines[0][1].upper() != "B":
         raise InputError(
             f"{name}, line {lines[0][0] if lines else 1}: a Burmeister file starts with 'B'. "
-            "Add that line, or name another format with format= (--format)."
+            f"Add that line, or name another format with {spelled(format=...)}."
         )
     end = lines[-1][0]
     body = lines[2:] if _has_title([line for _, line in lines[1:]]) else lines[1:]

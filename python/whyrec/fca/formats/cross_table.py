@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from whyrec.data.tables.table import listed, shown
-from whyrec.errors import InputError, counted, log, warn
+from whyrec.errors import InputError, counted, log, spelled, warn
 from whyrec.fca.context import Context
 from whyrec.fca.matrices import BLANKS, CROSSES, from_lists
 from whyrec.fca.names import told_apart
@@ -36,22 +36,18 @@ def parse(lines: list[Line], name: str) -> Context:
     if not table:
         raise InputError(f"{name} is empty. Give a file with rows.")
     (top, header), body = table[0], table[1:]
-    if title := [cells[0] for _, cells in lines[: len(lines) - len(table)]]:
-        said = f"{name}: skipped {counted(len(title), 'line')} above the table as its title: {listed(title)}."
-        if _is_data(header, body):
-            warn(f"{said} If they are objects, mark each of their cells, or put a header above them.")
-        else:
-            log.info(said)
-    if _is_data(header, body):
+    lacks_header = _is_data(header, body)
+    _tell_of_title(lines[: len(lines) - len(table)], name, may_be_objects=lacks_header)
+    if lacks_header:
         width = max(len(_trimmed(cells)) for _, cells in table)
-        named = not all(is_mark(cells[0]) for _, cells in table)
+        named = _start_with_names(table)
         header, body = [""] * named + [str(number) for number in range(1, width + 1 - named)], table
         log.info(f"{name}: line {top} is no header, so the attributes are numbered.")
     elif _lacks_corner(header, body):
         header, named = ["", *header], True
     else:
         header, body = _names_first(header, body)
-        named = has_name_column(header) or not all(is_mark(cells[0]) for _, cells in body)
+        named = has_name_column(header) or _start_with_names(body)
     header = _trimmed(header) or [""]
     attributes = header[named:]
     if "" in attributes:
@@ -65,6 +61,21 @@ def parse(lines: list[Line], name: str) -> Context:
         told_apart(objects, "object", name),
         told_apart([(top, text) for text in attributes], "attribute", name),
     )
+
+
+def _tell_of_title(lines: list[Line], name: str, may_be_objects: bool) -> None:
+    if not lines:
+        return
+    title = [cells[0] for _, cells in lines]
+    said = f"{name}: skipped {counted(len(title), 'line')} above the table as its title: {listed(title)}."
+    if may_be_objects:
+        warn(f"{said} If they are objects, mark each of their cells, or put a header above them.")
+    else:
+        log.info(said)
+
+
+def _start_with_names(lines: list[Line]) -> bool:
+    return not all(is_mark(cells[0]) for _, cells in lines)
 
 
 def _is_data(first: list[str], below: list[Line]) -> bool:
@@ -114,8 +125,8 @@ def _row(cells: list[str], header: list[str], named: bool, where: str) -> np.nda
         at = min(map(marks.index, wrong)) + named
         raise InputError(
             f"{where}: {shown(cells[at])} under {shown(header[at])}. Mark a cell with X or 1, or leave it "
-            "empty or 0. For numbers or words use fca.scale (--scale auto), for grades logic= (--logic), and "
-            "for another kind of file format= (--format)."
+            f"empty or 0. Scale a table of numbers or words (fca.scale, {spelled(scales='auto')}). For grades give "
+            f"{spelled(logic=...)}, and for another kind of file {spelled(format=...)}."
         )
     return np.flatnonzero([mark in CROSSES for mark in marks])
 

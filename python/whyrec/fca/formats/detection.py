@@ -7,7 +7,7 @@ from itertools import islice, pairwise
 from whyrec.data.sources import open_text, suffix
 from whyrec.data.tables import delimited
 from whyrec.data.tables.table import Form
-from whyrec.errors import InputError, unvoiced
+from whyrec.errors import InputError, spelled, unvoiced
 from whyrec.fca.formats.cross_table import Line, has_name_column, is_mark, without_title
 from whyrec.fca.formats.records import are_ratings, table_of
 from whyrec.files import PathLike
@@ -41,6 +41,11 @@ def baskets_of(path: PathLike, encoding: str) -> list[Line]:
     return lines
 
 
+def transactions_in(lines: list[Line]) -> list[Line]:
+    """Leave out the comments and the empty cells."""
+    return [(number, list(filter(None, cells))) for number, cells in lines if not cells[0].startswith("#")]
+
+
 def is_numeric(cells: list[str]) -> bool:
     return all(map(_NUMBER.fullmatch, cells))
 
@@ -57,8 +62,9 @@ def refuse_documents(path: PathLike, format: str | None, encoding: str) -> None:
         if by_record:
             return
         raise InputError(
-            f"{path}: a {suffix(path)} file is read as 'pairs', 'triples' or 'ratings'; say which with format= "
-            "(--format). For a cross table or any other table, use fca.scale (--scale auto), or save it as .csv."
+            f"{path}: a {suffix(path)} file is read as 'pairs', 'triples' or 'ratings'; say which with "
+            f"{spelled(format=...)}. Save a cross table as .csv, and scale any other "
+            f"(fca.scale, {spelled(scales='auto')})."
         )
     with open_text(path, encoding) as file:
         document = _DOCUMENT.match(file.read(1000))
@@ -79,6 +85,7 @@ def _holds_ratings(path: PathLike, encoding: str) -> bool:
 
 
 def detect(path: PathLike, encoding: str) -> str:
+    """Name a file's format, by its ending or else by its content."""
     if suffix(path) in BY_SUFFIX:
         return BY_SUFFIX[suffix(path)]
     if suffix(path) in (*_RECORDS, ".json") and _holds_ratings(path, encoding):
@@ -90,44 +97,79 @@ def detect(path: PathLike, encoding: str) -> str:
     lines = list(islice(lines_of(path, encoding), _SAMPLE))
     if not lines:
         raise InputError(f"{path} is empty. Give a file with rows.")
-    rows = [cells for _, cells in without_title(lines)]
-    marks = [is_mark(cell) for cells in rows[1:] or rows for cell in cells[1:]]
-    if has_name_column(rows[0]) and (all(marks) or not rows[0][0] or len(rows) == 1):
-        return "table"
-
-    filled = [[cell for cell in cells if cell] for _, cells in lines if not cells[0].startswith("#")]
-    numbers = [list(map(int, cells)) for cells in filled if is_numeric(cells)]
-    numeric = len(numbers) > 0.7 * len(filled)
-    repeats = any(len(set(row)) < len(row) for row in numbers)  # no transaction holds an item twice
-    odd = sum(len(cells) != 2 for cells in filled)
-    if numeric and not repeats and odd > 0.01 * len(filled):
-        # Lines of one length are more likely a table, such as one of ratings, unless they all rise.
-        rising = all(a < b for row in numbers for a, b in pairwise(row))
-        if rising or len(set(map(len, numbers))) > 2:
-            return "fimi"
-    wide = sum(any(cells[2:]) for cells in rows)
-    # Names may be in any one column.
-    crossed = [sum(not is_mark(cell) for cell in cells) <= 1 for cells in rows[1:]]
-    if wide and (_mostly(marks) or _mostly(crossed)) and any(rows[0][2:]):
-        return "table"
-    if not wide and marks and all(marks):
-        raise _ambiguous(path, "pairs, or a cross table of one attribute", "table")
-    if _mostly([len(cells) > 1 and not any(cells[2:]) for cells in rows]):
-        if not numeric or repeats or not is_numeric(rows[0][:1]) or suffix(path) in (".csv", ".tsv"):
-            return "pairs"
-        raise _ambiguous(path, "pairs of an object and an attribute, or transactions of two items", "fimi")
-    if [cell.casefold() for cell in rows[0][:3]] == ["object", "attribute", "condition"]:
-        return "triples"
+    if found := _by_cells(_Sample(lines), path):
+        return found
     if _holds_ratings(path, encoding):
         return "ratings"
     raise InputError(
-        f"Can't tell what {path} holds. If it is a many-valued table, of numbers or words, use fca.scale "
-        "(--scale auto), or logic= (--logic) for grades. Otherwise say with format= (--format): 'table' for a cross "
-        "table, 'fimi' for an object's attributes on each line, 'pairs', 'triples' or 'ratings'."
+        f"Can't tell what {path} holds. If it is a many-valued table, of numbers or words, scale it "
+        f"(fca.scale, {spelled(scales='auto')}), or give {spelled(logic=...)} for grades. Otherwise say with "
+        f"{spelled(format=...)}: 'table' for a cross table, 'fimi' for an object's attributes on each line, "
+        "'pairs', 'triples' or 'ratings'."
     )
+
+
+class _Sample:
+    """The first lines of a delimited file, and the formats that they look like."""
+
+    def __init__(self, lines: list[Line]) -> None:
+        self.rows = [cells for _, cells in without_title(lines)]
+        self.first, self.below = self.rows[0], self.rows[1:]
+        self.marks = [is_mark(cell) for cells in self.below or self.rows for cell in cells[1:]]
+        self.filled = [cells for _, cells in transactions_in(lines)]
+        self.numbers = [list(map(int, cells)) for cells in self.filled if is_numeric(cells)]
+
+    def is_wide(self) -> bool:
+        return any(any(cells[2:]) for cells in self.rows)
+
+    def is_named_table(self) -> bool:
+        return has_name_column(self.first) and (all(self.marks) or not self.first[0] or not self.below)
+
+    def is_cross_table(self) -> bool:
+        # Names may be in any one column.
+        crossed = [sum(not is_mark(cell) for cell in cells) <= 1 for cells in self.below]
+        return any(self.first[2:]) and (_mostly(self.marks) or _mostly(crossed))
+
+    def could_be_transactions(self) -> bool:
+        """Transactions are whole numbers, and none holds an item twice."""
+        repeats = any(len(set(row)) < len(row) for row in self.numbers)
+        return len(self.numbers) > 0.7 * len(self.filled) and not repeats
+
+    def are_transactions(self) -> bool:
+        not_pairs = sum(len(cells) != 2 for cells in self.filled)
+        if not self.could_be_transactions() or not_pairs <= 0.01 * len(self.filled):
+            return False
+        # Lines of one length are more likely a table, such as one of ratings, unless they all rise.
+        rising = all(a < b for row in self.numbers for a, b in pairwise(row))
+        return rising or len(set(map(len, self.numbers))) > 2
+
+    def are_pairs(self) -> bool:
+        return _mostly([len(cells) > 1 and not any(cells[2:]) for cells in self.rows])
+
+    def names_three_roles(self) -> bool:
+        return [cell.casefold() for cell in self.first[:3]] == ["object", "attribute", "condition"]
+
+
+def _by_cells(sample: _Sample, path: PathLike) -> str | None:
+    if sample.is_named_table():
+        return "table"
+    if sample.are_transactions():
+        return "fimi"
+    if sample.is_cross_table():
+        return "table"
+    if not sample.is_wide() and sample.marks and all(sample.marks):
+        raise _ambiguous(path, "pairs, or a cross table of one attribute", "table")
+    if sample.are_pairs():
+        is_table_file = suffix(path) in (".csv", ".tsv")
+        if sample.could_be_transactions() and is_numeric(sample.first[:1]) and not is_table_file:
+            raise _ambiguous(
+                path, "pairs of an object and an attribute, or transactions of two items", "fimi"
+            )
+        return "pairs"
+    return "triples" if sample.names_three_roles() else None
 
 
 def _ambiguous(path: PathLike, readings: str, other: str) -> InputError:
     return InputError(
-        f"{path} could hold {readings}. Say which, with format='pairs' or format='{other}' (--format)."
+        f"{path} could hold {readings}. Say which, with {spelled(format='pairs')} or {spelled(format=other)}."
     )

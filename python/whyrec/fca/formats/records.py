@@ -11,7 +11,7 @@ from whyrec.data.tables.columns import ITEM, RATING, TIME, USER
 from whyrec.data.tables.formats import read_table
 from whyrec.data.tables.table import Table, listed
 from whyrec.data.tables.values import numbers
-from whyrec.errors import InputError, counted, log, warn
+from whyrec.errors import InputError, counted, log, spelled, warn
 from whyrec.fca.context import Context
 from whyrec.fca.graded import GradedContext
 from whyrec.fca.triadic import ROLES, TriadicContext
@@ -56,7 +56,7 @@ def _records(table: Table, names: list[str]) -> pd.DataFrame:
     if not table.headed and len(frame) and (first := table.frame.index[0]) > 1:
         warn(
             f"{table.name}: the records start on {table.unit} {first}, and any text above that is left out. "
-            "If each line lists an object's attributes, give format='fimi' (--format)."
+            f"If each line lists an object's attributes, give {spelled(format='fimi')}."
         )
     if not table.headed and len(frame) > 2:
         # A header's words occur nowhere else, unlike most names.
@@ -100,7 +100,7 @@ def graded_pairs(table: Table, grades: Any, logic: str) -> GradedContext:
             f"{table.name}: a line needs 3 cells: object, attribute, grade. Add the missing column."
         )
     cells = _records(table, names[:2]).assign(
-        grade=numbers(table, names[2], "grade", "leave out logic= (--logic)")
+        grade=numbers(table, names[2], "grade", f"leave out {spelled(logic=...)}")
     )
     cells = cells.set_axis(table.frame.index).drop_duplicates(["object", "attribute"], keep="last")
     if repeats := len(table.frame) - len(cells):
@@ -124,7 +124,7 @@ def likes(ratings: pd.DataFrame, like_from: float | None = None) -> pd.DataFrame
     if "rating" not in ratings or ratings["rating"].isna().all():
         if like_from is not None:
             raise InputError(
-                "like_from (--like-from) needs a column of ratings, and there is none. Leave it out."
+                f"{spelled(like_from=like_from)} needs a column of ratings, and there is none. Leave it out."
             )
         return ratings
     least = like_threshold(ratings["rating"].dropna().to_numpy()) if like_from is None else like_from
