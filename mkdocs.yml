@@ -64,7 +64,7 @@ nav:
       - Going live:
           - serving.md
           - placements.md
-          - results.md
+          - experiments.md
           - running.md
           - cluster.md
       - Models:
