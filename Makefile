@@ -64,6 +64,9 @@ bench: build
 	$(BENCH) benchmarks/reading.py
 	$(BENCH) benchmarks/streaming.py
 	$(BENCH) benchmarks/serving.py
+	$(BENCH) benchmarks/placements.py
+	$(BENCH) benchmarks/limits.py
+	$(BENCH) benchmarks/results.py
 	$(BENCH) benchmarks/scale.py
 
 bench-accuracy: build
@@ -71,4 +74,5 @@ bench-accuracy: build
 	$(BENCH) benchmarks/accuracy.py
 	$(BENCH) benchmarks/orders.py --scale
 	$(BENCH) benchmarks/explanations.py
+	$(BENCH) benchmarks/experiments.py
 	$(BENCH) benchmarks/missing_facts.py

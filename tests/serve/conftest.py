@@ -3,9 +3,12 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+from playwright.sync_api import expect, sync_playwright
 from tests.serve import rigs
 
 import whyrec
+
+expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(autouse=True)
@@ -69,3 +72,11 @@ def shop(shop_model, tmp_path):
 @pytest.fixture(params=["films", "shop"])
 def either(request):
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    with sync_playwright() if program else rigs.lacking("Chromium") as playwright:
+        offline = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+        yield playwright.chromium.launch(executable_path=program, args=offline)

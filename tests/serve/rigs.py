@@ -118,6 +118,20 @@ def listening(app):
 
 
 @contextmanager
+def opened(browser, url, width=1280):
+    """A fault on the page, or a request that leaves the server, fails the test."""
+    origin = "/".join(url.split("/")[:3])
+    with browser.new_page(viewport={"width": width, "height": 800}) as page:
+        faults = []
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
+        page.on("request", lambda request: request.url.startswith(origin) or faults.append(request.url))
+        page.goto(url)
+        yield page
+        assert not faults
+
+
+@contextmanager
 def command(*arguments, **options):
     """The process, and a client of it."""
     line = [*WHYREC, *map(str, arguments), "--port", "0"]

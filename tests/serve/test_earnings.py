@@ -187,14 +187,21 @@ def test_an_experiment_counts_all_that_people_did_afterward(trial, database):
     assert results(trial)["experiments"][0]["verdict"].startswith("Too early")
 
 
-def test_an_experiment_that_has_ended_keeps_its_results(shop, database):
+def test_an_experiment_that_has_ended_keeps_its_results(shop, database, monkeypatch):
     with client(shop, database, project=project(shop, TRIAL)) as server:
         show(server, ann := someone_in("own", "a"))
         send(server, {"user": ann, "item": "1", "price": 3})
+    with client(shop, database) as server:  # It has no project file, and leaves the books to those that do.
+        send(server, {"user": ann, "item": "4", "price": 1})
+        results(server)
+    with client(
+        shop, database, project=project(shop, HOME)
+    ) as server:  # Another may still run the experiment.
         before = variants(server)
+    monkeypatch.setattr(ledger, "_LINGER", 0)
     with client(shop, database, project=project(shop, HOME)) as server:
         send(server, {"user": ann, "item": "2", "price": 5})
-        assert variants(server) == before and before["own"] == (1, 0, 1, 3)
+        assert variants(server) == before and before["own"] == (1, 0, 2, 4)
         assert not results(server)["experiments"][0]["running"]
 
 

@@ -1,38 +1,13 @@
 """The page, in Chromium."""
 
 import os
-import shutil
-from contextlib import contextmanager
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
-from tests.serve.rigs import command, lacking, listening
+from playwright.sync_api import expect
+from tests.serve.rigs import command, listening, opened
 
 import whyrec
 from whyrec.serve import create_app
-
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    with sync_playwright() if program else lacking("Chromium") as playwright:
-        offline = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-        yield playwright.chromium.launch(executable_path=program, args=offline)
-
-
-@contextmanager
-def opened(browser, url, width=1280):
-    """A fault on the page, or a request that leaves the server, fails the test."""
-    with browser.new_page(viewport={"width": width, "height": 800}) as page:
-        faults = []
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
-        page.on("request", lambda request: request.url.startswith(url) or faults.append(request.url))
-        page.goto(url)
-        yield page
-        assert not faults
 
 
 def shows(page, lists):

@@ -183,6 +183,8 @@ def test_a_new_model_that_lacks_a_rules_fact_still_fills_the_placement(shop, ord
         eventually(lambda: "lacks" in health(server)["placements"])
         assert len(set(listed(server, user="7")) - having(sample, "genre", "Drama")) == 10
         assert listed(server, "scary") == []
+    with site(shop, rules) as server:  # These rules have held before, so they keep no server from starting.
+        assert "lacks" in health(server)["placements"]
 
 
 def test_a_variant_may_be_silent_or_come_from_another_model(shop, orders, sample):
@@ -304,3 +306,41 @@ def test_a_placement_is_written_for_everyone_as_the_server_would_fill_it(shop, t
         )
     assert json.loads(run("results", "--json"))["placements"][0]["lists"] == 602
     assert run("results", shop).splitlines()[2].split() == ["mail", "602", "0", "0", "1", "3.00"]
+
+
+def test_a_new_shop_starts_with_its_catalog_and_goes_on_to_a_fit(sample, orders, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    directors = sample.facts.query("predicate == 'director'").groupby("item")["object"].first()
+    pd.DataFrame({"title": sample.titles, "director": directors, "margin": 1}).rename_axis("sku").to_csv(
+        "films.csv"
+    )
+    text = "[catalog]\nsource = 'films.csv'\nprivate = ['margin']\n[fit]\nmethod = 'ease'\n[kinds]\nsold = 'purchase'\n"
+    file = project(model := tmp_path / "new.whyrec", text + ALL)
+    run("fit")
+    with client(model, project=file) as server:
+        assert [len(each["items"]) for each in page(server, "home", "again", "best", user="ann")] == [
+            6,
+            0,
+            10,
+        ]
+        assert not any(char.isdigit() for row in page(server, "best")[0]["items"] for char in row["reason"])
+        assert "warnings" not in send(server, {"user": "ann", "item": "3", "event": "sold"})
+        for name in ("home", "like", "cart"):
+            first = page(server, name, user="ann", items="3")[0]["items"][0]
+            assert directors[first["item"]] == directors["3"], name
+        assert listed(server, "again", user="ann") == ["3"]
+        send(server, *orders[orders["item"] < "5"][:900].to_dict("records"))
+        for swaps, command in enumerate(("refit", "fit"), 1):
+            run(command)
+            eventually(lambda swaps=swaps: health(server)["swaps"] == swaps)
+            assert len(ids(server, user="7", n=500, seen="include")) == len(sample.titles)
+            assert health(server)["status"] == "ok" and listed(server, "again", user="ann") == ["3"]
+
+
+def test_a_request_that_would_take_half_a_minute_is_refused(shop):
+    users = list(map(str, range(1, 501)))
+    with client(shop) as server:
+        for options in ({"history": users[:100]}, {"offset": 3}):
+            refused = server.post("/v1/recommend", json={"user": users, "n": 1, **options})
+            assert refused.status_code == 422 and "fewer users" in refused.text
+            assert server.post("/v1/recommend", json={"user": users[:9], "n": 1, **options}).is_success

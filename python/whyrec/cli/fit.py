@@ -101,6 +101,12 @@ def fit(
         output = project.model
     check_writable(output)
     inputs.protect(output)
+    if project and inputs.beside(output).has_only_a_catalog():
+        from whyrec.shop.starter import starter
+
+        starter(project).save(output)
+        say(f"Saved {output}. Next: whyrec serve. Once it has been sent some orders, fit again.")
+        return
     left = [each.strip() for text in leave_out or () for each in text.split(",") if each.strip()] or None
     settings = {"threads": threads, "min_rating": min_rating, "like_from": like_from, "leave_out": left}
     settings = {name: value for name, value in settings.items() if value is not None}
@@ -108,7 +114,7 @@ def fit(
         model = project.fit.method if _is_default(context, "model") else model
         seed, unrated = (
             project.fit.seed if _is_default(context, "seed") else seed,
-            unrated or project.fit.unrated,
+            unrated or project.keeps_unrated,
         )
     chosen = models.named(model, **(project.settings() if project else {}) | settings | {"seed": seed})
     if scheduler is None:
@@ -146,7 +152,7 @@ def refit(
     inputs.protect(output)
     old = load(model, threads=threads)
     if project := inputs.project:
-        unrated = unrated or project.fit.unrated
+        unrated = unrated or project.keeps_unrated
         old = project.declared_in(old)
     data, reading = inputs.beside(model).load_to_fit(fitted_of(old), old)
     _save(_fitted(old.refit, data, reading), data.facts, data.titles, unrated, histories, output)

@@ -273,6 +273,12 @@ class Inputs:
 
         return store if (store := Store(str(self.database), create=False)).name else None
 
+    def has_only_a_catalog(self) -> bool:
+        """Whether it is a project's, and neither a file nor the store has an event."""
+        if not (self.project and self.project.is_new) or self.ratings or self.dataset or self.query:
+            return False
+        return (store := self.store()) is None or not store.users(after=0, most=1)
+
     def load(self) -> "Dataset":
         """The data with the store's, as tables."""
         if (store := self._checked_store()) is None:

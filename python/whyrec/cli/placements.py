@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from whyrec.cli.options import Database
+from whyrec.cli.options import Config, Database, ProjectModel
 from whyrec.cli.output import Json, say, show_table, show_text
 from whyrec.cli.serve import check_extra
-from whyrec.cli.sites import Config, SiteModel, find_site
+from whyrec.cli.sites import find_site
 from whyrec.errors import InputError, counted
 from whyrec.files import check_not_input
 
@@ -106,7 +106,7 @@ def _show_pages(tables: "Iterator[pd.DataFrame]", as_json: bool) -> None:
 
 
 def results(
-    model: SiteModel = None,
+    model: ProjectModel = None,
     days: Annotated[
         int | None,
         typer.Option(

@@ -4,8 +4,9 @@ from typing import Annotated
 
 import typer
 
-from whyrec.cli.options import Database, MinPeople, Port, Wording
-from whyrec.cli.sites import Config, SiteModel, find_site
+from whyrec.cli.options import Config, Database, MinPeople, Port, ProjectModel, Wording
+from whyrec.cli.output import say
+from whyrec.cli.sites import find_site
 from whyrec.errors import require
 
 
@@ -15,7 +16,7 @@ def check_extra() -> None:
 
 
 def serve(
-    model: SiteModel = None,
+    model: ProjectModel = None,
     host: Annotated[
         str, typer.Option(help="Any but loopback needs WHYREC_READ_KEY and WHYREC_WRITE_KEY.")
     ] = "127.0.0.1",
@@ -30,8 +31,12 @@ def serve(
     """Serve lists with reasons over HTTP, and learn from events at once. They are stored beside the model."""
     check_extra()
     from whyrec.serve.running import run
+    from whyrec.shop.starter import starter
 
     site = find_site(model, config, database)
+    if not site.model.exists() and site.project.is_new:
+        starter(site.project).save(site.model)
+        say(f"Saved {site.model}. Once the server has been sent some orders, run whyrec fit.")
     settings = {
         "model": str(site.model),
         "database": site.database,

@@ -48,6 +48,18 @@ class Project(Section):
             for word, meaning in self.kinds.items()
         }
 
+    @property
+    def is_new(self) -> bool:
+        """Whether it has a catalog, and no events but those that the server is sent."""
+        return bool(self.catalog.source or self.catalog.query) and not (
+            self.events.source or self.events.query
+        )
+
+    @property
+    def keeps_unrated(self) -> bool:
+        """A new shop has sold few of its items, and would otherwise lose the rest."""
+        return self.fit.unrated if "unrated" in self.fit.model_fields_set else self.is_new
+
     def keywords(self) -> dict[str, Any]:
         """What the file says of the data, as keywords of `read_dataset`."""
         found = keywords_of(self.events) | keywords_of(self.catalog)

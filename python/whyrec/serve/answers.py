@@ -15,7 +15,7 @@ from whyrec.models import Query
 from whyrec.ranking import typed
 from whyrec.ranking.filters import is_by_person
 from whyrec.ranking.history import GivenHistory
-from whyrec.serve.limits import MOST_FILTERED, MOST_HISTORY, MOST_N
+from whyrec.serve.limits import MOST_FILTERED, MOST_HISTORY, MOST_N, MOST_OFFSET, MOST_STEERED
 from whyrec.serve.routing import ids_in
 from whyrec.serve.schemas import HistoryRow, ItemsQuery, seconds
 from whyrec.serve.served import ServedModel
@@ -80,7 +80,23 @@ def users_of(options: Options) -> list[str]:
         raise InputError(
             f"These lists would hold {asked:,} items in all, and the limit is {MOST_N}. Lower n."
         )
+    _check_work(len(users), options)
     return users
+
+
+def _check_work(people: int, options: Options) -> None:
+    """What one person may ask for would take half a minute for hundreds."""
+    steering = [options.get(name) or () for name in ("history", "mute", "boost")]
+    entries = sum(1 if isinstance(each, str) else len(each) for each in steering)
+    for name, each, most in (
+        ("places to pass over", options.get("offset", 0), MOST_OFFSET),
+        ("entries of history, mute and boost", entries, MOST_STEERED),
+    ):
+        if people * each > most:
+            raise InputError(
+                f"{people:,} users with {each:,} {name} make {people * each:,}, and the limit is {most:,}. "
+                "Ask for fewer users at a time."
+            )
 
 
 def is_long(options: Options, people: list[UserBatch]) -> bool:

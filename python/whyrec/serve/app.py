@@ -19,8 +19,9 @@ from whyrec.serve.guard import Guard, Keys, refusal
 from whyrec.serve.live import Live
 from whyrec.serve.metrics import Metrics, Observer
 from whyrec.serve.pictures import Pictures
+from whyrec.serve.rulebook import ProjectFile
 from whyrec.serve.service import Service
-from whyrec.serve.storefront import ProjectFile, Storefront
+from whyrec.serve.storefront import Storefront
 
 
 def create_app(

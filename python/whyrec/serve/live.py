@@ -1,6 +1,5 @@
 """A worker's view of the model file and of the store, both of which change under it."""
 
-import logging
 import math
 import threading
 import time
@@ -17,14 +16,14 @@ from whyrec.domain.request import UserBatch
 from whyrec.errors import InputError, warned
 from whyrec.files import stamp_of
 from whyrec.models import Model, load
+from whyrec.models.fitting.fitted import Fitted
 from whyrec.models.fitting.sources import with_items
 from whyrec.models.model import fitted_of
+from whyrec.serve.background import log, repeat
 from whyrec.serve.limits import MOST_STORED
 from whyrec.serve.mismatch import mismatch
 from whyrec.serve.served import ServedModel
 from whyrec.text import plain
-
-log = logging.getLogger("whyrec.serve")
 
 _PULSE = 0.25  # seconds between looks at the file and the store
 _PROBE = 10  # seconds between trial writes, by which every worker learns of a full disk
@@ -68,7 +67,7 @@ class Live:
         self._compare()
         # Apart, so that a database that hangs doesn't keep a new model out.
         for task in (self._watch_file, self._watch_store):
-            threading.Thread(target=self._repeat, args=[task], daemon=True).start()
+            repeat(task, _PULSE, self._closed)
 
     def close(self) -> None:
         self._closed.set()
@@ -82,8 +81,9 @@ class Live:
         """Those that were sent to the store."""
         return list(self._items.values())
 
-    def fail(self, part: str, error: object) -> None:
-        if part not in self.faults:
+    def fail(self, part: str, error: object, again: bool = False) -> None:
+        """A fault that lasts is logged once, unless it is to be said `again`."""
+        if again or part not in self.faults:
             log.error("Fault in %s: %s", part, plain(error))
         self.faults[part] = str(error)
 
@@ -159,10 +159,10 @@ class Live:
                 served.keep(user, person)
         return person
 
-    def person_before(self, user: str, moment: float) -> tuple[ServedModel, UserBatch]:
+    def person_before(self, user: str, moment: float) -> tuple[Fitted, UserBatch]:
         """Without their stored events from that moment on."""
         served = self.served
-        return served, self._read(served, user, moment)[1]
+        return served.fitted, self._read(served, user, moment)[1]
 
     def _read(self, served: ServedModel, user: str, before: float = math.inf) -> tuple[str, UserBatch]:
         """The account that an id stands for, with what the model holds of the visitors who were merged into it."""
@@ -259,10 +259,3 @@ class Live:
                     self.store.probe(_AMPLE if failing else 1)
                 if failing:
                     self.mend("writing")
-
-    def _repeat(self, task: Callable[[], None]) -> None:
-        while not self._closed.wait(_PULSE):
-            try:
-                task()
-            except Exception:
-                log.exception("A check in the background failed, and will be tried again.")

@@ -13,10 +13,12 @@ from whyrec.errors import warn, warned
 from whyrec.progress import track
 from whyrec.ranking.query import MIN_PEOPLE
 from whyrec.serve.live import Live
-from whyrec.serve.storefront import ProjectFile, Storefront
+from whyrec.serve.rulebook import ProjectFile
+from whyrec.serve.storefront import Storefront
 from whyrec.shop.pages import Ask, fill
 from whyrec.shop.recorder import MOST_PENDING
 from whyrec.shop.shown import Page, list_id
+from whyrec.shop.slots import Slot
 
 _CHUNK = 2000  # people in one table
 _TYPES = {
@@ -38,7 +40,7 @@ class Mailing:
             live.close()
             raise
         self.catalog = live.served.catalog
-        self._pages: list[Page] = []
+        self._pages: list[tuple[Page, list[Slot]]] = []
 
     def close(self) -> None:
         self._shop.close()
@@ -84,7 +86,7 @@ class Mailing:
         lists = fill(visit.slots, visit.sources, Ask(items), visit.visitor, now := time.time())
         page = self._shop.recorder.page(now, visit.account, [each.shown() for each in lists])
         if with_ids:
-            self._pages.append(page)
+            self._pages.append((page, visit.slots))
         for place, (slot, rows, keys) in enumerate(lists):
             about = user, slot.name, slot.variant or None, list_id(page.id, place) if with_ids else None
             for row, key in zip(rows, keys, strict=True):
@@ -95,7 +97,7 @@ class Mailing:
         """Call it once the lists are safely written, so that a run which failed counts for nothing."""
         recorder = self._shop.recorder
         for start in range(0, len(self._pages), MOST_PENDING):
-            for page in self._pages[start : start + MOST_PENDING]:
-                recorder.record(page)
+            for page, slots in self._pages[start : start + MOST_PENDING]:
+                recorder.record(page, slots)
             recorder.flush()
         self._pages = []

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 
 from whyrec.errors import InputError
 from whyrec.files import stamp_of
-from whyrec.serve.live import log
+from whyrec.serve.background import log
 from whyrec.serve.storefront import Storefront
 from whyrec.text import plain
 

@@ -81,7 +81,7 @@ def add_writing(app: FastAPI, service: Service, shop: Storefront, metrics: Metri
         return result
 
     def add(rows: list[Event], ids: list[Any], undated: list[int], details: list[Detail]) -> int:
-        shop.flush_for(each.list for each in details)
+        shop.recorder.flush_for(each.list for each in details)
         return store.add_events(rows, ids, undated, details)
 
     def merged(visitor: str, account: str) -> int:

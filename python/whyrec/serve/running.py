@@ -20,10 +20,10 @@ from threadpoolctl import threadpool_limits
 
 from whyrec.errors import InputError, spelled
 from whyrec.serve.app import create_app
+from whyrec.serve.background import log
 from whyrec.serve.guard import Keys, is_loopback
 from whyrec.serve.limits import IDLE_SECONDS
-from whyrec.serve.live import log
-from whyrec.serve.storefront import ProjectFile
+from whyrec.serve.rulebook import ProjectFile
 
 _SETTINGS = "WHYREC_WORKER"  # by which the parent hands `create_app`'s arguments to its workers
 
@@ -83,7 +83,9 @@ def run(settings: dict[str, Any], host: str, port: int, workers: int = 1, browse
             place = "/dev/shm" if os.access("/dev/shm", os.W_OK) and Path("/dev/shm").is_dir() else None
             folder = stack.enter_context(tempfile.TemporaryDirectory(dir=place))
             if settings.get("project"):
-                (checked := Path(folder, "project.toml")).write_text(app.state.shop.text, "utf-8")
+                (checked := Path(folder, "project.toml")).write_text(
+                    app.state.shop.rulebook.in_force.text, "utf-8"
+                )
                 settings = settings | {"checked": str(checked)}
             app.state.shop.close()
             app.state.live.close()

@@ -18,11 +18,13 @@ from whyrec.shop.pages import Ask
 _MOST_QUICK = 50  # items of a page that is made on the event loop
 
 
-async def _visit(service: Service, shop: Storefront, names: list[str], user: str | None) -> Visit:
-    if (visit := await service.read(shop.visit, names, user)) is not None:
+async def _visit(
+    service: Service, shop: Storefront, names: list[str], user: str | None, variant: str | None = None
+) -> Visit:
+    if (visit := await service.read(shop.visit, names, user, variant)) is not None:
         return visit
     warn("The database is down, so the latest events may not count.")
-    return shop.visit(names, user, with_store=False)
+    return shop.visit(names, user, variant, with_store=False)
 
 
 def add_pages(app: FastAPI, service: Service, shop: Storefront) -> None:
@@ -80,12 +82,9 @@ def add_reports(app: FastAPI, service: Service, shop: Storefront, pictures: Pict
         "A placement's list, which is not recorded, and why an item is in it",
     )
     async def previewed(request: Annotated[shapes.PreviewQuery, Query()]) -> Answer:
-        (slot,), (source,), visitor = await _visit(service, shop, [request.placement], request.user)
-        if request.variant is not None:
-            slot = shop.lineup.variant(request.placement, request.variant)
-            source = await service.aside(
-                shop.source, slot, _listed(request.user), "reading" not in live.faults
-            )
+        (slot,), (source,), visitor = await _visit(
+            service, shop, [request.placement], request.user, request.variant
+        )
         ask = Ask(ids_in(request.items, source.fitted.catalog, "items", MOST_HISTORY))
         found = await service.aside(preview.preview, slot, source, ask, visitor, request.why)
         images = await service.aside(pictures.of, [str(row["item"]) for row in found["items"]])

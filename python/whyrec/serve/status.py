@@ -29,7 +29,7 @@ def freshness(shop: Storefront) -> dict[str, Any]:
         "age_seconds": _age(live),
         "written": iso(live.written),
         "data_until": iso(end) if end and end < _LAST_DATE else None,
-        "hit_rate": shop.hit_rate,
+        "hit_rate": shop.hit_rate.latest,
     }
 
 
@@ -74,7 +74,7 @@ def _gauges(shop: Storefront) -> dict[str, tuple[str, float]]:
             shop.recorder.dropped,
         ),
     }
-    if rate := shop.hit_rate:
+    if rate := shop.hit_rate.latest:
         gauges["whyrec_hit_rate"] = (
             "The share of new purchases that were in the buyer's top 10.",
             rate["model"],

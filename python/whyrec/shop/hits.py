@@ -4,30 +4,98 @@ For each order, the buyer's list is made from what they had done before that vis
 count. An item that the model lacks is a miss, so a model that has grown stale shows it.
 """
 
-from collections.abc import Collection
-from typing import NamedTuple
+import time
+from collections import defaultdict, deque
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
 
+from whyrec.data.database import records, totals
+from whyrec.data.database.event_store import Event, Store
+from whyrec.data.database.schema import HITS
 from whyrec.domain.request import UserBatch
 from whyrec.models.fitting.fitted import Fitted
 from whyrec.ranking.query import Query
+from whyrec.shop.attribution import Accounting, Role
+from whyrec.shop.shown import DAY
 
-LENGTH = 10
-VISIT = 3600  # seconds before an order, whose events would give it away
+_LENGTH = 10
+_VISIT = 3600  # seconds before an order, whose events would give it away
+_DAYS = 7  # over which the rate is taken
+_AT_ONCE = 10  # orders that are checked in one turn
+_WAITING = 40  # orders, beyond which the oldest are left out
+_REREAD = 10  # seconds after which other workers' checks are taken in
+
+# It gives the model, and a person without their events from a moment on.
+Recall = Callable[[str, float], tuple[Fitted, UserBatch]]
 
 
-class Order(NamedTuple):
+class _Order(NamedTuple):
     user: str
     time: float
     items: frozenset[str]
 
 
-def hits(fitted: Fitted, before: UserBatch, bought: Collection[str]) -> tuple[int, int, int]:
+class HitRate:
+    def __init__(self, store: Store, recall: Recall):
+        self._store, self._recall, self._due = store, recall, 0.0
+        self._orders: deque[_Order] = deque(maxlen=_WAITING)
+        self.latest: dict[str, Any] | None = (
+            None  # the model's rate and the bestsellers', of so many purchases
+        )
+
+    def note(self, events: Sequence[Event], accounting: Accounting) -> None:
+        """The purchases among new events wait to be checked, unless they are old."""
+        oldest = time.time() - DAY
+        bought: defaultdict[str, list[Event]] = defaultdict(list)
+        for each in events:
+            if (
+                each.user
+                and each.timestamp > oldest
+                and accounting.role(each.event, each.rating) is Role.PURCHASE
+            ):
+                bought[each.user].append(each)
+        for user, own in bought.items():
+            first = min(each.timestamp for each in own)
+            self._orders.append(_Order(user, first, frozenset(each.item for each in own)))
+
+    def check(self) -> None:
+        """A few of the orders that wait. Raises StoreError."""
+        counts: dict[tuple[int], list[int]] = {}
+        for order in self._next_orders():
+            found = _hits(*self._recall(order.user, order.time - _VISIT), order.items)
+            day = (int(order.time // DAY),)
+            counts[day] = [a + b for a, b in zip(counts.get(day, (0, 0, 0)), found, strict=True)]
+        if counts:
+            with records.opened(self._store) as book:
+                book.add(HITS, counts)
+        if counts or time.monotonic() > self._due:
+            self._due, self.latest = time.monotonic() + _REREAD, self._read()
+
+    def _next_orders(self) -> list[_Order]:
+        orders: list[_Order] = []
+        with suppress(IndexError):
+            while len(orders) < _AT_ONCE:
+                orders.append(self._orders.popleft())
+        return orders
+
+    def _read(self) -> dict[str, Any] | None:
+        days = totals.hits(self._store, int(time.time() // DAY) - _DAYS + 1)
+        purchases, hits, popular = (
+            sum(day[name] for day in days) for name in ("purchases", "hits", "popular_hits")
+        )
+        if not purchases:
+            return None
+        return {"model": hits / purchases, "bestsellers": popular / purchases, "purchases": purchases}
+
+
+def _hits(fitted: Fitted, before: UserBatch, bought: Collection[str]) -> tuple[int, int, int]:
     """How many of the items were new to the buyer; and of those, how many their list had, and the bestsellers had."""
     keys = fitted.catalog.items.keys
     had = {keys[number] for number in before.histories.items.tolist()}
     new = set(bought) - had
     own, popular = (
         {keys[number] for number in fitted.rank(query).lists.indices.tolist()}
-        for query in (Query(history=before, n=LENGTH), Query(history=[], n=LENGTH, deny=list(had)))
+        for query in (Query(history=before, n=_LENGTH), Query(history=[], n=_LENGTH, deny=list(had)))
     )
     return len(new), len(new & own), len(new & popular)

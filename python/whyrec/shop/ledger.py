@@ -15,27 +15,33 @@ from whyrec.data.database import records
 from whyrec.data.database.event_store import Store
 from whyrec.data.database.records import Book, Credit, Entry, Exposure, Outcome, Shelf
 from whyrec.data.database.schema import ITEM_TOTALS, TOTALS
+from whyrec.domain.kinds import Kinds
 from whyrec.shop import attribution
 from whyrec.shop.attribution import Accounting, Step
+from whyrec.shop.lineup import Lineup
 from whyrec.shop.recorder import PAUSE
 from whyrec.shop.shown import DAY, Shown, decode, first_id, locate, time_of
 
 _TURN = 500  # events, or people, in one transaction
 _GRACE = 5  # seconds for which an event waits for its list's record, which another worker may still hold
+_LINGER = (
+    600  # seconds after its last list, for which an experiment that is not in the project file is followed
+)
 _DROPPED = 5000  # old pages in one transaction
 
 Pair = tuple[str | None, str | None, str]  # a user or else a guest's basket, and an item
 
 
-def settle(store: Store, accounting: Accounting, running: Collection[str], patience: float) -> bool:
-    """Credit the events that have come. False if some were left after `patience` seconds.
-
-    Args:
-        running: The experiments whose people are still followed.
-    """
+def settle(store: Store, lineup: Lineup, kinds: Kinds, patience: float) -> bool:
+    """Credit the events that have come. False if some were left after `patience` seconds."""
+    if not lineup.plain:  # Without the project file, they would be credited by other settings than its own.
+        return True
+    accounting = lineup.accounting(kinds)
     deadline, wanted = time.monotonic() + patience, store.position()
     while not records.is_settled(store, wanted):
         with records.opened(store) as book:
+            # Another machine may have been given an experiment before this one.
+            running = lineup.designs.keys() | book.experiments_since(time.time() - _LINGER)
             _take_turn(book, accounting, running)
         if records.is_settled(store, wanted):
             break

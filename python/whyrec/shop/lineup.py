@@ -10,7 +10,7 @@ from whyrec.errors import InputError, did_you_mean
 from whyrec.project import Project
 from whyrec.shop.attribution import Accounting
 from whyrec.shop.shown import DAY
-from whyrec.shop.slots import Slot
+from whyrec.shop.slots import Design, Slot
 
 
 def dealt(experiment: str, user: str, shares: Mapping[str, float]) -> str:
@@ -28,7 +28,7 @@ class Lineup:
         self.project = project
         self.plain = {name: Slot(name, "", "", each) for name, each in project.placements.items()}
         self.variants: dict[str, dict[str, Slot]] = {}  # by placement
-        self.designs: dict[str, dict[str, Any]] = {}  # by experiment
+        self.designs: dict[str, Design] = {}  # by experiment
         self._experiments: dict[str, str] = {}  # by placement
         for name, experiment in project.experiments.items():
             varied = experiment.placement
@@ -39,7 +39,9 @@ class Lineup:
                 "metric": experiment.metric,
             }
             self.variants[varied] = {
-                variant: Slot(varied, name, variant, project.placements[varied].changed(changes))
+                variant: Slot(
+                    varied, name, variant, project.placements[varied].changed(changes), self.designs[name]
+                )
                 for variant, changes in experiment.variants.items()
             }
         self.slots = [

@@ -3,14 +3,15 @@
 import threading
 import time
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from whyrec.data.database import records
 from whyrec.data.database.event_store import Store
 from whyrec.data.database.records import Book, Exposure, Shelf
 from whyrec.data.database.schema import ITEM_TOTALS, TOTALS
-from whyrec.shop.shown import DAY, Page, PageIds, Shown, encode
+from whyrec.shop.shown import DAY, Page, PageIds, Shown, encode, first_id
+from whyrec.shop.slots import Slot
 
 MOST_PENDING = 50_000  # pages that wait while the store takes no writes
 PAUSE = 0.03  # seconds between two transactions, in which events get the store's lock
@@ -21,17 +22,28 @@ class Recorder:
     def __init__(self, store: Store):
         self._store, self._ids, self._flushing = store, PageIds(), threading.Lock()
         self.pending: list[Page] = []  # A page leaves only once it is stored.
-        self.designs: dict[str, Any] = {}  # of the experiments that pages may name
+        self._designs: dict[str, Any] = {}  # of the experiments that pages may name
         self.dropped = 0
 
     def page(self, moment: float, user: str | None, lists: list[Shown]) -> Page:
         return Page(self._ids.at(moment), moment, user, lists)
 
-    def record(self, page: Page) -> None:
+    def record(self, page: Page, slots: Iterable[Slot]) -> None:
+        """`slots` are those that filled it."""
+        for slot in slots:
+            if slot.design:
+                self._designs[slot.experiment] = slot.design
         if len(self.pending) < MOST_PENDING:
             self.pending.append(page)
         else:
             self.dropped += 1
+
+    def flush_for(self, lists: Iterable[str | None]) -> None:
+        """Write the pages that wait, if these lists may be among them. A crash then can't cost an event its credit."""
+        if waiting := self.pending[:1]:
+            oldest = first_id(waiting[0].time)
+            if any(each and each >= oldest for each in lists):
+                self.flush()
 
     def flush(self) -> None:
         """Store all that was recorded before this call. Raises StoreError, and then keeps the rest."""
@@ -40,7 +52,7 @@ class Recorder:
                 time.sleep(PAUSE if start else 0)
                 batch = self.pending[:_BATCH]
                 with records.opened(self._store) as book:
-                    _write(book, self._as_of_now(book, batch), self.designs)
+                    _write(book, self._as_of_now(book, batch), self._designs)
                 del self.pending[: len(batch)]
 
     def _as_of_now(self, book: Book, pages: list[Page]) -> list[Page]:
@@ -70,7 +82,9 @@ def _write(book: Book, pages: Sequence[Page], designs: Mapping[str, Any]) -> Non
             if shown.experiment and page.user is not None and (page.user, shown.experiment) not in exposures:
                 exposures[page.user, shown.experiment] = Exposure(page.user, *shown[1:3], page.time)
     book.expose(exposures.values())
-    book.put_designs({name: designs[name] for name in {experiment for _, experiment in exposures}})
+    book.put_designs(
+        {name: designs[name] for name in {experiment for _, experiment in exposures}}, time.time()
+    )
     _count(book, by_shelf)
 
 

@@ -15,7 +15,6 @@ from whyrec.shop.lineup import Lineup
 from whyrec.shop.shown import DAY, REASONS
 from whyrec.shop.statistics import Comparison, Moments
 
-HIT_DAYS = 7  # over which the running hit rate is taken
 _MOST_SHOWN = 20
 
 
@@ -44,7 +43,7 @@ def current(
         patience: The seconds that may go into crediting the latest events first.
     """
     try:
-        is_whole = ledger.settle(store, lineup.accounting(catalog.kinds), lineup.designs, patience)
+        is_whole = ledger.settle(store, lineup, catalog.kinds, patience)
     except StoreError:  # The database may be full, or only ours to read.
         is_whole = False
     if not is_whole:
@@ -76,17 +75,6 @@ def _results(store: Store, running: Mapping[str, Any], catalog: Catalog, days: i
 def _titled(row: Row, catalog: Catalog) -> Row:
     number = catalog.items.number(row["item"])
     return row | {"title": catalog.title(number) if number >= 0 else row["item"]}
-
-
-def hit_rate(store: Store) -> Row | None:
-    """Of the last days' purchases that were checked, the share that the model had foreseen, and bestsellers had."""
-    days = totals.hits(store, _first_day(HIT_DAYS))
-    purchases, hits, popular = (
-        sum(day[name] for day in days) for name in ("purchases", "hits", "popular_hits")
-    )
-    if not purchases:
-        return None
-    return {"model": hits / purchases, "bestsellers": popular / purchases, "purchases": purchases}
 
 
 def experiments(store: Store, running: Mapping[str, Any]) -> list[Row]:

@@ -13,8 +13,8 @@ DAY = 86_400
 # The kinds of reason, by the letter that a record has for each.
 REASONS = {
     "f": "a shared fact",
-    "i": "another item",
-    "r": "their own before",
+    "i": "a related item",
+    "r": "they had it before",
     "g": "popular or general",
     "p": "promoted",
     "n": "no reason shown",

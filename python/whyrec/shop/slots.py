@@ -22,6 +22,9 @@ _USUALLY_SEEN: dict[str, Seen] = {
 }
 
 
+Design = dict[str, Any]  # an experiment's placement, shares and metric
+
+
 class Resolved(NamedTuple):
     stock: Stock  # for which these hold
     rules: Rules
@@ -30,9 +33,12 @@ class Resolved(NamedTuple):
 
 
 class Slot:
-    def __init__(self, name: str, experiment: str, variant: str, placement: Placement):
+    def __init__(
+        self, name: str, experiment: str, variant: str, placement: Placement, design: Design | None = None
+    ):
         """Outside an experiment, that and the variant are empty texts."""
         self.name, self.experiment, self.variant, self.placement = name, experiment, variant, placement
+        self.design = design
         self.wording = read_wording(placement.wording) if placement.wording else None
         self.is_personal = placement.list in ("recommend", "again")
         self.seen: Seen = (

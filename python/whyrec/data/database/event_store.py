@@ -17,7 +17,7 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
 from whyrec.data.database import identities, schema, stamps
-from whyrec.data.database.schema import EVENTS, FORGOTTEN, ITEMS, MERGES, PEOPLE, STATE
+from whyrec.data.database.schema import EVENTS, FORGOTTEN, ITEMS, PEOPLE, STATE
 from whyrec.data.database.sql import address, cause, driver_options, name_of
 from whyrec.data.database.sqlite_file import WAIT, SQLiteFile
 from whyrec.errors import InputError, warn
@@ -64,15 +64,18 @@ class Item(NamedTuple):
 
 _EVENT = [EVENTS.c[name] for name in Event._fields]
 _LATER = EVENTS.c.position > sa.bindparam("after")
-_USERS = sa.select(EVENTS.c.user).where(_LATER).limit(sa.bindparam("most"))
 _ITEMS = sa.select(*(ITEMS.c[name] for name in Item._fields)).where(ITEMS.c.position > sa.bindparam("after"))
-_FORGOTTEN = sa.select(FORGOTTEN).where(FORGOTTEN.c.position > sa.bindparam("after"))
 # Never below the clock, so that a store restored from a backup doesn't give out a position again.
 _NOW = sa.bindparam("now", type_=sa.BigInteger)
 _ADVANCE = STATE.update().values(
     position=sa.case((STATE.c.position > _NOW, STATE.c.position), else_=_NOW) + sa.bindparam("count")
 )
 _POSITION = "SELECT position FROM whyrec_state"
+# A worker asks these after every write.
+_USERS = 'SELECT "user" FROM whyrec_events WHERE position > :after LIMIT :most'
+_FORGOTTEN = "SELECT digest, position FROM whyrec_forgotten WHERE position > :after"
+_MERGES = "SELECT visitor, account FROM whyrec_merges WHERE position > :after"
+_ANY_ITEM = "SELECT 1 FROM whyrec_items WHERE position > :after LIMIT 1"
 _MERGES_OF = """SELECT visitor, account FROM whyrec_merges
     WHERE account = COALESCE((SELECT account FROM whyrec_merges WHERE visitor = :user), :user)"""
 _OF_USER = """SELECT "user", item, "timestamp", basket, quantity, event, rating FROM whyrec_events
@@ -316,7 +319,7 @@ class Store:
 
     def users(self, after: int, most: int) -> list[str | None]:
         """The user of each later event."""
-        return [user for (user,) in self.rows(_USERS, after=after, most=most)]
+        return [user for (user,) in self.quickly(_USERS, after=after, most=most)]
 
     def newcomers(self, after: int) -> list[str]:
         """Everyone who has a later event, once."""
@@ -330,8 +333,7 @@ class Store:
 
     def merges(self, after: int = 0) -> dict[str, str]:
         """The account of each visitor."""
-        query = sa.select(MERGES.c.visitor, MERGES.c.account).where(MERGES.c.position > after)
-        return dict(self.rows(query)) if self._has_people else {}
+        return dict(self.quickly(_MERGES, after=after)) if self._has_people else {}
 
     def people(self, after: int = 0) -> dict[str, dict[str, Any]]:
         """Attributes by user."""
@@ -344,8 +346,10 @@ class Store:
         return {item for (item,) in self.rows(sa.select(EVENTS.c.item).order_by(order).limit(most))}
 
     def items(self, after: int = 0) -> list[Item]:
+        if not self.quickly(_ANY_ITEM, after=after):
+            return []
         return sorted(map(Item._make, self.rows(_ITEMS, after=after)), key=lambda each: each.item)
 
     def forgotten(self, after: int = 0) -> dict[str, int]:
         """Positions by digest."""
-        return dict(self.rows(_FORGOTTEN, after=after))
+        return dict(self.quickly(_FORGOTTEN, after=after))

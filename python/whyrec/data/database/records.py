@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -23,6 +24,13 @@ from whyrec.data.database.schema import (
 )
 
 _MOST_VALUES = 30_000  # in one statement. SQLite takes 32,766.
+_SIZES = (
+    256,
+    64,
+    16,
+    4,
+    1,
+)  # of the statements that write rows. They are few, so that each is compiled once.
 
 _PAGES_OF = (
     'SELECT id, lists FROM whyrec_pages WHERE "user" = :user AND id > :after ORDER BY id DESC LIMIT :most'
@@ -99,6 +107,11 @@ def variants_of(store: Store, user: str) -> dict[str, str]:
     return dict(store.quickly(_VARIANTS_OF, user=user))
 
 
+def accepted_rules(store: Store) -> str | None:
+    """The digest of the last project file whose rules all held."""
+    return store.rows(sa.select(LEDGER.c.rules))[0].rules
+
+
 def is_settled(store: Store, position: int) -> bool:
     """Whether the events up to a position have been credited, and every exposed person has been counted."""
     return not any(store.quickly(_UNSETTLED, position=position)[0])
@@ -121,14 +134,15 @@ class Book:
         names = ", ".join(f'"{column.name}"' for column in table.columns)
         keys = ", ".join(f'"{column.name}"' for column in table.primary_key)
         mark = "?" if self._connection.dialect.name == "sqlite" else "%s"
-        blank, size = f"({','.join([mark] * len(table.columns))})", _MOST_VALUES // len(table.columns)
-        for start in range(0, len(rows), size):
-            part = rows[start : start + size]
+        blank, start = f"({','.join([mark] * len(table.columns))})", 0
+        while start < len(rows):
+            size = next(each for each in _SIZES if each <= len(rows) - start)
             self._connection.exec_driver_sql(
-                f"INSERT INTO {table.name} ({names}) VALUES {','.join([blank] * len(part))} "
+                f"INSERT INTO {table.name} ({names}) VALUES {','.join([blank] * size)} "
                 f"ON CONFLICT ({keys}) DO {on_conflict}",
-                tuple(cell for row in part for cell in row),
+                tuple(chain.from_iterable(rows[start : start + size])),
             )
+            start += size
 
     def _replace(self, table: sa.Table, rows: Sequence[Sequence[Any]]) -> None:
         names = [column.name for column in table.columns if not column.primary_key]
@@ -169,8 +183,17 @@ class Book:
     def drop_days(self, table: sa.Table, before: int) -> None:
         self._connection.execute(table.delete().where(table.c.day < before))
 
-    def put_designs(self, designs: Mapping[str, Any]) -> None:
-        self._replace(EXPERIMENTS, [(name, json.dumps(design)) for name, design in designs.items()])
+    def put_designs(self, designs: Mapping[str, Any], shown_at: float) -> None:
+        self._replace(EXPERIMENTS, [(name, json.dumps(design), shown_at) for name, design in designs.items()])
+
+    def experiments_since(self, moment: float) -> set[str]:
+        """Those that have shown a list since then."""
+        return set(
+            self._connection.scalars(sa.select(EXPERIMENTS.c.name).where(EXPERIMENTS.c.shown_at > moment))
+        )
+
+    def accept_rules(self, digest: str) -> None:
+        self._connection.execute(LEDGER.update().values(rules=digest))
 
     def expose(self, exposures: Collection[Exposure]) -> None:
         """Of a person's exposures to one experiment, the earliest stands."""

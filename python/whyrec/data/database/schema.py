@@ -96,6 +96,7 @@ LEDGER = sa.Table(
     _TABLES,
     sa.Column("id", sa.Integer, primary_key=True, autoincrement=False),
     sa.Column("position", _POSITION, nullable=False),  # up to which the events have been credited
+    sa.Column("rules", sa.Text),  # the digest of the last project file whose rules all held
 )
 PAGES = sa.Table(
     "whyrec_pages",
@@ -145,6 +146,7 @@ EXPERIMENTS = sa.Table(
     sa.Column(
         "design", sa.Text, nullable=False
     ),  # JSON, so that its results outlive its lines in the project file
+    sa.Column("shown_at", sa.Double, nullable=False),  # when it last showed a list
 )
 _UNSETTLED = sa.text("settled = 0")
 EXPOSURES = sa.Table(

@@ -41,7 +41,7 @@ def hits(store: Store, first_day: int) -> list[Row]:
 
 def designs(store: Store) -> dict[str, Any]:
     """Of every experiment that has ever shown a list."""
-    return {name: json.loads(design) for name, design in store.rows(EXPERIMENTS.select())}
+    return {name: json.loads(design) for name, design, _ in store.rows(EXPERIMENTS.select())}
 
 
 def moments(store: Store) -> list[Row]:

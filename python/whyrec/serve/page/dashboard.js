@@ -100,8 +100,8 @@ function drawTiles() {
     ["Revenue through lists", money(all.revenue), `from ${counted(all.purchases, "purchase")}`],
     ["Clicks per 100 lists", all.lists ? fixed(per100(all.clicks, all.lists), 1) : "–",
       `${counted(all.clicks, "click")} on ${counted(all.lists, "list")}`],
-    ["Purchases foreseen", rate ? percent(rate.model) : "–",
-      rate ? `bestsellers: ${percent(rate.bestsellers)}, in the last week` : "none checked in the last week"],
+    ["Foreseen this week", rate ? percent(rate.model) : "–",
+      rate ? `of purchases; bestsellers ${percent(rate.bestsellers)}` : "no purchase was checked"],
     ["The model's age", age(model.age_seconds), model.data_until ? `its data ends ${date(model.data_until)}` : model.name],
   ];
   $("tiles").replaceChildren(...tiles.map(([name, figure, detail]) => element("div", {},
