@@ -30,9 +30,8 @@ def demo(
     fitted = models.named(model)
     ratings, facts, titles = datasets.load(dataset)
     summary = fitted.fit(ratings, facts, titles=titles).summary().splitlines()
-    say(
-        "\n".join(line for line in summary if not line.startswith((" ", "Validation")))
-    )  # without Auto's table
+    # Auto's tables and their headings are left out.
+    say("\n".join(line for line in summary if not line.startswith(" ") and not line.endswith(":")))
     if serve:
         from whyrec.serve.running import run
 

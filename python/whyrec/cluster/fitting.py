@@ -107,7 +107,7 @@ def fit(
         if isinstance(model, Auto):
             learned["report"] = [
                 *learned["report"],
-                said := f"Tuning, kaHFM and the embedding used {users}. The rest used all.",
+                said := f"Tuning and the embedding used {users}. The rest used all.",
             ]
         log.info(said if isinstance(model, Auto) else f"{type(model).__name__} was trained on {users}.")
     return attach(model, fitted)

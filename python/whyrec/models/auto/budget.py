@@ -9,7 +9,7 @@ MOST_FOLDS = 5
 
 def tuning_work(ratings: int) -> float:
     """A search is worth as much as there is evidence for it to go by."""
-    return min(4 + ratings / 2500, 30)
+    return min(4 + ratings / 2500, 25)
 
 
 @dataclass

@@ -205,9 +205,9 @@ class _Plan:
             return None
         items = min(self.items, embedding.MOST_ITEMS)
         # More factors rank better where there is data for them, but a request reads them all.
-        factors = 256 * int(np.clip(self.rows / 200_000, 1, 3)) if items == self.items else 128
+        factors = 256 * int(np.clip(self.rows / 200_000, 1, 2)) if items == self.items else 128
         scoring = self.cases * items * factors / 5e10
-        work = factors * (12 * self.rows + 400 * items) / 1e9 + scoring
+        work = factors * (8 * self.rows + 400 * items) / 1e9 + scoring
         model, scratch = LowPass(factors=factors, **self.start), 800 * len(self.data.histories)
         return Candidate(
             model, 0.5, work, scoring, 12 * factors * items, scratch, inherits=tuple(self.history)
@@ -220,7 +220,7 @@ class _Plan:
         model = Embedding(members=4 if items == self.items else 2, seed=seed, **self.start)
         width, length = model.members * embedding.WIDTH, min(self.pairs / self.rows, embedding.LONGEST)
         scoring = self.cases * items * width / 5e10
-        work = model.members * embedding.draws(self.rows, items) * (2000 + 100 * length) / 1e9 + scoring
+        work = model.members * embedding.draws(self.rows, items) * (5000 + 100 * length) / 1e9 + scoring
         return Candidate(
             model, 0.5, work, scoring, 12 * width * items, 40 * self.rows, inherits=tuple(self.history)
         )

@@ -15,6 +15,7 @@ from whyrec.models.auto.weights import padded
 from whyrec.scoring.blend import Blend, Component
 from whyrec.scoring.linear import Prior
 from whyrec.scoring.repeats import BY_ORDER, MEASURES, OF_A_KIND, Habits, Repeats
+from whyrec.scoring.scorer import Scorer
 
 _OWN, _OTHERS = 100, 30  # A case has so many candidates from its history, and so many from outside.
 _RIDGE = 2.0  # It is in units of one case's log-likelihood.
@@ -191,16 +192,43 @@ def fit_repeats(
         repeats = Repeats(weights[count:], habits[fold], folds[fold].data.catalog)
         return Blend(with_repeats(components[fold], selection.weights, weights[:count], repeats), ends)
 
-    counting, users = np.r_[np.zeros(count), own_count], np.concatenate([cases.users for cases in every])
-    learned, counted, selling = [], [], []
-    for at, cases in enumerate(every):
-        learned.append(cases.cross_ndcg([blend(at, half[1:] / half[0]) for half in halves], threads))
-        counted.append(cases.ndcg(cases.top(blend(at, counting), N, threads)))
-        popular = [part.trial.scorers[at] for part in parts if isinstance(part.trial.scorers[at], Prior)]
-        selling.append([cases.ndcg(cases.top(each, N, threads)) for each in popular])
-    model, baseline = (Estimate.of(np.concatenate(each), users) for each in (learned, counted))
-    bestsellers = max(Estimate.of(np.concatenate(each), users) for each in zip(*selling, strict=True))
-    counts_alone, mean = baseline.mean > model.mean, np.mean(halves, axis=0)
-    weights = counting if counts_alone else mean[1:] / mean[0]
-    findings = RepeatFindings(max(model, baseline), baseline, bestsellers, counts_alone)
-    return RepeatWeights(weights[:count], weights[count:], findings)
+    users = np.concatenate([cases.users for cases in every])
+
+    def judged(halves: list[np.ndarray]) -> Estimate:
+        gains = [
+            cases.cross_ndcg([blend(at, each) for each in halves], threads) for at, cases in enumerate(every)
+        ]
+        return Estimate.of(np.concatenate(gains), users)
+
+    model, mean = judged([half[1:] / half[0] for half in halves]), np.mean(halves, axis=0)
+    counts = [Repeats(own_count, own, fold.data.catalog) for own, fold in zip(habits, folds, strict=True)]
+    counted, bestsellers = _baselines(parts, every, counts, users)
+    weights = mean[1:] / mean[0]
+    if counts_alone := counted.mean > model.mean:
+        weights = np.r_[np.zeros(count), own_count]
+        model = judged([weights, weights])
+    return RepeatWeights(
+        weights[:count], weights[count:], RepeatFindings(model, counted, bestsellers, counts_alone)
+    )
+
+
+def _baselines(
+    parts: Sequence[Part], every: Sequence[Cases], counts: Sequence[Repeats], users: np.ndarray
+) -> tuple[Estimate, Estimate]:
+    """Each person's own count followed by bestsellers, and the best bestsellers alone."""
+
+    def judged(scorers: Sequence[Scorer]) -> Estimate:
+        threads = parts[0].trial.model.threads
+        gains = [
+            cases.ndcg(cases.top(scorer, N, threads)) for cases, scorer in zip(every, scorers, strict=True)
+        ]
+        return Estimate.of(np.concatenate(gains), users)
+
+    popular = [part.trial.scorers for part in parts if isinstance(part.trial.scorers[0], Prior)]
+    figures = [judged(each) for each in popular]
+    best = figures.index(max(figures))
+    both = [
+        Blend([Component(selling, repeat_weights=(0, 0)), Component(own, (0, 0), repeat_weights=(1e3, 1e3))])
+        for selling, own in zip(popular[best], counts, strict=True)
+    ]
+    return judged(both), figures[best]

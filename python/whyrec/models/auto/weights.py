@@ -17,8 +17,9 @@ _CELLS = 2**23
 _CANDIDATES = 80
 _SCALE_USERS = 1000
 _USUAL_SLOPE = 0.7  # It holds where the histories are too alike to tell.
-_SOFTNESS = 0.2  # It is in standard deviations of a person's candidates' scores.
-_PULL = 4.0  # This draws toward the prior weights, in units of one case's nDCG.
+_LISTED = 2 * N  # The places just below a list count too, which makes the weights less noisy.
+_SOFTNESS = 0.1  # It is in standard deviations of a person's candidates' scores.
+_PULL = 6.0  # This draws toward the prior weights, in units of one case's nDCG.
 
 
 def fit_scale(part: Scorer, histories: Histories) -> np.ndarray:
@@ -82,7 +83,7 @@ def smooth_ndcg(
     cases, places = relevant.nonzero()
     above = special.expit(scores[cases] - scores[cases, places][:, None]) * real[cases]
     rank = 0.5 + above.sum(axis=1, dtype=np.float64)
-    listed, discount = special.expit((N + 0.5 - rank) / 3), 1 / np.log2(1 + rank)
+    listed, discount = special.expit((_LISTED + 0.5 - rank) / 3), 1 / np.log2(1 + rank)
     gains = listed * discount / ideal[cases]
     by_rank = -gains * ((1 - listed) / 3 + discount / (1 + rank) / np.log(2))
     by_pair = above * (1 - above) * by_rank.astype(np.float32)[:, None]
