@@ -35,7 +35,7 @@ markdown_extensions:
       toc_depth: 3
 
 validation:
-  omitted_files: info
+  omitted_files: warn
   absolute_links: warn
   unrecognized_links: warn
   anchors: warn
