@@ -17,9 +17,8 @@ TUNING_USERS = 5_000
 TEST_USERS = 20_000
 
 Settings = dict[str, Any]
-Results = dict[
-    str, dict[str, Any]
-]  # For each task: the settings, and the nDCG on the inner split and the test.
+# For each task: the settings, and the nDCG on the inner split and the test.
+Results = dict[str, dict[str, Any]]
 Grid = dict[str, tuple[list[Any], Any]]  # It has each setting's values in order, and the one to start from.
 
 

@@ -82,9 +82,8 @@ def fit_als(train, path: Path) -> None:
 
     (rows, users), (columns, items) = train["user"].factorize(), train["item"].factorize()
     likes = sparse.csr_matrix((np.ones(len(rows), np.float32), (rows, columns)))
-    als = AlternatingLeastSquares(
-        64, iterations=3, num_threads=1, random_state=0
-    )  # More would serve no quicker.
+    # More would serve no quicker.
+    als = AlternatingLeastSquares(64, iterations=3, num_threads=1, random_state=0)
     als.fit(likes, show_progress=False)
     path.write_bytes(pickle.dumps((als, likes, {user: row for row, user in enumerate(users)}, list(items))))
 

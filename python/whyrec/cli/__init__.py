@@ -86,10 +86,9 @@ class _Notices(logging.Handler):
 
 
 def main() -> None:
-    signal.signal(
-        signal.SIGTERM, lambda number, _: sys.exit(128 + number)
-    )  # so that partial files are removed
-    if isinstance(sys.stdout, io.TextIOWrapper):  # for letters that the locale's encoding lacks
+    # An orderly exit removes the partial files.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    if isinstance(sys.stdout, io.TextIOWrapper):  # The locale's encoding may lack some letters.
         sys.stdout.reconfigure(errors="backslashreplace")
     log.addHandler(_Notices())
     log.setLevel(logging.INFO)

@@ -23,7 +23,7 @@ _ONE_FILE = (".csv", ".tsv", ".jsonl", ".html")
 
 
 def current_model(path: Path, database: str | None, threads: int | None = None, users: Any = None) -> "Model":
-    """The model with what its event store knows, if it has one. `users` gives the ids whose events matter."""
+    """Return the model with what its event store knows, if it has one. `users` gives the ids whose events matter."""
     from whyrec import load
     from whyrec.models.model import fitted_of, model_of
 
@@ -50,7 +50,7 @@ class Target:
         return self.output is not None and self.output.suffix.lower() == ".html"
 
     def check(self, *inputs: Path | None) -> None:
-        """Before any work is done."""
+        """Refuse an output that can't be written, before any work is done."""
         from whyrec.data import check_table_path
 
         if self.output and self.as_json:
@@ -114,7 +114,7 @@ class Target:
 
 
 def show_lists(lists: "pd.DataFrame") -> None:
-    """A table, with reasons under each row instead of in a column."""
+    """Show a table, with reasons under each row instead of in a column."""
     if lists.empty:
         say(
             "There is nothing to recommend: every item was rated or filtered out, or the person is forgotten."

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from whyrec.domain.catalog import Catalog
     from whyrec.domain.people import People
 
-_MOST_COMMAS = 4  # in a title
+_MOST_COMMAS = 4  # A title holds at most this many commas.
 
 
 def item(catalog: "Catalog", text: str) -> Any:
@@ -18,7 +18,7 @@ def item(catalog: "Catalog", text: str) -> Any:
 
 
 def _found(catalog: "Catalog", text: str, quick: bool = True) -> Any:
-    """The item or the error, which offers no near titles if it must be quick."""
+    """Return the item or the error, which offers no near titles if it must be quick."""
     if quick and not catalog.has(text.strip()):
         return InputError(f"The model has no item {text!r}.")
     try:
@@ -53,7 +53,7 @@ def items(catalog: "Catalog", texts: list[str] | None, needed: bool = True) -> l
 
 
 def items_or_files(catalog: "Catalog", texts: list[str] | None, needed: bool = True) -> list[Any] | None:
-    """As `items`, where the name of a file stands for the items in it."""
+    """Read items as `items` does. The name of a file stands for the items in it."""
     from whyrec.data.requests import read_items
 
     known = catalog.items
@@ -69,7 +69,7 @@ def items_or_files(catalog: "Catalog", texts: list[str] | None, needed: bool = T
 
 
 def by_title(catalog: "Catalog", title: str, year: str = "") -> str:
-    """The id of the one item with this title that is of no other year, or else ''."""
+    """Return the id of the one item with this title that is of no other year, or else ''."""
     found = catalog.titled_as(f"{title} ({year})") if year else []
     found = found or [
         n for n in catalog.titled_as(title) if not (year and re.search(r"\(\d{4}\)$", catalog.title(n)))

@@ -19,7 +19,7 @@ _TABLES = {".csv", ".tsv", ".txt", ".dat", ".json", ".jsonl", ".ndjson", ".parqu
 
 
 def project_for(config: Path | None, model: Path | None = None) -> "Project | None":
-    """The one that is named; or else ./whyrec.toml, unless that is about another model than this."""
+    """Return the project that is named, or else ./whyrec.toml, unless that is about another model."""
     if config is None and not Path(PROJECT_FILE).is_file():
         return None
     from whyrec.project import read_project
@@ -41,13 +41,13 @@ def model_in(project: "Project | None") -> Path:
 
 
 def store_of(project: "Project | None") -> str | None:
-    """The event store that it names. A file that the server has not made yet is none."""
+    """Return the event store that it names. A file that the server has not made yet is none."""
     database = project.database if project else None
     return database if database is None or "://" in database or Path(database).exists() else "none"
 
 
 def is_table(path: Path) -> bool:
-    """And no model file, by its name."""
+    """Tell by its name whether a file is a table, and no model file."""
     suffixes = [suffix.lower() for suffix in path.suffixes[-2:]]
     return path.is_dir() or (bool(_TABLES.intersection(suffixes)) and ".whyrec" not in suffixes)
 

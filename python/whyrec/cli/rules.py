@@ -46,7 +46,7 @@ class RuleOptions:
     ] = 0
 
     def keywords(self, catalog: "Catalog") -> dict[str, Any]:
-        """Those of the library's calls."""
+        """Return these options as keywords of the library's calls."""
         from whyrec.ranking import typed
 
         return {

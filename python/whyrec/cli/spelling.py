@@ -21,7 +21,7 @@ _command: ContextVar[ExitStack | None] = ContextVar("command", default=None)
 
 @contextmanager
 def messages_of_a_command() -> Iterator[None]:
-    """They name flags, until `respell` says otherwise."""
+    """Let messages name flags, until `respell` says otherwise."""
     if _command.get() is not None:
         yield
         return
@@ -31,7 +31,7 @@ def messages_of_a_command() -> Iterator[None]:
 
 
 def respell(other: AbstractContextManager[None]) -> None:
-    """For the rest of the command."""
+    """Spell settings another way for the rest of the command."""
     if stack := _command.get():
         stack.enter_context(other)
 

@@ -108,7 +108,7 @@ def combine(parts: list[pd.DataFrame]) -> pd.DataFrame:
     repeated = pd.DataFrame(dict(enumerate(keys))).duplicated()
     if labels and repeated.any():  # one source may have the name that another lacks
         facts[labels] = facts[labels].groupby(keys, sort=False).transform("first")
-    text = pd.Series(["text"]).dtype  # which depends on the version of pandas
+    text = pd.Series(["text"]).dtype  # It depends on the version of pandas.
     return facts[~repeated].reset_index(drop=True).astype(dict.fromkeys([*_TRIPLE[1:], *labels], text))
 
 

@@ -17,14 +17,14 @@ _QUIET = 0.1  # Trade has ended where under this share of the usual number of pe
 
 
 def sales(histories: Histories, now: float, half_life: float) -> np.ndarray:
-    """Each item's people, each of whom counts less as their latest time with it ages."""
+    """Count each item's people. Each counts less as their latest time with it ages."""
     assert histories.times is not None and histories.events is not None
     ages = np.maximum(now - histories.times, 0)
     return histories.item_sums(histories.events.strongest * np.exp2(-ages / half_life))
 
 
 def _usual_gap(baskets: Baskets, dated: bool) -> float:
-    """The median, over people, of each one's median time between baskets."""
+    """Return the median, over people, of each one's median time between baskets."""
     gaps, owners = np.diff(baskets.times), baskets.owners[1:]
     # An order that was sent in two parts within an hour is no new visit.
     visits = (owners == baskets.owners[:-1]) & (gaps > (DAY / 24 if dated else 0))
@@ -34,7 +34,7 @@ def _usual_gap(baskets: Baskets, dated: bool) -> float:
 
 
 def _end_of_trade(baskets: Baskets) -> float:
-    """The latest time of all but a few strays. One mistyped year would make everything else ancient."""
+    """Return the latest time of all but a few strays. One mistyped year would make everything else ancient."""
     real = baskets.times < LISTED
     owners, times = baskets.owners[real], baskets.times[real]
     # A person is active from a basket until a half-life passes without another.
@@ -56,9 +56,8 @@ class Calendar:
     # These are None where times give only each person's own order.
     now: float | None = None
     selling: np.ndarray | None = None
-    recent: np.ndarray | None = (
-        None  # For each item, the people with an event of the main kind in the last 30 days.
-    )
+    # For each item, it counts the people with an event of the main kind in the last 30 days.
+    recent: np.ndarray | None = None
 
     @property
     def step(self) -> float:
@@ -79,7 +78,7 @@ class Calendar:
 
     @staticmethod
     def tally(histories: Histories, now: float, kind: int) -> np.ndarray:
-        """`selling` and `recent`, which add up over users."""
+        """Count `selling` and `recent`, which add up over users."""
         events = histories.events
         assert events is not None
         lately = (events.kinds == kind) & (events.times > now - RECENT_DAYS * DAY)

@@ -17,7 +17,7 @@ KIND_BITS = np.uint64(1) << np.minimum(np.arange(128), 63).astype(np.uint64)
 
 
 def gathered(offsets: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The offsets of these compressed rows alone, and where their entries lie. Row -1 is empty."""
+    """Return the offsets of these compressed rows alone, and where their entries lie. Row -1 is empty."""
     starts = offsets[np.maximum(rows, 0)]
     lengths = offsets[rows + 1] - starts
     taken = np.concatenate([[0], lengths.cumsum()])
@@ -25,7 +25,7 @@ def gathered(offsets: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndar
 
 
 def changes(*keys: np.ndarray) -> np.ndarray:
-    """Where sorted keys differ from those before them."""
+    """Mark where sorted keys differ from those before them."""
     new = np.arange(len(keys[0])) == 0
     for key in keys:
         new[1:] |= key[1:] != key[:-1]
@@ -72,7 +72,7 @@ class Events:
         return self._at(offsets, which)
 
     def where(self, kept: np.ndarray) -> tuple["Events", np.ndarray]:
-        """These events alone, and a mask of the entries that still have one."""
+        """Keep these events alone, and mark the entries that still have one."""
         counts = np.bincount(self.entries[kept], minlength=len(self.counts))
         return self._at(np.concatenate([[0], counts[counts > 0].cumsum()]), kept), counts > 0
 

@@ -15,7 +15,7 @@ from whyrec.errors import InputError, did_you_mean
 Fact = str | tuple[str, str]
 
 _NAMES = ["predicate", "object", "predicate_label", "object_label"]
-_TAGGERS = 3  # people who must have used a tag, where that is known, before a reason names it
+_TAGGERS = 3  # Where taggers are known, so many must have used a tag before a reason names it.
 _NUMBER = r"-?\d+(?:,\d{3})*(?:\.\d+)?"
 _RANGE = re.compile(f"({_NUMBER}) to ({_NUMBER})")
 _DECADE = re.compile(r"\d{3}0s")
@@ -24,7 +24,7 @@ _JOINERS = re.compile(r"(?<=[^\W\d])[-_ .'\u2019]+(?=\w)")
 
 @dataclass(frozen=True, eq=False)
 class Facts:
-    holds: sparse.csr_array  # items by features
+    holds: sparse.csr_array  # It has a row for each item and a column for each feature.
     # One entry per feature. A label is empty where the graph gives none.
     predicates: list[str]
     objects: list[str]
@@ -32,12 +32,12 @@ class Facts:
     object_labels: list[str]
     # A formal concept can stand among the features, with the size of its extent here. A fact has 0.
     people: np.ndarray
-    # By predicate, each item's exact number or Unix time, which its feature gives only as a range. NaN if none.
+    # By predicate, it has each item's exact number or Unix time, or NaN. A feature gives that only as a range.
     measures: dict[str, np.ndarray] = field(default_factory=dict)
-    private: tuple[str, ...] = ()  # predicates that filters and rules may use, and that nothing shows
-    family: str | None = None  # the predicate that the sizes and colors of one product share
-    found_lines: bool = False  # whether the lines were found from the titles, and not stated
-    lone: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))  # tags that too few people used
+    private: tuple[str, ...] = ()  # Filters and rules may use these predicates, and nothing shows them.
+    family: str | None = None  # The sizes and colors of one product share this predicate's object.
+    found_lines: bool = False  # The lines were found from the titles, and not stated.
+    lone: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))  # Too few people used these tags.
 
     @classmethod
     def none(cls, items: int) -> "Facts":
@@ -47,7 +47,7 @@ class Facts:
         return len(self.objects)
 
     def stating(self, table: pd.DataFrame, rows: np.ndarray, items: int) -> "Facts":
-        """These facts and the table's, whose `rows` lie in a catalog of `items`. Features keep their numbers."""
+        """Add the table's facts, whose `rows` lie in a catalog of `items`. Features keep their numbers."""
         measures = self._measured(table, rows, items)
         is_lone = (
             (table["taggers"] < _TAGGERS).to_numpy(bool) if "taggers" in table else np.zeros(len(table), bool)
@@ -94,13 +94,13 @@ class Facts:
         return measures
 
     def with_concepts(self, intents: sparse.csr_array, people: np.ndarray, names: list[str]) -> "Facts":
-        """These facts, and a feature for each concept that the items of its intent have."""
+        """Add a feature for each concept, which the items of its intent have."""
         concepts, rows = intents.nonzero()
         new = pd.DataFrame({"predicate": "concept", "object": names}).reindex(columns=_NAMES, fill_value="")
         return self._extended(rows, len(self) + concepts, self.holds.shape[0], new, people)
 
     def without_concepts(self) -> "Facts":
-        stated = int((self.people == 0).sum())  # concepts are added last
+        stated = int((self.people == 0).sum())  # Concepts are added last.
         names: dict[str, Any] = {name + "s": getattr(self, name + "s")[:stated] for name in _NAMES}
         return replace(self, holds=self.holds[:, :stated], people=self.people[:stated], **names)
 
@@ -131,7 +131,7 @@ class Facts:
         return np.diff(self.holders.indptr)
 
     def under(self, *predicates: str | None) -> np.ndarray:
-        """Which features have one of these exact predicates."""
+        """Mark the features that have one of these exact predicates."""
         if not (wanted := set(predicates) - {None}):
             return np.zeros(len(self), bool)
         return np.fromiter((each in wanted for each in self.predicates), bool, len(self))
@@ -155,14 +155,14 @@ class Facts:
         return self.holders.indices[self.holders.indptr[feature] : self.holders.indptr[feature + 1]]
 
     def names(self, feature: int) -> tuple[str, str]:
-        """('director', 'Ridley Scott')"""
+        """Return a feature's predicate and object in words, as in ('director', 'Ridley Scott')."""
         return (
             self.predicate_labels[feature] or predicate_name(self.predicates[feature]),
             self.object_labels[feature] or object_name(self.objects[feature]),
         )
 
     def kind(self, feature: int) -> str:
-        """'concept', 'phrase', 'entity', 'number' or 'category'."""
+        """Tell whether a feature is a 'concept', a 'phrase', an 'entity', a 'number' or a 'category'."""
         if self.people[feature] or self.predicates[feature] == WORDS:
             return "concept" if self.people[feature] else "phrase"
         if IRI.fullmatch(self.objects[feature]):
@@ -222,7 +222,7 @@ class Facts:
         raise InputError(f"No fact has the predicate {wanted!r}. {known}")
 
     def find(self, fact: Fact) -> list[int]:
-        """The features that a caller means by 'genre: Horror', ('genre', 'Horror'), an IRI or 'horror'.
+        """Find the features that a caller means by 'genre: Horror', ('genre', 'Horror'), an IRI or 'horror'.
 
         A whole name counts first. Failing that, so does a flag of that name, and then each name that holds
         the words, or range that holds the number.
@@ -256,7 +256,7 @@ class Facts:
 
 
 def bounds(name: str) -> tuple[float, float] | None:
-    """The lowest and highest number that '7', '5 to 10' or '1990s' can stand for. A range lacks its far end."""
+    """Return the lowest and highest number that '7', '5 to 10' or '1990s' can stand for. A range lacks its far end."""
     if _DECADE.fullmatch(name):
         return float(name[:4]), float(name[:4]) + 9
     if re.fullmatch(_NUMBER, name):
@@ -268,6 +268,6 @@ def bounds(name: str) -> tuple[float, float] | None:
 
 
 def _holds(name: str, wanted: str, words: re.Pattern[str]) -> bool:
-    if " to " not in name or not (ends := bounds(name)):  # most names need no pattern
+    if " to " not in name or not (ends := bounds(name)):  # Most names need no pattern.
         return wanted in name and bool(words.search(name))
     return bool(re.fullmatch(_NUMBER, wanted)) and ends[0] <= float(wanted.replace(",", "")) <= ends[1]

@@ -12,11 +12,11 @@ from whyrec.domain.histories import Histories
 
 class Pooling(NamedTuple):
     histories: Histories
-    leads: np.ndarray  # For each pooled entry, the entry that stands for it: the best rated, then the latest.
+    leads: np.ndarray  # One entry stands for each pooled one: the best rated, and then the latest.
 
 
 def pool(histories: Histories, families: np.ndarray) -> Pooling:
-    """With one entry for each family of a row, which has the events of all its members."""
+    """Give each family of a row one entry, which has the events of all its members."""
     rows, firsts = histories.rows, families[histories.items]
     ranks = [each for each in (histories.times, histories.ratings) if each is not None]
     order = np.lexsort([*ranks, firsts, rows])
@@ -48,7 +48,7 @@ def _pooled_events(events: Events, groups: np.ndarray, entries: int) -> Events:
 
 
 def pooled_catalog(catalog: Catalog) -> Catalog:
-    """As a method sees it: each family's counts are with its first item, and the others have none."""
+    """Return the catalog as a method sees it: a family's counts are with its first item, and the others have none."""
     if catalog.families is None or catalog.facts.family is None:
         return catalog
     firsts, facts, calendar = catalog.families[: catalog.rated], catalog.facts, catalog.calendar

@@ -24,7 +24,7 @@ class Histories:
     times: np.ndarray | None = None  # Each is the latest with that item.
     events: Events | None = None  # Only a log has them, in which an item may recur.
     boosted: np.ndarray | None = None
-    owners: np.ndarray | None = None  # For each row, which known user it is, or -1.
+    owners: np.ndarray | None = None  # It tells which known user each row is, or has -1.
     # All that was reported of each pair that the fields above don't tell in full, such as one with a return.
     # It is in the order of the rows. With it, a late or repeated event has the effect that it would have had at first.
     ledger: Interactions | None = None
@@ -56,7 +56,10 @@ class Histories:
         return (self.offsets, self.items), self.ratings, self.times, *repeats, self.boosted, kinds
 
     def apply(self, new: Interactions, semantics: Semantics) -> "Histories":
-        """With these interactions too. The result depends on the set of all events, and not on how they came."""
+        """Return a copy with these interactions too.
+
+        The result depends on the set of all events, and not on how they came.
+        """
         held = self.interactions(semantics)
         reports = held.followed_by(
             settling.queued(new.where(new.acting(semantics)), held, semantics, len(self))
@@ -84,14 +87,14 @@ class Histories:
         )
 
     def interactions(self, semantics: Semantics) -> Interactions:
-        """The reports from which `apply` would make these histories."""
+        """Return the reports from which `apply` would make these histories."""
         own = self.standing(semantics) if len(self.items) else NO_INTERACTIONS
         if self.ledger is None:
             return own
         return own.where(~np.isin(self._pairs(own), self._pairs(self.ledger))).followed_by(self.ledger)
 
     def standing(self, semantics: Semantics) -> Interactions:
-        """The events that count, without those that were cancelled or came twice."""
+        """Return the events that count, without those that were cancelled or came twice."""
         if (events := self.events) is None:
             return Interactions(self.rows, self.items, ratings=self.ratings, **_times_and_places(self.times))
         at = events.entries
@@ -114,14 +117,14 @@ class Histories:
         return settling.settle(ledger, settling.clock(ledger, semantics, len(self)), semantics)
 
     def hidden(self, semantics: Semantics) -> Interactions | None:
-        """One row for each item that a person asked not to see, if there is any."""
+        """Return a row for each item that a person asked not to see, if there is any."""
         ledger = self.ledger
         if ledger is None or not semantics.kinds.hides[ledger.column("kinds")].any():
             return None
         return ledger.take(self._settled_ledger(ledger, semantics).hidden)
 
     def owned(self, semantics: Semantics) -> np.ndarray:
-        """Which entries the person has, by a purchase or the like, and did not only look at."""
+        """Mark the entries that the person has, by a purchase or the like, and did not only look at."""
         owns = semantics.kinds.owns
         if self.events is not None:
             return np.bincount(self.events.entries, owns[self.events.kinds], len(self.items)) > 0
@@ -176,12 +179,15 @@ class Histories:
         return self.ledger.rows.searchsorted(np.arange(len(self) + 1))
 
     def resized(self, rows: int, width: int) -> "Histories":
-        """With empty rows after these, and room for more items."""
+        """Return a copy with empty rows after these, and room for more items."""
         offsets = np.pad(self.offsets, (0, rows - len(self)), "edge")
         return replace(self, offsets=offsets, width=width, owners=None)
 
     def renumbered(self, numbers: np.ndarray, width: int) -> "Histories":
-        """With these new numbers for the items. An item that is in no history may have -1, and leaves the ledger."""
+        """Return a copy with these new numbers for the items.
+
+        An item that is in no history may have -1, and leaves the ledger.
+        """
         places = np.arange(len(self.items))
         order = sparse.csr_array(
             (places, numbers[self.items], self.offsets), (len(self), width)
@@ -195,7 +201,7 @@ class Histories:
         )
 
     def where(self, kept: np.ndarray) -> "Histories":
-        """Some of the entries, for a scorer or a statistic. Events can't be applied to the result."""
+        """Keep some of the entries, for a scorer or a statistic. Events can't be applied to the result."""
         if kept.all():
             return self
         offsets = np.concatenate([[0], kept.cumsum()])[self.offsets]
@@ -210,11 +216,11 @@ class Histories:
         return replace(rest, times=events.times[events.offsets[1:] - 1], events=events)
 
     def within(self, width: int) -> "Histories":
-        """Without the items from `width` up."""
+        """Return a copy without the items from `width` up."""
         return self if width == self.width else replace(self.where(self.items < width), width=width)
 
     def cut(self, longest: int) -> "Histories":
-        """With each longer row dealt into several, since the pairs of one row grow as its square."""
+        """Return a copy with each longer row dealt into several, since the pairs of one row grow as its square."""
         if self.lengths.max(initial=0) <= longest:
             return self
         pieces = np.maximum(-(-self.lengths // longest), 1)
@@ -232,7 +238,7 @@ class Histories:
 
     @cached_property
     def later_and_tied(self) -> tuple[np.ndarray, np.ndarray]:
-        """For each entry: how many of its row are later, and how many have its time, itself included."""
+        """The number of later entries in each entry's row, and the number that have its time, itself included."""
         if self.times is None or not len(self.items):
             return np.zeros(len(self.items), np.int64), np.repeat(self.lengths, self.lengths)
         order = np.lexsort((self.times, self.rows))
@@ -269,7 +275,7 @@ class Histories:
 
 @dataclass(frozen=True, eq=False)
 class Baskets:
-    """In order of their owners' rows, and then of time."""
+    """The baskets of some histories, in the order of their owners' rows and then of time."""
 
     of_events: np.ndarray
     owners: np.ndarray
@@ -277,7 +283,7 @@ class Baskets:
 
     @property
     def later(self) -> np.ndarray:
-        """For each, how many more its owner has had."""
+        """The number of later baskets that each basket's owner has had."""
         return self.owners.searchsorted(self.owners, "right") - 1 - np.arange(len(self.owners))
 
 
@@ -286,14 +292,14 @@ def _rows_of(offsets: np.ndarray) -> np.ndarray:
 
 
 def _times_and_places(times: np.ndarray | None) -> dict[str, Any]:
-    """Undoes what `settling.clock` does to a place."""
+    """Undo what `settling.clock` does to a place."""
     if times is None or not (placed := times >= LISTED).any():
         return {"times": times}
     return {"times": np.where(placed, np.nan, times), "places": np.where(placed, times - LISTED, 1.0)}
 
 
 def _unkept(reports: Interactions, times: np.ndarray, semantics: Semantics) -> np.ndarray | None:
-    """The rows that say more than a history keeps, so that the ledger must have them."""
+    """Find the rows that say more than a history keeps, so that the ledger must have them."""
     unkept = []
     if reports.times is not None and not semantics.dated:
         # A date among order numbers is kept as a number, and ratings without times keep none.

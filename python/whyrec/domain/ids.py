@@ -12,11 +12,11 @@ from whyrec.caching import cached_property
 
 Id = Hashable  # An id comes back in the type that it was given in.
 
-_FEW = 64  # below this, a loop is quicker than hashing
+_FEW = 64  # Below this many ids, a loop is quicker than hashing.
 
 
 def id_key(value: object) -> str:
-    """The one spelling of an id: '42' for 42, 42.0 and a database's 42.00. Text is its own key, so '007' stays."""
+    """Spell an id in its one way: '42' for 42, 42.0 and a database's 42.00. Text is its own key, so '007' stays."""
     if type(value) is str:
         return value
     if isinstance(value, float | np.floating) and float(value).is_integer():
@@ -28,14 +28,14 @@ def id_key(value: object) -> str:
 
 
 def _spelled_bytes(value: bytes) -> str:
-    """Text, unless they are the 16 bytes in which Parquet and databases keep a UUID."""
+    """Read bytes as text, unless they are the 16 in which Parquet and databases keep a UUID."""
     text = value.decode(errors="backslashreplace")
     is_text = text.isprintable() and text.encode() == value
     return str(UUID(bytes=value)) if len(value) == 16 and not is_text else text
 
 
 def id_keys(values: Iterable[Any]) -> np.ndarray:
-    """The key of each id, as an array of objects."""
+    """Return the key of each id, as an array of objects."""
     if not isinstance(values, np.ndarray | pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
         listed = values.to_pylist() if hasattr(values, "to_pylist") else values
         values = np.fromiter(listed, dtype=object)
@@ -51,7 +51,7 @@ def is_single(ids: Any) -> bool:
 
 
 def listed(ids: Any) -> Any:
-    """One id or many, as something with a length."""
+    """Return one id or many, as something with a length."""
     if is_single(ids):
         return [ids]
     if hasattr(ids, "to_pylist"):
@@ -76,7 +76,7 @@ class Ids:
 
     @classmethod
     def of(cls, column: pd.Series) -> tuple["Ids", np.ndarray]:
-        """The distinct ids, in an order that owes nothing to that of the rows; and each row's number.
+        """Return the distinct ids, in an order that owes nothing to that of the rows; and each row's number.
 
         Shorter text comes first, so that numbers are in their natural order whether or not they are text.
         """
@@ -98,7 +98,7 @@ class Ids:
         return dict(zip(self.keys, range(len(self)), strict=True))
 
     def number(self, value: Any) -> int:
-        """-1 for an unknown id."""
+        """Return an id's number, or -1 for an unknown one."""
         return self._numbers.get(id_key(value), -1)
 
     @cached_property
@@ -111,7 +111,7 @@ class Ids:
         return np.fromiter((get(key, -1) for key in id_keys(values)), np.int64, len(values))
 
     def including(self, others: "Ids") -> "Ids":
-        """These, and after them those of the others that are not among them."""
+        """Append those of the others that are not among these."""
         if not len(self):
             return others
         new = self.numbers(others.values) < 0

@@ -14,7 +14,7 @@ UNNAMED = -1  # The kind of a row that names none.
 NO_BASKET = 0
 FIRST_DATE = 3e8  # A lower time is a number that gives an order, such as a person's third visit.
 
-# What stands in a row that lacks a column. A column that no row has is None.
+# These stand in a row that lacks a column. A column that no row has is None.
 BLANKS: dict[str, Any] = {
     "kinds": np.int8(UNNAMED),
     "times": np.nan,
@@ -32,8 +32,8 @@ class Semantics:
 
     kinds: Kinds = DEFAULT_KINDS
     is_log: bool = False  # A log keeps every event with an item. Ratings keep only the latest.
-    timed: bool = False  # Whether histories keep times. Those of a log always do.
-    dated: bool = False  # Whether those times are dates, and not only each person's own order.
+    timed: bool = False  # Histories keep times. Those of a log always do.
+    dated: bool = False  # Those times are dates, and not only each person's own order.
     usual: int = OTHER  # The kind of a log's row that names none.
 
 
@@ -44,9 +44,9 @@ class Interactions:
     rows: np.ndarray  # Each person's number, as int32.
     items: np.ndarray
     kinds: np.ndarray | None = None  # Places in the table of kinds, as int8.
-    times: np.ndarray | None = None  # Unix seconds.
+    times: np.ndarray | None = None  # These are in Unix seconds.
     places: np.ndarray | None = None  # The order of one person's rows that have no time, from 1.
-    baskets: np.ndarray | None = None  # From `basket_codes`.
+    baskets: np.ndarray | None = None  # These come from `basket_codes`.
     quantities: np.ndarray | None = None
     ratings: np.ndarray | None = None
     weights: np.ndarray | None = None  # They are set only where a row doesn't weigh what its kind does.
@@ -55,7 +55,7 @@ class Interactions:
         return len(self.rows)
 
     def column(self, name: str) -> np.ndarray:
-        """With blanks, if no row has it."""
+        """Return a column, filled with blanks if no row has it."""
         own = getattr(self, name)
         return np.full(len(self), BLANKS[name]) if own is None else own
 
@@ -76,7 +76,7 @@ class Interactions:
         return Interactions(**columns)
 
     def renumbered(self, rows: np.ndarray | None = None, items: np.ndarray | None = None) -> "Interactions":
-        """With these new numbers for the old ones. A guest stays one."""
+        """Return a copy with these new numbers for the old ones. A guest stays one."""
         return replace(
             self,
             rows=self.rows if rows is None else np.append(rows, GUEST).astype(np.int32)[self.rows],
@@ -84,7 +84,7 @@ class Interactions:
         )
 
     def kinds_in(self, semantics: Semantics) -> np.ndarray:
-        """Each row's kind. One that names none is of a log's usual kind, or else a rating or a plain like."""
+        """Return each row's kind. One that names none is of a log's usual kind, or else a rating or a plain like."""
         unnamed: Any = np.int8(semantics.usual)
         if not semantics.is_log and self.ratings is not None:
             unnamed = np.where(np.isnan(self.ratings), np.int8(OTHER), np.int8(RATE))
@@ -97,7 +97,7 @@ class Interactions:
         return usual if self.weights is None else np.where(np.isnan(self.weights), usual, self.weights)
 
     def acting(self, semantics: Semantics) -> np.ndarray:
-        """Which rows do something to a history. An impression doesn't."""
+        """Mark the rows that do something to a history. An impression doesn't."""
         if self.kinds is None and self.quantities is None and self.weights is None:
             return np.ones(len(self), bool)
         kinds, codes = semantics.kinds, self.kinds_in(semantics)
@@ -109,19 +109,19 @@ NO_INTERACTIONS = Interactions(np.zeros(0, np.int32), np.zeros(0, np.int32))
 
 
 def basket_codes(ids: Any) -> np.ndarray:
-    """A hash of each id's text, which is the same by every route and in every process."""
+    """Return a hash of each id's text, which is the same by every route and in every process."""
     return pd.util.hash_array(id_keys(ids), categorize=False).view(np.int64)
 
 
 def are_dated(rows: np.ndarray, times: np.ndarray) -> bool:
-    """Whether most people have dates. Guests count as one person."""
+    """Tell whether most people have dates. Guests count as one person."""
     people = np.bincount(rows + 1, minlength=1) > 0
     dated = np.bincount(rows + 1, times > FIRST_DATE, minlength=1) > 0
     return bool(2 * dated.sum() > people.sum())
 
 
 def main_kind(rows: np.ndarray, kinds: np.ndarray, weights: np.ndarray) -> int:
-    """Of the kinds that weigh most, the one that most people have."""
+    """Of the kinds that weigh most, pick the one that most people have."""
     heaviest = weights == weights.max(initial=0)
     candidates = np.flatnonzero(np.bincount(kinds[heaviest], minlength=1)).tolist()
     if len(candidates) < 2:
@@ -166,11 +166,11 @@ class Activity:
         return Activity(Ids(self.users.values[users]), Ids(self.items.values[items]), rows, self.semantics)
 
     def counting(self) -> "Activity":
-        """Without the rows that do nothing."""
+        """Return a copy without the rows that do nothing."""
         return self.where(self.interactions.acting(self.semantics))
 
     def in_id_order(self) -> "Activity":
-        """With numbers that owe nothing to the route or the order of the rows."""
+        """Return a copy with numbers that owe nothing to the route or the order of the rows."""
         (users, rows), (items, numbers) = (
             Ids.of(each.values.to_series()) for each in (self.users, self.items)
         )

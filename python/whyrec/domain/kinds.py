@@ -12,7 +12,7 @@ from whyrec import _core
 from whyrec.caching import cached_property
 from whyrec.errors import InputError, check_number, did_you_mean
 
-# For each of a log's own words: the name of a kind, a weight, or some of the fields of a `Kind`.
+# It maps a log's own word to the name of a kind, a weight, or some of the fields of a `Kind`.
 KindChanges = Mapping[str, str | float | Mapping[str, Any]]
 
 MOST_KINDS = 127  # An event's kind is stored in one byte.
@@ -22,9 +22,9 @@ MOST_KINDS = 127  # An event's kind is stored in one byte.
 class Kind:
     name: str
     weight: float = 0.0
-    owns: bool = False  # Whether the person then has the item, as `seen="again"` asks.
+    owns: bool = False  # The person then has the item, as `seen="again"` asks.
     undoes: tuple[str, ...] = ()  # The kinds of earlier events that it takes back.
-    hides: bool = False  # Whether the item leaves all of that person's lists.
+    hides: bool = False  # The item leaves all of that person's lists.
     verb: str = "chose"
 
 
@@ -126,7 +126,7 @@ class Kinds:
         return {_letters(kind.name): kind.name for kind in self.rows} | dict(self.words)
 
     def name_of(self, word: str) -> str:
-        """'cart' for 'Add To Cart'. A word that the table lacks stays as it is, in lower case."""
+        """Name a word's kind, as 'cart' for 'Add To Cart'. A word that the table lacks stays, in lower case."""
         letters = _letters(word)
         if (name := self._by_letters.get(letters)) is not None:
             return name
@@ -134,11 +134,11 @@ class Kinds:
         return word.strip().lower() if usual is None else self._by_letters[usual]
 
     def code(self, word: str) -> int:
-        """That of `unknown`, for a word that the table lacks."""
+        """Return a kind's code. A word that the table lacks gets that of `unknown`."""
         return self._codes.get(self.name_of(word), self._codes["unknown"])
 
     def signed(self, name: str, quantity: float) -> tuple[str, float]:
-        """An event's kind and quantity, where a negative purchase is a return and a negative cart a removal.
+        """Return an event's kind and quantity, where a negative purchase is a return and a negative cart a removal.
 
         A quantity of 0 cancels an order's line. Exports also write it for a view, where it means nothing.
         """
@@ -149,7 +149,7 @@ class Kinds:
         return name, quantity if quantity > 0 else 1.0
 
     def spelled(self, word: str | None, quantity: float | None) -> tuple[str | None, float | None]:
-        """An event's kind and quantity as the store keeps them. What is missing or unknown stays so."""
+        """Return an event's kind and quantity as the store keeps them. What is missing or unknown stays so."""
         name = (word and self.name_of(word)) or None
         if quantity is None or (name is not None and name not in self):
             return name, quantity
@@ -195,7 +195,7 @@ class Kinds:
         )
 
     def changed(self, changes: KindChanges | None) -> "Kinds":
-        """With a user's changes, such as {"view": 0.1, "banner": "impression", "quote": {"weight": 0.6}}."""
+        """Apply a user's changes, such as {"view": 0.1, "banner": "impression", "quote": {"weight": 0.6}}."""
         if changes is None:
             return self
         if not isinstance(changes, Mapping):
@@ -217,7 +217,7 @@ class Kinds:
         return table
 
     def changes(self) -> dict[str, Any]:
-        """What makes this table of the default one."""
+        """Return the changes that turn the default table into this one."""
         edited = [asdict(kind) for kind in self.rows if kind not in _DEFAULTS]
         return {fields.pop("name"): fields for fields in edited} | dict(self.words)
 

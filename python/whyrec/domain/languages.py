@@ -7,18 +7,40 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import cache
 
-_FEWEST_WORDS = 3  # different stop words that show a language
-_LEAST_SHARE = 0.04  # of all words of the text, that a language's stop words must make up
-_MOST_OF_ONE = 0.01  # so that "bag", which is a Danish preposition, can't make a catalog of bags Danish
-_LONG_ENOUGH = 5  # letters, from which another language's obscenity is unlikely to be an innocent word
+_FEWEST_WORDS = 3  # It takes this many different stop words to show a language.
+_LEAST_SHARE = 0.04  # A language's stop words must make up this share of the text.
+# One word counts for this share at most, or "bag", a Danish preposition, would make a catalog of bags Danish.
+_MOST_OF_ONE = 0.01
+_LONG_ENOUGH = 5  # From this many letters, another language's obscenity is unlikely to be an innocent word.
 
 # The languages that have a list of offensive words, by their ISO 639-1 codes.
+# fmt: skip
 _NAMES = {
-    "ar": "arabic", "cs": "czech", "da": "danish", "de": "german", "en": "english", "eo": "esperanto",
-    "es": "spanish", "fa": "persian", "fi": "finnish", "fr": "french", "hi": "hindi", "hu": "hungarian",
-    "it": "italian", "ja": "japanese", "ko": "korean", "nl": "dutch", "no": "norwegian", "pl": "polish",
-    "pt": "portuguese", "ru": "russian", "sv": "swedish", "th": "thai", "tr": "turkish", "zh": "chinese",
-}  # fmt: skip
+    "ar": "arabic",
+    "cs": "czech",
+    "da": "danish",
+    "de": "german",
+    "en": "english",
+    "eo": "esperanto",
+    "es": "spanish",
+    "fa": "persian",
+    "fi": "finnish",
+    "fr": "french",
+    "hi": "hindi",
+    "hu": "hungarian",
+    "it": "italian",
+    "ja": "japanese",
+    "ko": "korean",
+    "nl": "dutch",
+    "no": "norwegian",
+    "pl": "polish",
+    "pt": "portuguese",
+    "ru": "russian",
+    "sv": "swedish",
+    "th": "thai",
+    "tr": "turkish",
+    "zh": "chinese",
+}
 _WIDESPREAD = ("de", "es", "fr")
 
 
@@ -33,7 +55,7 @@ def _stop_lists() -> dict[str, frozenset[str]]:
 
 
 def languages_of(words: Counter[str]) -> list[str]:
-    """English, and each other language whose stop words are common among these lower-case words.
+    """Return english, and each other language whose stop words are common among these lower-case words.
 
     >>> languages_of(Counter("eine tasse aus glas mit deckel und löffel".split()))
     ['en', 'de']
@@ -55,7 +77,10 @@ def stop_words(languages: Iterable[str]) -> frozenset[str]:
 
 
 def offensive_words(languages: Iterable[str]) -> set[str]:
-    """Words and phrases in lower case. Tags are too short to show a language, so the widespread ones always count."""
+    """Return words and phrases in lower case.
+
+    Tags are too short to show a language, so the widespread ones always count.
+    """
     from glin_profanity.data.dictionary import dictionary
 
     own = {code for code in languages if code in _NAMES}

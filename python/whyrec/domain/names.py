@@ -4,9 +4,9 @@ import re
 from functools import lru_cache
 from urllib.parse import unquote
 
-PATH = " / "  # joins the predicates of a fact that lies several hops away
-WORDS = "words"  # the predicate of a phrase from a name or a description
-LINE = "line"  # the predicate of a series, a brand or a range that was found from the titles
+PATH = " / "  # It joins the predicates of a fact that lies several hops away.
+WORDS = "words"  # A phrase from a name or a description has this predicate.
+LINE = "line"  # A series, a brand or a range that was found from the titles has this predicate.
 
 IRI = re.compile(r"[a-z][a-z0-9+.-]*://\S+|urn:\S+", re.IGNORECASE)
 _LITERAL = re.compile(r'"(.*)"(@[\w-]+|\^\^<.*>)?', re.DOTALL)
@@ -22,7 +22,7 @@ def _local_name(iri: str) -> str:
 
 @lru_cache(maxsize=2**15)
 def object_name(text: str) -> str:
-    """'Ridley Scott' for his IRI, and 'Paris' for "Paris"@en. Plain text stays as it is."""
+    """Name an object: 'Ridley Scott' for his IRI, and 'Paris' for "Paris"@en. Plain text stays as it is."""
     if literal := _LITERAL.fullmatch(text):
         return re.sub(r'\\(["\\])', r"\1", literal[1])
     if IRI.fullmatch(text):
@@ -32,7 +32,7 @@ def object_name(text: str) -> str:
 
 @lru_cache(maxsize=4096)
 def predicate_name(text: str) -> str:
-    """'music composer' for dbo:musicComposer."""
+    """Name a predicate, as 'music composer' for dbo:musicComposer."""
     if PATH in text:
         return PATH.join(map(predicate_name, text.split(PATH)))
     if IRI.fullmatch(text):
@@ -65,7 +65,7 @@ def _in_full(predicate: str) -> str:
 
 
 def is_predicate(wanted: str, predicate: str, label: str = "") -> bool:
-    """Whether `wanted`, an IRI, a prefixed name or a short name in any case, names the predicate.
+    """Tell whether `wanted`, an IRI, a prefixed name or a short name in any case, names the predicate.
 
     A prefix with a star, as in wikibase:*, names all of its predicates.
     """

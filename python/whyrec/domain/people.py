@@ -25,7 +25,7 @@ class People:
         return cls(users, replace(histories, owners=np.arange(len(users))), waiting or None)
 
     def apply(self, activity: Activity, items: Ids) -> "People":
-        """With this activity in their histories, which are over these `items`. New users come last."""
+        """Return a copy with this activity in their histories, which are over these `items`. New users come last."""
         activity = activity.where(activity.interactions.rows != GUEST).counting()
         semantics = activity.semantics
         activity = replace(activity, interactions=self._stamped(activity.interactions, semantics))
@@ -50,16 +50,16 @@ class People:
         return replace(new, times=np.where(np.isnan(times), now + _TICK * new.column("places"), times))
 
     def over(self, items: Ids, semantics: Semantics) -> "People":
-        """For a catalog that has grown to these items."""
+        """Adapt the histories to a catalog that has grown to these items."""
         return self.apply(Activity.none(semantics), items)
 
     def forgetting(self, chosen: Callable[[Ids], np.ndarray]) -> "People":
-        """With nothing left of the histories of the users that this function marks. The others keep their rows."""
+        """Empty the histories of the users that this function marks. The others keep their rows."""
         rows = np.where(chosen(self.users), -1, np.arange(len(self.users)))
         waiting = self.waiting.without_users(chosen(self.waiting.users)) if self.waiting else None
         return People.of(self.users, self.histories.take(rows), waiting)
 
     def activity(self, items: Ids, semantics: Semantics) -> Activity:
-        """All that is known of them, from which a fit would make the same histories."""
+        """Return all that is known of them, from which a fit would make the same histories."""
         own = Activity(self.users, items, self.histories.interactions(semantics), semantics)
         return own.followed_by(self.waiting) if self.waiting else own

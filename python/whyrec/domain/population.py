@@ -27,7 +27,7 @@ class Population:
 
     @classmethod
     def among(cls, activity: Activity, items: Ids) -> "Population":
-        """A part of the data, in the numbers of the whole. Every item that a history has must be among these."""
+        """Number a piece of the data as the whole is numbered. Every item that a history has must be among these."""
         activity = activity.counting().in_id_order()
         return cls._over(activity)._renumbered(activity, items)
 

@@ -20,11 +20,11 @@ class Settled(NamedTuple):
     """Each index is a row of the interactions. All are in order of person, then item, then time."""
 
     standing: np.ndarray  # The events that count.
-    quantities: np.ndarray  # What is left of each of those.
-    ends: np.ndarray  # Where each pair's standing events end, after a first 0.
-    deciding: np.ndarray  # For each of those pairs, its latest rating, or else its latest event.
+    quantities: np.ndarray  # This much is left of each of those.
+    ends: np.ndarray  # Each pair's standing events end here, after a first 0.
+    deciding: np.ndarray  # This is each such pair's latest rating, or else its latest event.
     disputed: np.ndarray  # All that was reported of the pairs that their standing events don't tell in full.
-    left: np.ndarray  # What is left of each of those. Of an undoing, it is what found nothing to cancel.
+    left: np.ndarray  # This much is left of each of those. Of an undoing, it is what found nothing to cancel.
     hidden: np.ndarray  # One event of each pair whose item must stay out of that person's lists.
 
 
@@ -33,19 +33,19 @@ def _are_dates(times: np.ndarray) -> np.ndarray:
 
 
 def _follow_the_order(times: np.ndarray, semantics: Semantics) -> np.ndarray:
-    """Which times come after all that a history without dates has. Without any times, every time does."""
+    """Mark the times that come after all that a history without dates has. Without any times, every time does."""
     return _are_dates(times) if semantics.timed else times < LISTED
 
 
 def latest(rows: np.ndarray, values: np.ndarray, people: int) -> np.ndarray:
-    """Each person's highest value, or 0."""
+    """Return each person's highest value, or 0."""
     highest = np.zeros(people)
     np.maximum.at(highest, rows, values)
     return highest
 
 
 def queued(new: Interactions, held: Interactions, semantics: Semantics, people: int) -> Interactions:
-    """`new`, in which a row that has no time comes after all that is held of its person."""
+    """Return `new`, in which a row that has no time comes after all that is held of its person."""
     if not len(held) or (new.times is not None and not np.isnan(new.times).any()):
         return new
     places, times = new.column("places"), held.column("times")
@@ -60,7 +60,7 @@ def queued(new: Interactions, held: Interactions, semantics: Semantics, people: 
 
 
 def clock(interactions: Interactions, semantics: Semantics, people: int) -> np.ndarray:
-    """The time that a history keeps for each row. A place in an order is kept as LISTED and that place."""
+    """Return the time that a history keeps for each row. A place in an order is kept as LISTED and that place."""
     if interactions.times is None:
         return LISTED + interactions.column("places")
     times = interactions.times

@@ -15,10 +15,10 @@ from whyrec.caching import cached_property
 _ARTICLES = ("the", "a", "an")
 _ARTICLE = re.compile(r"^(the|a|an) |, (the|a|an)(?=$| \()")
 _YEAR = re.compile(r"\(\d{4}\)$")
-_TIGHT_YEAR = re.compile(r"\((?=\d{4}\)\n)")  # with no space before it
+_TIGHT_YEAR = re.compile(r"\((?=\d{4}\)\n)")  # It matches a year with no space before it.
 _INVERTED = re.compile(r"(.*), (The|A|An|Le|La|Les|Il|El|Der|Die|Das)(: .*)?")
 _SMALL_WORDS = re.compile(r"(?<= )(Of|And|To|With|In|On|For|The)(?= )")
-_SHORTEST_CITED, _LONGEST_CITED = 20, 64  # characters, of a title that is cut
+_SHORTEST_CITED, _LONGEST_CITED = 20, 64  # A title that is cut keeps between so many characters.
 _DETAILS = (
     re.compile(r", | ?[(\[|*~]|:? [-\u2013\u2014] |; "),
     re.compile(r"(?i) (with|for|by|from) |[:.] | \d[\d.]*[- ]?(fl|oz|ounces?|ml|g|count|pack)\b"),
@@ -29,7 +29,7 @@ _MARKS = bytes(each for each in range(128) if not chr(each).isalnum() and chr(ea
 
 
 def _forms(titles: list[str]) -> list[pa.Array]:
-    """Without case, accents, punctuation and articles: whole, without the year, and without other names.
+    """Spell titles without case, accents, punctuation and articles: whole, without the year, and without other names.
 
     The titles are worked on as one text, which is a hundred times as quick as one by one.
     """
@@ -71,7 +71,7 @@ class Index:
         return self._levels[1].to_pylist()
 
     def near(self, text: str, most: int = 5) -> list[int]:
-        """Items whose titles hold the text, and then those that it may be a misspelling of."""
+        """Find items whose titles hold the text, and then those that it may be a misspelling of."""
         from rapidfuzz import fuzz, process
 
         if not (wanted := _forms([text])[1][0].as_py()):
@@ -86,7 +86,7 @@ def _has_article(title: str) -> bool:
 
 
 def first_alike(titles: list[str]) -> np.ndarray:
-    """For each title, the place of the first that differs only by case or spacing. An empty one is like no other."""
+    """Find the first title that differs from each only by case or spacing. An empty one is like no other."""
     firsts: dict[str | int, int] = {}
     keys = (" ".join(title.casefold().split()) or place for place, title in enumerate(titles))
     return np.array([firsts.setdefault(key, place) for place, key in enumerate(keys)], np.int32)
@@ -100,7 +100,7 @@ def _is_in_capitals(title: str) -> bool:
 
 @lru_cache(maxsize=2**16)
 def citation(title: str) -> str:
-    """A title as a sentence names it. A long one ends where its details begin.
+    """Shorten a title for a sentence. A long one ends where its details begin.
 
     >>> citation("Acme Daily Face Cream with Aloe, Fragrance Free, for Dry and Sensitive Skin, 8 Ounce (Pack of 2)")
     'Acme Daily Face Cream with Aloe'
@@ -120,7 +120,7 @@ def _is_whole(name: str) -> bool:
 
 
 def readable(title: str) -> str:
-    """'The Godfather' for 'Godfather, The (1972)', and 'Jumbo Bag' for 'JUMBO  BAG'."""
+    """Tidy a title: 'The Godfather' for 'Godfather, The (1972)', and 'Jumbo Bag' for 'JUMBO  BAG'."""
     title = " ".join((html.unescape(title) if ";" in title else title).split())
     if _YEAR.search(title):
         title = title.partition(" (")[0] or title

@@ -9,10 +9,10 @@ from scipy import sparse
 from whyrec.features.chance import discoveries, p_values
 
 _PRIOR = 0.4  # in expected pairs
-_FEW = 10  # items of a fact, below which it leans on its predicate
+_FEW = 10  # A fact of fewer items leans on its predicate.
 _FEWEST_PEOPLE = 3
 _FALSE_SHARE = 0.02  # of the facts with a sure lift may have it by chance
-_ENTRIES = 2**19  # of likes that are multiplied at a time
+_ENTRIES = 2**19  # This many likes are multiplied at a time.
 
 
 def tally(likes: sparse.csr_array, holds: sparse.csr_array) -> np.ndarray:
@@ -39,7 +39,7 @@ def _observed_and_expected(tallied: np.ndarray, holds: sparse.csr_array) -> tupl
 
 
 def lift(tallied: np.ndarray, holds: sparse.csr_array, predicates: Sequence[str] | None = None) -> np.ndarray:
-    """Of each fact, from the sum of `tally`. With `predicates`, a fact of few items is drawn toward its kind's."""
+    """Compute each fact's lift from the sum of `tally`. With `predicates`, a rare fact is drawn toward its kind's."""
     observed, expected = _observed_and_expected(tallied, holds)
     prior = np.ones(len(observed))
     if predicates is not None and len(prior):

@@ -36,9 +36,8 @@ def _text_or_flag(value: Any) -> Any:
 
 File = Annotated[Path, AfterValidator(_beside_the_file)]  # from the project file's folder
 Database = Annotated[str, AfterValidator(_url_or_file)]
-Text = Annotated[
-    str, BeforeValidator(_text)
-]  # which may be typed as a number, as an id or a column's place is
+# which may be typed as a number, as an id or a column's place is
+Text = Annotated[str, BeforeValidator(_text)]
 ONE_OR_MANY = BeforeValidator(_listed)
 Texts = Annotated[tuple[Text, ...], ONE_OR_MANY]
 Values = Annotated[tuple[Annotated[str, BeforeValidator(_text_or_flag)], ...], ONE_OR_MANY]

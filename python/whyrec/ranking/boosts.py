@@ -33,7 +33,7 @@ def with_boosts(rules: Rules, stock: Stock, mute: Any, boost: Any, citable: int)
 
 
 def split_strengths(stock: Stock, boost: Any) -> tuple[list[tuple[Any, Any]], list[Any]]:
-    """The conditions that come with a strength, and the others. In {"year": 1997}, the number is an object."""
+    """Part the conditions that come with a strength from the others. In {"year": 1997}, the number is an object."""
     strengths: list[tuple[Any, Any]] = []
     asked: list[Any] = []
     for each in [boost] if isinstance(boost, Mapping) else stock.conditions(boost):
@@ -61,7 +61,7 @@ def _is_strength(stock: Stock, key: Any, value: Any) -> bool:
 def _asked(
     stock: Stock, conditions: Sequence[Any], strength: float, citable: int
 ) -> tuple[tuple[int, ...], list[Boost]]:
-    """The items of the history among these, and a boost for each of the others."""
+    """Return the items of the history among these, and a boost for each of the others."""
     items, boosts = [], []
     for each in conditions:
         if (number := stock.catalog.items.number(each)) >= 0:
@@ -82,14 +82,14 @@ def _promotion(stock: Stock, condition: Any, strength: Any) -> Boost:
 
 
 def gaps_of(best: Lists) -> np.ndarray:
-    """The unit of each person's boosts, from their best `DEPTH` items."""
+    """Return the unit of each person's boosts, from their best `DEPTH` items."""
     ends, scores = best.offsets(), np.append(best.scores, 0)
     # It is a little more, so that a muted item falls below those that it would tie with.
     return np.abs(scores[ends[:-1]] - scores[ends[1:] - 1]) * (best.lengths > 0) * 1.01 + 1e-9
 
 
 def _places(boost: Boost, items: np.ndarray) -> np.ndarray:
-    """Where each of these is among the boost's items, or -1."""
+    """Find each of these among the boost's items, or give -1."""
     places = boost.items.searchsorted(items)
     return np.where(np.append(boost.items, -1)[places] == items, places, -1)
 
@@ -110,7 +110,7 @@ def boost_parts(rules: Rules, gap: float, items: np.ndarray) -> list[GroupParts]
 
 
 def promoted(rules: Rules, items: np.ndarray) -> np.ndarray:
-    """Which of these a pin or the shop's own boost has moved up."""
+    """Mark those of the items that a pin or the shop's own boost has moved up."""
     found = np.isin(items, [pin.item for pin in rules.pins])
     for boost in rules.boosts:
         if boost.features is None and boost.strength > 0:

@@ -12,7 +12,8 @@ from whyrec.scoring.request_scorer import RequestScorer
 
 class Candidates(NamedTuple):
     lists: Lists
-    amounts: np.ndarray | None = None  # What each item of a history adds to each, if it was found on the way.
+    # Each item of a history adds this to each candidate, if that was found on the way.
+    amounts: np.ndarray | None = None
 
 
 class Unscored(NamedTuple):
@@ -37,7 +38,7 @@ class Unscored(NamedTuple):
 class Scored(NamedTuple):
     """Every score is at hand, as boosts and some scorers need."""
 
-    scores: np.ndarray  # People by items.
+    scores: np.ndarray  # It has a row for each person and a column for each item.
     sieve: Sieve
     threads: int | None
     worthy: np.ndarray | None = None  # If it is set, only these items are listed unless they are pinned.

@@ -13,7 +13,7 @@ _OPERATORS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": opera
 _OPERATORS |= {"!=": operator.ne, "==": operator.eq, "=": operator.eq}
 _COMPARISON = re.compile(f"([^<>=!]+)({'|'.join(_OPERATORS)})([^<>=!]+)")
 _DATE = re.compile(r"\d{4}-\d\d(-\d\d([T ].*)?)?")
-_UNITS = {4: "Y", 7: "M", 10: "D"}  # by the length of a date
+_UNITS = {4: "Y", 7: "M", 10: "D"}  # The length of a date tells its unit.
 
 
 def _seconds(text: str) -> float:
@@ -22,12 +22,12 @@ def _seconds(text: str) -> float:
 
 
 def _floored(seconds: np.ndarray, unit: str) -> np.ndarray:
-    """So that a year, a month or a day is compared as a whole."""
+    """Round times down, so that a year, a month or a day is compared as a whole."""
     return (seconds.astype("M8[s]").astype(f"M8[{unit}]") - np.datetime64(0, "s")) / np.timedelta64(1, "s")
 
 
 def _ends(facts: Facts, features: list[int]) -> tuple[np.ndarray, np.ndarray, bool]:
-    """The lowest and highest that each item's value can be, and whether the values are times."""
+    """Return the lowest and highest that each item's value can be, and whether the values are times."""
     names = [facts.names(feature)[1] for feature in features]
     if (exact := facts.measures.get(facts.predicates[features[0]])) is not None:
         # A date's fact is its decade or year, and its measure is in seconds.
@@ -41,12 +41,12 @@ def _ends(facts: Facts, features: list[int]) -> tuple[np.ndarray, np.ndarray, bo
 
 
 def compared(facts: Facts, text: str) -> np.ndarray | None:
-    """The items that surely pass, or None if the text is no comparison. An item without a value fails."""
+    """Return the items that surely pass, or None if the text is no comparison. An item without a value fails."""
     if not (parts := _COMPARISON.fullmatch(text)):
         return None
     predicate, sign, wanted = (part.strip() for part in parts.groups())
     if not facts.has_predicate(predicate) and (":" in predicate or not bounds(wanted)):
-        return None  # it may be a fact's own name
+        return None  # It may be a fact's own name.
     low, high, timed = _ends(facts, facts.with_predicate(predicate))
     if np.isnan(low).all():
         raise InputError(

@@ -65,14 +65,14 @@ def _exclude(stock: Stock, exclude: Any) -> list[Filter]:
 
 
 def is_by_person(allow: Any) -> bool:
-    """Whether it gives each person's own candidates. The keys of any other mapping, such as titles, are items."""
+    """Tell whether it gives each person's own candidates. The keys of any other mapping, such as titles, are items."""
     if isinstance(allow, Mapping):
         return bool(allow) and not any(map(is_single, allow.values()))
     return hasattr(allow, "columns") and len(allow.columns) > 1
 
 
 def candidate_pairs(allow: Any) -> tuple[Ids, pd.DataFrame]:
-    """The people whom `allow` names, in its order, and each pair of a person and a candidate."""
+    """Return the people whom `allow` names, in its order, and each pair of a person and a candidate."""
     if not isinstance(allow, Mapping):
         pairs = as_pairs(allow)
         return Ids(pairs["user"].unique()), pairs
@@ -81,7 +81,7 @@ def candidate_pairs(allow: Any) -> tuple[Ids, pd.DataFrame]:
 
 
 def own_candidates(catalog: Catalog, named: Ids, pairs: pd.DataFrame, users: UserBatch) -> Pattern:
-    """One row for each of the `users`."""
+    """Return a row of candidates for each of the `users`."""
     asked = users.ids.values.take(users.numbers)
     if (lacking := named.numbers(asked) < 0).any():
         raise InputError(f"allow has no candidates for the user {asked[lacking][0]!r}. Give them a list too.")

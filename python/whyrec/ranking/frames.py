@@ -9,14 +9,14 @@ import pyarrow as pa
 
 try:
     from pandas.api.internals import create_dataframe_from_blocks
-except ImportError:  # before pandas 3
+except ImportError:  # Only pandas 3 has it.
     create_dataframe_from_blocks = None
 
-_TEXT = pd.Series(["text"]).dtype  # which depends on the version of pandas
+_TEXT = pd.Series(["text"]).dtype  # It depends on the version of pandas.
 
 
 def column(values: list[Any], dtype: Any = None) -> Any:
-    """By default of text, or of lists."""
+    """Make a column, by default of text or of lists."""
     if dtype is None:
         dtype = np.dtype(object) if values and isinstance(values[0], list) else _TEXT
     if isinstance(dtype, np.dtype):

@@ -52,14 +52,14 @@ class GivenHistory(NamedTuple):
         return 1 if self.users is None else len(self.users)
 
     def alone(self, width: int) -> Histories:
-        """One history for each of its people. They keep their times, even if the fit had none."""
+        """Return one history for each of its people. They keep their times, even if the fit had none."""
         semantics = self.semantics
         if self.interactions.times is not None and not semantics.timed:
             semantics = replace(semantics, timed=True, dated=True)
         return Histories.empty(self.people, width).apply(self.interactions, semantics)
 
     def after(self, histories: Histories, people: np.ndarray) -> Histories:
-        """`histories`, each followed by the rows of one of its people, or by nothing for -1."""
+        """Return `histories`, each followed by the rows of one of its people, or by nothing for -1."""
         order = np.argsort(self.interactions.rows, kind="stable")
         offsets = self.interactions.rows[order].searchsorted(np.arange(self.people + 1))
         offsets, which = gathered(offsets, people)
@@ -68,7 +68,7 @@ class GivenHistory(NamedTuple):
 
 
 def read_activity(catalog: Catalog, events: Any) -> Activity:
-    """The events of `update`, which must name their users."""
+    """Read the events of `update`, which must name their users."""
     rows = _as_list_or_table(events)
     if not _is_table(rows) or not _names_users(rows):
         raise InputError("The events have no column of users. Give a table with user and item.")
@@ -76,7 +76,7 @@ def read_activity(catalog: Catalog, events: Any) -> Activity:
 
 
 def _activity(catalog: Catalog, rows: Any) -> tuple[Activity, bool]:
-    """Without guests. It also tells whether the table names its users."""
+    """Read a table without its guests, and tell whether it names its users."""
     if not (named := _names_users(rows)):
         rows = as_table(rows, "The history").frame.assign(user=0)
     table = as_reported(rows, catalog.kinds, as_log=catalog.semantics.is_log, allow_empty=True)
@@ -100,7 +100,7 @@ def _as_list_or_table(history: Any) -> Any:
 
 
 def _framed(history: Any) -> Any:
-    """Records as a table, and a list of items as it is."""
+    """Turn records into a table, and leave a list of items as it is."""
     if not any(isinstance(each, Mapping | list | np.ndarray) for each in history):
         return history
     if not all(isinstance(each, Mapping) for each in history):
@@ -111,7 +111,7 @@ def _framed(history: Any) -> Any:
 
 
 def _holds_ratings(series: pd.Series) -> bool:
-    """Whether it maps items to ratings, and is not a column of items."""
+    """Tell whether it maps items to ratings, and is not a column of items."""
     if series.dtype.kind not in "iuf" or KEY.matches([str(series.name)]):
         return False
     by_item = KEY.matches([str(series.index.name)]) or (

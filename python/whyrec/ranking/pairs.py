@@ -10,7 +10,7 @@ from whyrec.ranking.ranker import Ranker
 
 
 def pair_scores(ranker: Ranker, request: Request, rows: np.ndarray, items: np.ndarray) -> np.ndarray:
-    """`rows` are people of the request. No filter applies, so that every pair has a score."""
+    """Score each pair. `rows` are people of the request. No filter applies, so that every pair has a score."""
     width, asked = len(ranker.catalog), rows.astype(np.int64) * len(ranker.catalog) + items
     candidates = patterns.of_cells(asked, request.size, width)
     longest = int(np.diff(candidates[0]).max(initial=1))
@@ -29,7 +29,7 @@ def _source(ranker: Ranker, request: Request, sieve: kernels.Sieve) -> Source:
 
 
 def audience_of(ranker: Ranker, request: Request, item: int, n: int) -> Request:
-    """The request for this item alone, and for the `n` people with the highest scores for it.
+    """Narrow the request to this item, and to the `n` people with the highest scores for it.
 
     It leaves out those of whom nothing is known, and those whose own list could not hold the item.
     """

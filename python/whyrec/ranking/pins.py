@@ -15,7 +15,7 @@ _KEYS = ("item", "rank", "from", "until")
 
 
 def pins_of(catalog: Catalog, pin: Any) -> tuple[Pin, ...]:
-    """Records with an item, a rank and dates; ranks by item; or items, which take the first ranks in turn."""
+    """Read records with an item, a rank and dates; or ranks by item; or items, which take the first ranks in turn."""
     if isinstance(pin, Mapping):
         pin = [pin] if "item" in pin else [{"item": item, "rank": rank} for item, rank in pin.items()]
     records = [each if isinstance(each, Mapping) else {"item": each} for each in listed(pin)]
@@ -48,7 +48,7 @@ def _pin(item: int, record: Mapping[str, Any], place: int) -> Pin:
 
 
 def _span(when: Any) -> tuple[float, float]:
-    """The Unix seconds at which a day or a moment starts and ends. Without a zone, it is in UTC."""
+    """Return the Unix seconds at which a day or a moment starts and ends. Without a zone, it is in UTC."""
     if isinstance(when, str):
         when = _parsed(when)
     if isinstance(when, datetime):

@@ -44,7 +44,7 @@ def placing(ranker: Ranker, request: Request, source: Scored, item: int) -> Plac
 
 
 def _first(ranker: Ranker, request: Request, source: Scored, n: int, page: int) -> np.ndarray:
-    """The first `n` items, or a few more, of a list that is asked for in pages of this length."""
+    """Return the first `n` items, or a few more, of a list that is asked for in pages of this length."""
     pages = [request._replace(n=page, offset=start, explain=False) for start in range(0, n, page)]
     return np.concatenate([ranker.choose(each, source).lists.indices for each in pages])
 

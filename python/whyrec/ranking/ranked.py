@@ -35,19 +35,18 @@ class Ranked:
 
     lists: Lists = field(repr=False)
     catalog: Catalog = field(repr=False)
-    # For each list: its user's place among `users`, and whether the model had a history to go by.
+    # Each list has its user's place among `users`, and whether the model had a history to go by.
     users: Ids | None = field(default=None, repr=False)
     numbers: Any = field(default=None, repr=False)
     personal: Any = field(default=None, repr=False)
-    reasons: Mapping[str, Sequence[object]] = field(
-        default_factory=dict, repr=False
-    )  # These are further columns.
+    # These are further columns.
+    reasons: Mapping[str, Sequence[object]] = field(default_factory=dict, repr=False)
     offset: int = field(default=0, repr=False)  # It is the number of places before each list's first.
     promoted: Any = field(default=None, repr=False)  # It is set only where a rule may promote.
 
     @classmethod
     def joined(cls, pieces: "list[Ranked]") -> "Ranked":
-        """The answers for several batches of one request."""
+        """Join the answers for several batches of one request."""
         first = pieces[0]
         numbers = np.concatenate([each.numbers for each in pieces])
         personal = np.concatenate([each.personal for each in pieces])
@@ -84,7 +83,7 @@ class Ranked:
         return columns | dict(self.reasons)
 
     def records(self) -> list[Record]:
-        """The rows of `frame`, as plain values."""
+        """Return the rows of `frame`, as plain values."""
         columns = self._columns(plain=True)
         values = [each.tolist() if isinstance(each, np.ndarray) else each for each in columns.values()]
         return cast(
@@ -92,12 +91,12 @@ class Ranked:
         )
 
     def frame(self) -> pd.DataFrame:
-        """What `Model.recommend` returns."""
+        """Return what `Model.recommend` returns."""
         return frames.frame(self._columns(plain=False))
 
 
 def _ids(ids: Ids, numbers: np.ndarray, plain: bool) -> Any:
-    """As a list of plain values, or else as an array of their own type."""
+    """Return ids as a list of plain values, or else as an array of their own type."""
     if not plain and (len(numbers) > 100 or ids.values.dtype.kind in "mM"):
         taken = ids.values.take(numbers)
         return taken.to_numpy(copy=True) if isinstance(taken.dtype, np.dtype) else taken.array

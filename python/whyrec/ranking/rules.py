@@ -15,7 +15,7 @@ from whyrec.ranking.pins import pins_of
 from whyrec.ranking.query import Query
 from whyrec.ranking.stock import Stock
 
-MOST_APART = 64  # facts, since each has a bit of one word
+MOST_APART = 64  # Each fact that is kept apart has a bit of one word.
 
 
 def rules_of(stock: Stock, query: Query, citable: int) -> Rules:
@@ -72,7 +72,7 @@ def _apart(stock: Stock, apart: Any) -> Apart | None:
 
 
 def beside(rules: Rules, stock: Stock, items: np.ndarray) -> Rules:
-    """For a list that is shown with these items, as on a product's page. It has none of their families or foes."""
+    """Adapt the rules to a list that is shown with these items. It leaves out their families and what is kept apart."""
     editions = stock.catalog.editions
     if editions is not None:
         rules = rules.filtered(Filter("family", ~np.isin(editions, editions[items])))

@@ -19,12 +19,12 @@ class Exclusions(NamedTuple):
     """Cells, as in `patterns`."""
 
     hidden: np.ndarray
-    seen: np.ndarray  # What `seen` leaves out.
-    within: np.ndarray | None  # What `seen` keeps the list to, if it does.
+    seen: np.ndarray  # `seen` leaves these out.
+    within: np.ndarray | None  # `seen` keeps the list to these, if it does.
 
 
 def sieve_of(catalog: Catalog, request: Request) -> Sieve:
-    """Which items each person's list may hold."""
+    """Tell which items each person's list may hold."""
     histories, allowed = request.users.histories, request.rules.allowed
     is_plain = histories.ledger is None and request.candidates is None and catalog.families is None
     if is_plain and request.seen in ("exclude", "include", "only"):

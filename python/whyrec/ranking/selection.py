@@ -7,11 +7,11 @@ from whyrec.domain.request import Rules
 from whyrec.kernels import Lists, Raw
 from whyrec.ranking.boosts import DEPTH
 
-_DIVERSITY_WORK = 50  # multiply-adds for the likeness of two items
+_DIVERSITY_WORK = 50  # The likeness of two items takes this many multiply-adds.
 
 
 def depth_for(rules: Rules, n: int, offset: int) -> int:
-    """How many candidates are tried first."""
+    """Tell how many candidates are tried first."""
     if rules.diversity:
         # It leaves the offset out, so that the pages of one list are chosen from the same candidates.
         return max(DEPTH, 4 * n)
@@ -24,7 +24,7 @@ def depth_for(rules: Rules, n: int, offset: int) -> int:
 def selected(
     candidates: Lists, pinned: Lists | None, rules: Rules, likeness: Raw | None, n: int, threads: int | None
 ) -> Lists:
-    """Up to `n` of each row's candidates. `pinned` has each row's pinned items, with their scores."""
+    """Select up to `n` of each row's candidates. `pinned` has each row's pinned items, with their scores."""
     ranks: dict[int, int] = {}
     for pin in rules.pins:
         ranks.setdefault(pin.item, pin.rank)
@@ -39,5 +39,5 @@ def selected(
 
 
 def unfinished(candidates: Lists, depth: int, chosen: Lists, n: int) -> np.ndarray:
-    """The rows whose list is short, though there may be more candidates."""
+    """Return the rows whose list is short, though there may be more candidates."""
     return np.flatnonzero((chosen.lengths < n) & (candidates.lengths == depth))

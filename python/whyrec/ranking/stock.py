@@ -22,15 +22,15 @@ from whyrec.ranking.comparisons import compared
 NO_FEATURE = -1
 
 _OR = re.compile(r"\s+or\s+")
-_MOST_KEPT = 5_000_000  # items in all the matches that are kept for later requests
+_MOST_KEPT = 5_000_000  # The matches that are kept for later requests hold at most this many items in all.
 
 
 class Match(NamedTuple):
     """The items that a condition names."""
 
     name: str
-    items: np.ndarray  # They rise.
-    features: np.ndarray  # For each, a feature of it that the condition names. A comparison names none.
+    items: np.ndarray  # These are in rising order.
+    features: np.ndarray  # Each item has one feature that the condition names. A comparison names none.
 
     def mask(self, width: int) -> np.ndarray:
         mask = np.zeros(width, bool)
@@ -46,7 +46,7 @@ class Stock:
     _groups: dict[str, Raw] = field(default_factory=dict, init=False)
 
     def conditions(self, given: Any) -> list[Any]:
-        """Of one or many. A pair is one fact only if it starts with a predicate."""
+        """Read one condition or many. A pair is one fact only if it starts with a predicate."""
         if isinstance(given, tuple) and len(given) == 2 and self.catalog.facts.has_predicate(str(given[0])):
             return [given]
         if isinstance(given, Mapping):
@@ -54,7 +54,7 @@ class Stock:
         return [] if given is None else list(listed(given))
 
     def match(self, condition: Any) -> Match:
-        """A fact, a comparison, or a list of which any one will do."""
+        """Find the items that match a fact, a comparison, or any one of a list."""
         if isinstance(condition, list | set | frozenset):
             return _any_of([self.match(each) for each in condition])
         key = tuple(map(id_key, condition)) if isinstance(condition, tuple) else id_key(condition)
@@ -86,7 +86,7 @@ class Stock:
         return Match(name, items, features[items])
 
     def groups(self, predicate: str) -> Raw:
-        """Items by the objects of a predicate."""
+        """Group items by the objects of a predicate."""
         if (found := self._groups.get(predicate)) is None:
             facts = self.catalog.facts
             found = kernels.raw(facts.holds[:, facts.with_predicate(predicate)])
@@ -110,7 +110,7 @@ class Stock:
 
     @cached_property
     def default_rules(self) -> Rules:
-        """Those of a request that sets none. A fee is listed only if `allow` names it."""
+        """The rules of a request that sets none. A fee is listed only if `allow` names it."""
         merchandise = self.catalog.merchandise
         return self.standing_rules.filtered(*(() if merchandise is None else [Filter("fee", merchandise)]))
 

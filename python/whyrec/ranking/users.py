@@ -42,7 +42,7 @@ def resolve_users(known: People | None, catalog: Catalog, user: Any, history: An
 
 
 def anonymous(histories: Histories) -> UserBatch:
-    """One history that is nobody's, such as a basket."""
+    """Make one history that is nobody's, such as a basket."""
     return UserBatch(_NOBODY, np.zeros(1, np.int64), histories)
 
 
@@ -79,7 +79,7 @@ def _new_users(given: GivenHistory, known: People | None, width: int) -> UserBat
 
 
 def as_pairs(pairs: Any) -> pd.DataFrame:
-    """The user and item of every row, repeats included."""
+    """Return the user and item of every row, repeats included."""
     if isinstance(pairs, list | tuple | np.ndarray):
         if any(is_single(pair) or len(pair) < 2 for pair in pairs):
             raise InputError("Give a list of (user, item) pairs, or a table with those columns.")

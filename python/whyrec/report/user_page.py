@@ -25,7 +25,7 @@ _STEERING = {"only": "Only", "exclude": "Without", "mute": "Less of", "boost": "
 class Node(NamedTuple):
     name: str
     note: str
-    stated: bool = True  # as opposed to learned from ratings
+    stated: bool = True  # A fact is either stated or learned from ratings.
 
 
 class Link(NamedTuple):
@@ -37,13 +37,13 @@ class Link(NamedTuple):
 class Paths(NamedTuple):
     """Items of the history, the steps between them and a recommendation, and the links of the two."""
 
-    sources: list[tuple[Node, int]]  # each with the number of its sentence
+    sources: list[tuple[Node, int]]  # Each has the number of its sentence.
     steps: list[Node]
     links: list[Link]
 
 
 def user_page(model: Model, user: Any = None, *, history: Any = None, n: int = 10, **steering: Any) -> str:
-    """A self-contained HTML page of what `model.recommend` gives one person with these arguments, and why."""
+    """Make a self-contained HTML page of what `model.recommend` gives one person with these arguments, and why."""
     if "explain" in steering:
         raise InputError("A page always explains. Leave out explain=.")
     query, fitted = Query.of(user=user, history=history, n=n, **steering), fitted_of(model)
@@ -80,7 +80,7 @@ def user_page(model: Model, user: Any = None, *, history: Any = None, n: int = 1
 
 
 def _asked(stock: Stock, steering: dict[str, Any], narrator: Narrator) -> list[str]:
-    """What the list was asked to be. A shop's own boosts are not the customer's business."""
+    """Say what the list was asked to be. A shop's own boosts are not the customer's business."""
 
     def name(each: Any) -> str:
         item = stock.catalog.items.number(each)
@@ -107,7 +107,7 @@ def _item(account: Account, place: int) -> Node:
 
 
 def _strongest_items(account: Account) -> list[Node]:
-    """The best rated first, and of those the latest. An item that was just listed leads."""
+    """Sort by rating, best first, and then the latest first. An item that was just listed leads."""
     rows = account.history
     keys = [-np.nan_to_num(key, nan=np.inf) for key in (rows.times, rows.ratings) if key is not None]
     citable = [at for at in np.lexsort([rows.items, *keys]) if account.narrator.citable[rows.items[at]]]
@@ -116,7 +116,7 @@ def _strongest_items(account: Account) -> list[Node]:
 
 def _profile(model: Model, user: Any, history: Any) -> list[dict[str, Any]]:
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore", InputWarning)  # making the list has given them
+        warnings.simplefilter("ignore", InputWarning)  # Making the list has given them already.
         return model.profile(user, _PROFILE_ROWS, history=history).to_dict("records")
 
 

@@ -21,7 +21,7 @@ class Component(NamedTuple):
     """A scorer's place in a blend. Its scores are divided by exp(scale[0]) * (the history's strength)^scale[1]."""
 
     scorer: Scorer
-    weights: Pair = (1.0, 1.0)  # for short histories, and for long ones
+    weights: Pair = (1.0, 1.0)  # The first is for short histories, and the second for long ones.
     scale: Pair = (0.0, 0.0)
     repeat_weights: Pair | None = None  # These are for a candidate that is in the history.
 
@@ -29,7 +29,7 @@ class Component(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Blend:
     components: Sequence[Component]
-    ends: Pair = (0.0, 1.0)  # the logarithms of a short history's length and a long one's
+    ends: Pair = (0.0, 1.0)  # These are the logarithms of a short history's length and a long one's.
     threads: int | None = None
     width: int = field(init=False)
     _foreign: list[Component] = field(init=False)
@@ -46,7 +46,10 @@ class Blend:
         vars(self).update(width=width, _foreign=foreign, _native=native)
 
     def is_native(self, seen: str) -> bool:
-        """Whether `rank` can make such a list. A scorer that weighs only items of the history may not bear on it."""
+        """Tell whether `rank` can make such a list.
+
+        A scorer that weighs only items of the history may not bear on it.
+        """
         others = [component for component in self._foreign if not isinstance(component.scorer, Repeats)]
         return not others or (seen == "exclude" and not any(any(component.weights) for component in others))
 
@@ -67,7 +70,9 @@ class Blend:
         )
 
     def _multipliers(self, histories: Histories) -> np.ndarray:
-        """Users by parts by 2: for a candidate outside the history, and for one in it."""
+        """Return two multipliers for each user and component: for a candidate outside the history, and for one in
+        it.
+        """
         return self._native.multipliers(histories.native).reshape(len(histories), len(self.components), 2)
 
     def scores(self, histories: Histories) -> np.ndarray:
@@ -84,7 +89,7 @@ class Blend:
         return out
 
     def sampled(self, histories: Histories, candidates: np.ndarray) -> np.ndarray:
-        """Of a native blend: each row's scores for its own row of candidates."""
+        """Score each row's own candidates. The blend must be native."""
         threads = threads_for(histories, self.width, self.threads)
         return self._native.sampled(histories.native, candidates, threads).reshape(candidates.shape)
 
@@ -96,7 +101,7 @@ class Blend:
         n: int,
         explained: bool,
     ) -> tuple[Lists, np.ndarray]:
-        """Of a native blend: the lists and, if `explained`, each one's `Parts.amounts`, flat and end to end."""
+        """Return a native blend's lists and, if `explained`, each one's `Parts.amounts`, flat and end to end."""
         threads = threads_for(histories, self.width, self.threads)
         (_, barred), mode, _ = sieve
         repeats = None if mode == "exclude" and barred is histories.items else self._repeats(histories)
@@ -104,7 +109,7 @@ class Blend:
         return Lists(*lists), amounts
 
     def _repeats(self, histories: Histories) -> np.ndarray | None:
-        """What each entry adds to its own item."""
+        """Return what each entry adds to its own item."""
         found = [
             self._multipliers(histories)[histories.rows, at, 1] * scorer.own_scores(histories)
             for at, (scorer, *_) in enumerate(self.components)
@@ -113,7 +118,10 @@ class Blend:
         return np.sum(found, axis=0) if found else None
 
     def amounts_of_lists(self, histories: Histories, lists: Lists, amounts: np.ndarray | None) -> np.ndarray:
-        """Of a native blend: each list's `Parts.amounts`, flat and end to end. `rank` may have found `amounts`."""
+        """Return each list's `Parts.amounts` in a native blend, flat and end to end.
+
+        `rank` may have found `amounts`.
+        """
         if amounts is None:
             listed = enumerate(np.split(lists.indices, lists.offsets()[1:-1])[: len(histories)])
             each = (self._native.amounts(histories.between(row, row + 1).native, own) for row, own in listed)

@@ -13,7 +13,7 @@ _DAMPING = 0.15
 
 
 def lowest_of_best(scores: np.ndarray, histories: Histories, n: int) -> np.ndarray:
-    """Of each row's best `n` unseen scores, the lowest that is positive, or else 1."""
+    """Find the lowest positive one of each row's best `n` unseen scores, or else give 1."""
     best = kernels.top_n(scores, n, None, histories.pattern)
     lowest = np.full(len(scores), np.inf)
     np.minimum.at(lowest, best.rows()[best.scores > 0], best.scores[best.scores > 0])
@@ -28,7 +28,7 @@ class Damped:
     """
 
     rated: Scorer
-    by_facts: Linear  # of all items
+    by_facts: Linear  # It scores all items.
 
     @property
     def width(self) -> int:

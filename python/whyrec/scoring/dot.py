@@ -33,7 +33,7 @@ class FoldedIn:
     rates: tuple[float, float, float, float]
     seed: int
     epochs: int
-    starts: tuple[Vocabulary, sparse.csr_array] | None = None  # where the factors are facts
+    starts: tuple[Vocabulary, sparse.csr_array] | None = None  # It is given where the factors are facts.
     threads: int | None = None
 
     @property
@@ -74,7 +74,7 @@ class FoldedIn:
 
 @dataclass(frozen=True, eq=False)
 class Cosine:
-    """Of a user's starting vector and an item's."""
+    """Scores by the cosine of a user's starting vector and an item's."""
 
     vocabulary: Vocabulary
     vectors: sparse.csr_array

@@ -17,15 +17,15 @@ class Factors(NamedTuple):
 
     sources: np.ndarray
     candidates: np.ndarray
-    first: int = 0  # of the candidates; those before it get nothing
+    first: int = 0  # The candidates before this one get nothing.
 
     @property
     def shape(self) -> tuple[int, int]:
         return len(self.sources), self.first + len(self.candidates)
 
 
-Weights: TypeAlias = kernels.Matrix | Factors  # sources by candidates
-# From sources, one candidate, their weights and features of the candidate: sources by features.
+Weights: TypeAlias = kernels.Matrix | Factors  # Its rows are sources, and its columns candidates.
+# It takes sources, one candidate, their weights and the candidate's features, and gives sources by features.
 Split = Callable[[np.ndarray, int, np.ndarray, np.ndarray], np.ndarray]
 
 
@@ -34,12 +34,14 @@ class Weighing(NamedTuple):
 
     like_from: float | None = None
     dislike: float = 1.0
-    count_power: float = 0.0  # of the number of its events
-    fading: str = "hyperbolic"  # or "exponential", both by the number of later items; or "half-life", by age
-    length: float | None = None  # of the fading, if there is one
+    count_power: float = 0.0  # An item counts as its number of events to this power.
+    # It is "hyperbolic" or "exponential", by the number of later items, or "half-life", by age.
+    fading: str = "hyperbolic"
+    length: float | None = None  # The fading has this length, if there is one.
     now: float = -np.inf
-    step: float = 1.0  # the time between the items of a plain list
-    rating_power: float = 0.0  # where ratings count plays or hours: of each, against the history's usual one
+    step: float = 1.0  # This much time lies between the items of a plain list.
+    # Where ratings count plays or hours, each counts against the history's usual one to this power.
+    rating_power: float = 0.0
     kinds: int = 0  # If any of these `kind_bits` is set, only items with such an event count.
 
     def strengths(self, histories: Histories) -> np.ndarray:
@@ -65,10 +67,10 @@ def _tilted_split(
 class Linear:
     weights: Weights
     weighing: Weighing
-    kind: str = "item"  # of what `split` doesn't give to a fact
+    kind: str = "item"  # This is the kind of whatever `split` doesn't give to a fact.
     split: Split | None = None
     threads: int | None = None
-    width: int = 0  # if there are more candidates than have weights
+    width: int = 0  # It is set if there are more candidates than have weights.
     term: _core.Term = field(init=False)
     _alone: _core.Blend = field(init=False)
 
@@ -80,7 +82,7 @@ class Linear:
         vars(self).update(term=term, width=width, _alone=alone)
 
     def tilted(self, scales: np.ndarray) -> "Linear":
-        """With each of the first candidates' weights multiplied by its scale."""
+        """Return a copy with each of the first candidates' weights multiplied by its scale."""
         weights: Any = self.weights
         scales = np.pad(
             scales[: self.width], (0, max(0, self.width - len(scales))), constant_values=1

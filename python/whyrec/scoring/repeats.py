@@ -57,13 +57,13 @@ class Habits:
     """What all people do with each item. Each person counts once, however often they come back to it."""
 
     intervals: np.ndarray  # The usual time from one purchase to the next.
-    loyalty: np.ndarray  # Of the people who had the item and came back, the share who had it again.
+    loyalty: np.ndarray  # Of the people who had the item and came back, this share had it again.
     kinds: Sequence[str]
-    people: np.ndarray  # For each of those kinds of event, how many had one with the item.
+    people: np.ndarray  # For each of those kinds of event, this many people had one with the item.
 
     @staticmethod
     def tally(catalog: Catalog, kinds: Sequence[str]) -> Callable[[Histories], np.ndarray]:
-        """The statistic that `of` needs. It adds up over users."""
+        """Count the statistic that `of` needs. It adds up over users."""
         return partial(_tally, [catalog.kinds.code(name) for name in kinds])
 
     @classmethod
@@ -92,7 +92,7 @@ class Repeats:
         return [*MEASURES, *(name.format(kind) for kind in self.habits.kinds for name in OF_A_KIND)]
 
     def measures(self, histories: Histories) -> np.ndarray:
-        """Entries by measures."""
+        """Return a row of measures for each entry."""
         calendar, habits, items = self.catalog.calendar, self.habits, histories.items
         if histories.events is None or calendar is None:
             return np.zeros((len(items), len(self.weights)))
@@ -136,7 +136,7 @@ class Repeats:
         return np.stack(found, axis=1) * histories.likes(self.catalog.like_from)[:, None]
 
     def own_scores(self, histories: Histories) -> np.ndarray:
-        """Of each entry."""
+        """Score each entry's own item."""
         return (self.measures(histories) * self.weights).sum(axis=1)
 
     def scores(self, histories: Histories) -> np.ndarray:

@@ -14,7 +14,7 @@ from whyrec.scoring.linear import Factors
 
 @dataclass(frozen=True, eq=False)
 class ByTerms:
-    """For weights that are multiples of dot products, in which a feature has its own term."""
+    """Splits weights that are multiples of dot products, in which a feature has its own term."""
 
     vocabulary: Vocabulary
     sources: Matrix
@@ -34,10 +34,10 @@ class ByTerms:
 
 @dataclass(frozen=True, eq=False)
 class ByDirections:
-    """For a candidate whose vector is a multiple of the sum of its features' directions."""
+    """Splits the weights of a candidate whose vector is a multiple of the sum of its features' directions."""
 
     vocabulary: Vocabulary
-    holds: sparse.csr_array  # items by columns: how much of each direction
+    holds: sparse.csr_array  # It tells how much of each direction each item has.
     directions: np.ndarray
     factors: Factors
 
@@ -53,12 +53,12 @@ class ByDirections:
 
 @dataclass(frozen=True, eq=False)
 class ByRegression:
-    """For a ridge regression in which each fact is a row, like a user who has its items."""
+    """Splits the weights of a ridge regression in which each fact is a row, like a user who has its items."""
 
     vocabulary: Vocabulary
-    facts: sparse.csr_array  # V: items by columns, weighted as they enter the regression
+    facts: sparse.csr_array  # This is V: the items' features, weighted as they enter the regression.
     ridges: np.ndarray
-    scales: np.ndarray  # that each candidate's weights were multiplied by afterward
+    scales: np.ndarray  # Each candidate's weights were multiplied by its scale afterward.
     weights: Matrix
     inverse: np.ndarray | None
 

@@ -14,14 +14,14 @@ from whyrec.domain.histories import Histories
 from whyrec.kernels import Matrix
 from whyrec.scoring.scorer import Concept, GroupParts, Parts
 
-Profiles = Callable[[Histories], Matrix]  # sparse rows, or padded dense ones
+Profiles = Callable[[Histories], Matrix]  # It gives sparse rows, or padded dense ones.
 
 _CELLS = 2**22
 _DISLIKE_VOTE = 0.25
 
 
 def rating_values(histories: Histories, like_from: float | None) -> np.ndarray:
-    """1 where there are no ratings. An item that was just listed gets the lowest rating that is a like."""
+    """Return the ratings, or 1 where there are none. An item that was just listed gets the lowest that is a like."""
     if histories.ratings is None:
         return np.full(len(histories.items), like_from or 1.0)
     return np.where(np.isnan(histories.ratings), like_from or 1.0, histories.ratings)
@@ -32,14 +32,14 @@ class UserNeighbors:
     others: Histories
     like_from: float | None
     profiles: Profiles
-    list_profiles: Profiles  # of the one who asks, when it is for a list
+    list_profiles: Profiles  # It gives the profile of someone who asks for a list.
     neighbors: int
     center: bool
     by_rating: bool
-    intents: sparse.csr_array | None = None  # where each column of the profiles is a concept
+    intents: sparse.csr_array | None = None  # It is given where each column of the profiles is a concept.
     threads: int | None = None
-    overall: bool = False  # a prediction asks the nearest of all users, and not the nearest of the raters
-    zero: bool = False  # and is 0 where none of them rated the item, and not the user's mean
+    overall: bool = False  # A prediction asks the nearest of all users, and not the nearest of the raters.
+    zero: bool = False  # A prediction is 0 where none of them rated the item, and not the user's mean.
 
     @property
     def width(self) -> int:
@@ -47,7 +47,7 @@ class UserNeighbors:
 
     @cached_property
     def _other_profiles(self) -> Matrix:
-        """Of unit length; if sparse, with a column for each user."""
+        """The others' profiles, of unit length. Sparse ones have a column for each user."""
         profiles = _unit(self.profiles(self.others))
         return profiles if isinstance(profiles, np.ndarray) else profiles.T.tocsr()
 
@@ -68,7 +68,7 @@ class UserNeighbors:
         return marks, self.others.sums(marks[self.others.items])
 
     def _means(self, histories: Histories) -> np.ndarray:
-        """Each user's mean rating, or for an empty history everyone's."""
+        """Return each user's mean rating, or for an empty history everyone's."""
         sums = histories.sums(rating_values(histories, self.like_from))
         if histories.lengths.all():
             return sums / histories.lengths
@@ -99,13 +99,13 @@ class UserNeighbors:
         return nearest.matrix(len(self.others))
 
     def _asked(self, cosines: np.ndarray) -> np.ndarray:
-        """Those of the users among whom a prediction looks for raters."""
+        """Keep the users among whom a prediction looks for raters."""
         return self._highest(cosines).toarray().astype(np.float32) if self.overall else cosines
 
     def predicted(
         self, histories: Histories, cosines: np.ndarray, rows: np.ndarray, items: np.ndarray
     ) -> np.ndarray:
-        """A rating for each pair, given the similarity of each history to each of the others."""
+        """Predict a rating for each pair, given the similarity of each history to each of the others."""
         cosines, threads = self._asked(cosines), kernels.threads_for(self.threads, len(rows) * 1000)
         pairs = rows.astype(np.int64), np.maximum(items, 0).astype(np.int64)
         means = _core.neighbor_means(cosines, kernels.raw(self._raters), *pairs, self.neighbors, threads)
@@ -119,7 +119,7 @@ class UserNeighbors:
         return [(start, histories.between(start, start + size)) for start in range(0, len(histories), size)]
 
     def predict(self, histories: Histories, rows: np.ndarray, items: np.ndarray) -> np.ndarray:
-        """A rating for each pair. An item of -1 has no raters."""
+        """Predict a rating for each pair. An item of -1 has no raters."""
         predictions, order = np.empty(len(rows)), np.argsort(rows, kind="stable")
         for start, block in self._blocks(histories):
             at = order[slice(*rows[order].searchsorted([start, start + len(block)]))]
@@ -168,7 +168,7 @@ class UserNeighbors:
         return GroupParts("concept", shares.data[:, None] * (terms @ votes), concepts=concepts)
 
     def _others_with(self, history: Histories, items: np.ndarray) -> int:
-        """How many people have all these items. One who has nothing beyond the history may be the user."""
+        """Count how many people have all these items. One who has nothing beyond the history may be the user."""
         users = np.flatnonzero(np.bincount(self._raters[items].indices) == len(items))
         theirs = self.others.take(users)
         alike = theirs.sums(~np.isin(theirs.items, history.items)) == 0

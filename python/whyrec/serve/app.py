@@ -34,7 +34,7 @@ def create_app(
     request_log: bool = True,
     guarded: bool = True,
 ) -> FastAPI:
-    """What `whyrec serve` runs, to run or mount yourself. Call it in the process that will serve.
+    """Make the app that `whyrec serve` runs, to run or mount yourself. Call it in the process that will serve.
 
     Args:
         model: A model file. When it is replaced, the new one is taken up.
@@ -107,7 +107,7 @@ async def _refuse(_: Request, error: Exception) -> Response:
 
 
 def _causes(error: RequestValidationError) -> str:
-    """'n: Input should be less than or equal to 500.' Of the forms that a field may take, the nearest is named."""
+    """Word each fault, as in 'n: Input should be less than or equal to 500.' A field's nearest form is named."""
     causes: dict[str, str] = {}
     for each in sorted(error.errors(), key=lambda each: each["type"].endswith("_type")):
         steps = [step for step in each["loc"][1:] if isinstance(step, int) or not _is_form(step)]

@@ -11,7 +11,7 @@ from whyrec.domain.interactions import FIRST_DATE
 
 
 def history(catalog: Catalog, own: Histories, offset: int, n: int) -> dict[str, Any]:
-    """The latest first, or else the best rated."""
+    """List a person's items, the latest first or else the best rated."""
     ratings = np.full(len(own.items), np.nan) if own.ratings is None else own.ratings
     order = -np.nan_to_num(ratings, nan=np.inf) if own.times is None else -own.times
     liked = own.likes(catalog.like_from)
@@ -38,7 +38,7 @@ def _date(time: float) -> float | None:
 
 
 def _events(catalog: Catalog, own: Histories, entry: int) -> list[dict[str, Any]]:
-    """Those that stand, the latest first. A model of ratings keeps none."""
+    """List the events that stand, the latest first. A model of ratings keeps none."""
     if (events := own.events) is None:
         return []
     return [

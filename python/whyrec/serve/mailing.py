@@ -20,7 +20,7 @@ from whyrec.shop.recorder import MOST_PENDING
 from whyrec.shop.shown import Page, list_id
 from whyrec.shop.slots import Slot
 
-_CHUNK = 2000  # people in one table
+_CHUNK = 2000  # One table holds this many people.
 _TYPES = {
     **dict.fromkeys(("user", "placement", "variant", "list", "item"), "string"),
     "rank": "int64",
@@ -47,7 +47,7 @@ class Mailing:
         self._live.close()
 
     def everyone(self) -> list[str]:
-        """Whom the model or the store knows, but for the forgotten, and for visitors who have signed in."""
+        """List all whom the model or the store knows, but for the forgotten, and for visitors who have signed in."""
         live, served = self._live, self._live.served
         known = [
             user
@@ -61,7 +61,7 @@ class Mailing:
     def tables(
         self, names: Sequence[str], users: Sequence[str | None], items: Sequence[str], with_ids: bool
     ) -> Iterator[pd.DataFrame]:
-        """A row for each item. Lists with ids count as shown once `record` is called."""
+        """Yield tables with a row for each item. Lists with ids count as shown once `record` is called."""
         self._shop.lineup.check_names(names)
         said: dict[str, None] = {}
         for start in track(range(0, max(len(users), 1), _CHUNK), "Filling"):

@@ -26,7 +26,7 @@ class Metrics:
         self.events = Counter("whyrec_events", "Events stored.", registry=own)
 
     def text(self, gauges: dict[str, tuple[str, float]]) -> bytes:
-        """The counts of all workers, and the `gauges` of this one."""
+        """Return the counts of all workers, and the `gauges` of this one."""
         registry = self._own
         if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
             multiprocess.MultiProcessCollector(registry := CollectorRegistry())

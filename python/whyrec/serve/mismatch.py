@@ -4,13 +4,13 @@ from whyrec.data.database.event_store import Store
 from whyrec.models import Model
 from whyrec.models.model import fitted_of
 
-_SAMPLE = 1000  # events at each end of the store
-_ENOUGH = 10  # different items, below which they may all just be new
-_KNOWN = 0.1  # the share of them that a shop's own model knows at the very least
+_SAMPLE = 1000  # This many events are read at each end of the store.
+_ENOUGH = 10  # Fewer different items than this may all just be new.
+_KNOWN = 0.1  # A shop's own model knows at least this share of them.
 
 
 def mismatch(model: Model, store: Store) -> str | None:
-    """Why it seems to be another shop's model, if it does. Raises StoreError."""
+    """Say why it seems to be another shop's model, if it does. It may raise StoreError."""
     fitted = fitted_of(model)
     if fitted.stored:
         return None if fitted.stored[0] == store.name else "it was fitted with another event store"

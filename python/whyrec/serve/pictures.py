@@ -38,7 +38,7 @@ class Pictures:
                 self._origins = _origins(self._catalog)
 
     def _posted(self) -> dict[str, str]:
-        """Those of the items that were sent to the server."""
+        """Return the pictures of the items that were sent to the server."""
         column = self._shop.lineup.project.catalog.image or "image"
         images = {each.item: (each.facts or {}).get(column) for each in self._shop.live.items()}
         return {item: image for item, image in images.items() if isinstance(image, str)}

@@ -93,7 +93,7 @@ class Rulebook:
             self._live.mend("rules")
 
     def _take_up(self, path: Path, text: str, strict: bool) -> None:
-        """Raises InputError, and then changes nothing."""
+        """Take up a project file, or raise InputError and change nothing."""
         old, new = self.in_force, InForce(text, Lineup(parse_project(text, path)), self._live, {})
         try:
             for model in new.lineup.models:

@@ -25,7 +25,7 @@ from whyrec.serve.guard import Keys, is_loopback
 from whyrec.serve.limits import IDLE_SECONDS
 from whyrec.serve.rulebook import ProjectFile
 
-_SETTINGS = "WHYREC_WORKER"  # by which the parent hands `create_app`'s arguments to its workers
+_SETTINGS = "WHYREC_WORKER"  # The parent hands `create_app`'s arguments to its workers in this variable.
 
 
 def _app(settings: dict[str, Any]) -> FastAPI:
@@ -33,7 +33,7 @@ def _app(settings: dict[str, Any]) -> FastAPI:
     handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
     log.handlers, log.propagate = [handler], False
     log.setLevel(logging.INFO)
-    logging.getLogger("whyrec").setLevel(logging.WARNING)  # what it tells of each table that it reads
+    logging.getLogger("whyrec").setLevel(logging.WARNING)  # It would tell of each table that it reads.
     threadpool_limits(1)
     return create_app(**settings)
 
@@ -71,7 +71,8 @@ def run(settings: dict[str, Any], host: str, port: int, workers: int = 1, browse
             f"Give another {spelled(host=...)} or {spelled(port=...)}."
         ) from error
     with listener, ExitStack() as stack:
-        app: Any = _app(settings)  # also with workers, where a fault would only make them start over and over
+        # It is made here too, since in a worker a fault would only make it start over and over.
+        app: Any = _app(settings)
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         port = listener.getsockname()[1]
         url = f"http://{f'[{host}]' if ':' in host else host}:{port}/"
@@ -79,7 +80,7 @@ def run(settings: dict[str, Any], host: str, port: int, workers: int = 1, browse
         if browse:
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
         if workers > 1:
-            # In memory where that can be, since a full disk ends a process that writes to a mapped file.
+            # It lies in memory where it can, since a full disk ends a process that writes to a mapped file.
             place = "/dev/shm" if os.access("/dev/shm", os.W_OK) and Path("/dev/shm").is_dir() else None
             folder = stack.enter_context(tempfile.TemporaryDirectory(dir=place))
             if settings.get("project"):
@@ -101,5 +102,5 @@ def run(settings: dict[str, Any], host: str, port: int, workers: int = 1, browse
             uvicorn.Server(uvicorn.Config(app, **options)).run([listener])
         else:
             listener.close()
-            gc.collect()  # the model, which only the workers need
+            gc.collect()  # This frees the model, which only the workers need.
             uvicorn.run(app, factory=True, workers=workers, host=host, port=port, **options)

@@ -33,11 +33,11 @@ class Service:
         return await _in(self._workers, work, *arguments)
 
     async def read(self, work: Callable[..., T], *arguments: Any, quick: bool = True) -> T | None:
-        """What needs the database, or None while that is down. It is the watcher that tries again."""
+        """Run what needs the database, or return None while that is down. It is the watcher that tries again."""
         live = self.live
         if "reading" not in live.faults:
             try:
-                if live.store.is_local and quick:  # quicker than handing it to a thread
+                if live.store.is_local and quick:  # This is quicker than handing it to a thread.
                     return work(*arguments)
                 patience = None if live.store.is_local else limits.READ_SECONDS
                 return await asyncio.wait_for(_in(self._readers, work, *arguments), patience)
@@ -63,7 +63,7 @@ class Service:
         return call(served, people, options)
 
     async def write(self, work: Callable[..., T], *arguments: Any) -> T:
-        """Raises StoreError unless it is known to be durable."""
+        """Write to the store, and raise StoreError unless the change is known to be durable."""
         with self.live.trying("writing"):
             try:
                 return await asyncio.wait_for(_in(self._writer, work, *arguments), limits.WRITE_SECONDS)

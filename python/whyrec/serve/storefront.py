@@ -19,9 +19,9 @@ from whyrec.shop.shown import list_id
 from whyrec.shop.slots import Slot
 from whyrec.shop.visitors import Visitor, Visitors
 
-PULSE = 0.5  # seconds between two writes of the records, which is what a crash can lose of them
-_TIDY = 600  # seconds between two removals of old records
-_PATIENCE = 3  # seconds that results wait for the latest events to be credited
+PULSE = 0.5  # Records are written every so many seconds, which is what a crash can lose of them.
+_TIDY = 600  # Old records are removed every so many seconds.
+_PATIENCE = 3  # Results wait this many seconds for the latest events to be credited.
 
 
 class Visit(NamedTuple):

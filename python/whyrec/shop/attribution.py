@@ -14,7 +14,7 @@ from whyrec.domain.kinds import Kinds
 
 
 class Role(IntEnum):
-    """At one moment they take effect in this order."""
+    """The roles of events. At one moment they take effect in this order."""
 
     CLICK = 1
     PURCHASE = 2
@@ -29,7 +29,7 @@ class Step(NamedTuple):
 
 class Sale(NamedTuple):
     step: Step
-    units: float  # that were not returned
+    units: float  # These units were not returned.
 
     @property
     def revenue(self) -> float:
@@ -41,8 +41,8 @@ class Accounting:
     """How events are read."""
 
     kinds: Kinds
-    goal: str  # the kind that counts as a purchase
-    window: float  # the seconds after a click in which a purchase is credited to it
+    goal: str  # This kind of event counts as a purchase.
+    window: float  # A purchase is credited to a click for this many seconds.
 
     def role(self, event: str | None, rating: float | None, list_id: str | None = None) -> Role | None:
         """Any sign of interest that names a list is a click on it."""
@@ -55,7 +55,7 @@ class Accounting:
         return Role.CLICK if name == "click" or (list_id and kind.weight > 0) else None
 
     def steps(self, entries: Iterable[Entry]) -> list[Step]:
-        """The events that play a part, in the order of time."""
+        """Return the events that play a part, in the order of time."""
         steps = []
         for entry in entries:
             if (role := self.role(entry.event, entry.rating, entry.list)) and entry.quantity != 0:
@@ -75,9 +75,9 @@ def _at_latest(timestamp: float) -> float:
 
 
 def sales(steps: Iterable[Step]) -> list[Sale]:
-    """Each purchase, less what was returned. A line of an order that was sent again counts once."""
+    """Return each purchase, less what was returned. A line of an order that was sent again counts once."""
     sold: list[Sale] = []
-    standing: list[int] = []  # the places of those that have units left, the latest last
+    standing: list[int] = []  # These are the places of the sales that have units left, the latest last.
     lines = set()
     for step in steps:
         entry = step.entry
@@ -100,7 +100,7 @@ def sales(steps: Iterable[Step]) -> list[Sale]:
 
 
 def credits(steps: list[Step], shelves: Mapping[str, Shelf], window: float) -> dict[int, Credit]:
-    """What each event earns, by its position.
+    """Return what each event earns, by its position.
 
     Args:
         shelves: Where the item stood, in each list that is known to have shown it.
@@ -124,7 +124,9 @@ def credits(steps: list[Step], shelves: Mapping[str, Shelf], window: float) -> d
 
 
 def outcome(steps: list[Step], since: float) -> Outcome:
-    """All that they did from `since` on, whether or not a list led to it, and what they had bought until then."""
+    """Return all that they did from `since` on, whether or not a list led to it, and what they had bought until
+    then.
+    """
     later = [step for step in steps if _at_latest(step.entry.timestamp) >= since]
     clicks = {step.entry.list or step.moment for step in later if step.role is Role.CLICK}
     after = [sale for sale in sales(later) if sale.units > 0]

@@ -20,7 +20,7 @@ from whyrec.shop.attribution import Accounting, Role
 from whyrec.shop.shown import DAY
 
 _LENGTH = 10
-_VISIT = 3600  # seconds before an order, whose events would give it away
+_VISIT = 3600  # Events within this many seconds before an order would give it away.
 _DAYS = 7  # over which the rate is taken
 _AT_ONCE = 10  # orders that are checked in one turn
 _WAITING = 40  # orders, beyond which the oldest are left out
@@ -40,9 +40,8 @@ class HitRate:
     def __init__(self, store: Store, recall: Recall):
         self._store, self._recall, self._due = store, recall, 0.0
         self._orders: deque[_Order] = deque(maxlen=_WAITING)
-        self.latest: dict[str, Any] | None = (
-            None  # the model's rate and the bestsellers', of so many purchases
-        )
+        # the model's rate and the bestsellers', of so many purchases
+        self.latest: dict[str, Any] | None = None
 
     def note(self, events: Sequence[Event], accounting: Accounting) -> None:
         """The purchases among new events wait to be checked, unless they are old."""

@@ -22,14 +22,13 @@ from whyrec.shop.lineup import Lineup
 from whyrec.shop.recorder import PAUSE
 from whyrec.shop.shown import DAY, Shown, decode, first_id, locate, time_of
 
-_TURN = 500  # events, or people, in one transaction
-_GRACE = 5  # seconds for which an event waits for its list's record, which another worker may still hold
-_LINGER = (
-    600  # seconds after its last list, for which an experiment that is not in the project file is followed
-)
-_DROPPED = 5000  # old pages in one transaction
+_TURN = 500  # One transaction takes this many events, or people.
+_GRACE = 5  # An event waits this many seconds for its list's record, which another worker may still hold.
+# seconds after its last list, for which an experiment that is not in the project file is followed
+_LINGER = 600
+_DROPPED = 5000  # One transaction removes this many old pages.
 
-Pair = tuple[str | None, str | None, str]  # a user or else a guest's basket, and an item
+Pair = tuple[str | None, str | None, str]  # A pair is a user, or else a guest's basket, and an item.
 
 
 def settle(store: Store, lineup: Lineup, kinds: Kinds, patience: float) -> bool:
@@ -86,7 +85,9 @@ def _take_turn(book: Book, accounting: Accounting, running: Collection[str]) -> 
 
 
 def _next_changes(book: Book) -> tuple[list[Entry], set[str], int]:
-    """The next events, the accounts that visitors were merged into meanwhile, and the position that they reach."""
+    """Return the next events, the accounts that visitors were merged into meanwhile, and the position that they
+    reach.
+    """
     until = book.latest_position()
     after = book.first_to_credit(until)
     new, merged = book.entries_between(after, until, _TURN), book.merged(after, until, _TURN)
@@ -104,7 +105,7 @@ def _next_changes(book: Book) -> tuple[list[Entry], set[str], int]:
 
 
 def _shelves(item: str, steps: Iterable[Step], pages: Mapping[str, list[Shown]]) -> dict[str, Shelf]:
-    """Where each list that these events name showed the item. Once its record is gone, an earlier credit tells."""
+    """Find where each list that these events name showed the item. Once its record is gone, an earlier credit tells."""
     shelves = {}
     for _, _, entry in steps:
         if entry.list is None or (found := locate(entry.list)) is None:

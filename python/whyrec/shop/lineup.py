@@ -14,7 +14,7 @@ from whyrec.shop.slots import Design, Slot
 
 
 def dealt(experiment: str, user: str, shares: Mapping[str, float]) -> str:
-    """A person's variant. It is the same in every worker, and unrelated to theirs in another experiment."""
+    """Return a person's variant. It is the same in every worker, and unrelated to theirs in another experiment."""
     digest = hashlib.blake2b(f"{experiment}\n{user}".encode(), digest_size=8).digest()
     point = int.from_bytes(digest, "big") / 2**64
     for variant, share in shares.items():
@@ -27,9 +27,9 @@ class Lineup:
     def __init__(self, project: Project):
         self.project = project
         self.plain = {name: Slot(name, "", "", each) for name, each in project.placements.items()}
-        self.variants: dict[str, dict[str, Slot]] = {}  # by placement
+        self.variants: dict[str, dict[str, Slot]] = {}  # The keys are placements.
         self.designs: dict[str, Design] = {}  # by experiment
-        self._experiments: dict[str, str] = {}  # by placement
+        self._experiments: dict[str, str] = {}  # The keys are placements.
         for name, experiment in project.experiments.items():
             varied = experiment.placement
             self._experiments[varied] = name
@@ -74,7 +74,7 @@ class Lineup:
         ]
 
     def keys_of(self, slot: Slot, key: str) -> tuple[str, ...]:
-        """Where the project file sets one of a slot's keys."""
+        """Tell where the project file sets one of a slot's keys."""
         experiment = self.project.experiments.get(slot.experiment)
         if experiment and key in experiment.variants[slot.variant].model_fields_set:
             return "experiments", slot.experiment, "variants", slot.variant, key
@@ -96,11 +96,11 @@ class Lineup:
         return [self._experiments[name] for name in names if name in self._experiments]
 
     def rest_days(self, names: Sequence[str]) -> float:
-        """How far back showings count, or 0 if none of these placements rests its items."""
+        """Tell how far back showings count, or 0 if none of these placements rests its items."""
         return max(self._rest_days.values()) if any(self._rest_days[name] for name in names) else 0
 
     def slot(self, name: str, user: str | None, assigned: Mapping[str, str]) -> Slot:
-        """What a placement is for this person. Someone without an id takes no part in an experiment.
+        """Return what a placement is for this person. Someone without an id takes no part in an experiment.
 
         Args:
             assigned: The variants that they have been shown before, by experiment.

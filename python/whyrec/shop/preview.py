@@ -15,7 +15,7 @@ from whyrec.shop.pages import Ask, Source, Task
 from whyrec.shop.slots import Slot
 from whyrec.shop.visitors import Visitor
 
-_DEPTH = 500  # places that are searched in a list about items
+_DEPTH = 500  # This many places are searched in a list about items.
 _CAUSES = {
     "unavailable": "it is marked as unavailable",
     "fee": "it is a fee, such as postage",
@@ -54,7 +54,7 @@ def preview(slot: Slot, source: Source, ask: Ask, visitor: Visitor | None, why: 
 
 
 def _prices(catalog: Catalog) -> np.ndarray | None:
-    """Those of the column that is called price, or else of the one with the shortest name that holds the word."""
+    """Take prices from the column of that name, or else from the one with the shortest name that holds the word."""
     names = [name for name in catalog.facts.measures if "price" in name.casefold()]
     return catalog.facts.measures[min(names, key=len)] if names else None
 

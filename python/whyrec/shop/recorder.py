@@ -13,16 +13,16 @@ from whyrec.data.database.schema import ITEM_TOTALS, TOTALS
 from whyrec.shop.shown import DAY, Page, PageIds, Shown, encode, first_id
 from whyrec.shop.slots import Slot
 
-MOST_PENDING = 50_000  # pages that wait while the store takes no writes
-PAUSE = 0.03  # seconds between two transactions, in which events get the store's lock
-_BATCH = 1000  # pages in one transaction, during which events wait
+MOST_PENDING = 50_000  # This many pages may wait while the store takes no writes.
+PAUSE = 0.03  # Events get the store's lock in these seconds between two transactions.
+_BATCH = 1000  # One transaction takes this many pages, and events wait meanwhile.
 
 
 class Recorder:
     def __init__(self, store: Store):
         self._store, self._ids, self._flushing = store, PageIds(), threading.Lock()
         self.pending: list[Page] = []  # A page leaves only once it is stored.
-        self._designs: dict[str, Any] = {}  # of the experiments that pages may name
+        self._designs: dict[str, Any] = {}  # Pages may name these experiments.
         self.dropped = 0
 
     def page(self, moment: float, user: str | None, lists: list[Shown]) -> Page:

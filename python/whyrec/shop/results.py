@@ -37,7 +37,7 @@ def _tidy(row: Row) -> Row:
 def current(
     store: Store, lineup: Lineup, catalog: Catalog, days: int | None, patience: float
 ) -> dict[str, Any]:
-    """Of the lists that were shown in the last so many days, or ever. An experiment counts from its start.
+    """Report on the lists of the last so many days, or on all. An experiment counts from its start.
 
     Args:
         patience: The seconds that may go into crediting the latest events first.
@@ -78,7 +78,7 @@ def _titled(row: Row, catalog: Catalog) -> Row:
 
 
 def experiments(store: Store, running: Mapping[str, Any]) -> list[Row]:
-    """Those that are running, and then those that have ended."""
+    """List the running experiments, and then those that have ended."""
     sums = {(row["experiment"], row["variant"]): row for row in totals.moments(store)}
     ended = {name: design for name, design in totals.designs(store).items() if name not in running}
     return [

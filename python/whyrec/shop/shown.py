@@ -21,7 +21,7 @@ REASONS = {
 }
 
 _LIST_ID = re.compile(r"([0-9a-f]{23})-(\d{1,3})", re.ASCII)
-_TIME_DIGITS = 11  # for milliseconds, until the year 2527
+_TIME_DIGITS = 11  # They hold milliseconds until the year 2527.
 
 
 class Shown(NamedTuple):
@@ -52,7 +52,7 @@ class PageIds:
 
 
 def first_id(moment: float) -> str:
-    """A text that sorts before the id of every page from this moment on."""
+    """Return a text that sorts before the id of every page from this moment on."""
     return f"{max(0, int(moment * 1000)):0{_TIME_DIGITS}x}"
 
 
@@ -65,13 +65,13 @@ def list_id(page: str, place: int) -> str:
 
 
 def locate(list_id: str | None) -> tuple[str, int] | None:
-    """The page's id and the list's place in it, unless this is no list's id."""
+    """Return the page's id and the list's place in it, unless this is no list's id."""
     found = _LIST_ID.fullmatch(list_id or "")
     return (found[1], int(found[2])) if found else None
 
 
 def reason_of(row: Mapping[str, Any]) -> str:
-    """The letter for the kind of reason that a row gives."""
+    """Return the letter for the kind of reason that a row gives."""
     if row.get("promoted"):
         return "p"
     if not row.get("reason"):

@@ -12,8 +12,8 @@ from whyrec.ranking.query import Query
 from whyrec.ranking.ranker import Ranker
 from whyrec.ranking.stock import Stock
 
-_OF_A_LINE = 2  # the most items of one line in a list, unless the placement says otherwise
-_MUTED = -1.0  # the strength of a muted fact
+_OF_A_LINE = 2  # A list has at most this many items of one line, unless the placement says otherwise.
+_MUTED = -1.0  # A muted fact is a boost of this strength.
 _USUALLY_SEEN: dict[str, Seen] = {
     "recommend": "exclude",
     "popular": "exclude",
@@ -26,17 +26,18 @@ Design = dict[str, Any]  # an experiment's placement, shares and metric
 
 
 class Resolved(NamedTuple):
-    stock: Stock  # for which these hold
+    stock: Stock  # The rules hold for this stock.
     rules: Rules
-    faults: list[tuple[str, str]]  # the key and the cause, for each rule that names what the model lacks
-    warnings: list[str]  # such as of an id that it lacks, since lists of ids outlive their items
+    faults: list[tuple[str, str]]  # Each rule that names what the model lacks has its key and the cause here.
+    # An id that the model lacks is only warned of, since lists of ids outlive their items.
+    warnings: list[str]
 
 
 class Slot:
     def __init__(
         self, name: str, experiment: str, variant: str, placement: Placement, design: Design | None = None
     ):
-        """Outside an experiment, that and the variant are empty texts."""
+        """Outside an experiment, its name and the variant's are empty texts."""
         self.name, self.experiment, self.variant, self.placement = name, experiment, variant, placement
         self.design = design
         self.wording = read_wording(placement.wording) if placement.wording else None
@@ -47,7 +48,7 @@ class Slot:
         self._resolved: Resolved | None = None
 
     def resolved(self, ranker: Ranker) -> Resolved:
-        """They are looked up once for each model, and again when its stock changes."""
+        """Look the rules up once for each model, and again when its stock changes."""
         if (resolved := self._resolved) is None or resolved.stock is not ranker.stock:
             token = warned.set(warnings := list[str]())
             try:
@@ -91,7 +92,7 @@ class _Checker:
         self.faults: list[tuple[str, str]] = []
 
     def rules(self, options: dict[str, Any]) -> Rules:
-        """As for a list about items, where every boost is the shop's own."""
+        """Resolve the rules as for a list about items, where every boost is the shop's own."""
         return self._ranker.rules_about_items(Query(**options))
 
     def holds(self, key: str, options: dict[str, Any]) -> bool:

@@ -10,12 +10,11 @@ from typing import NamedTuple
 
 from scipy import special
 
-ALPHA = 0.05  # the chance that any interval of an experiment's metric ever misses
-FEWEST_PEOPLE = 100  # in each variant, below which a mean is too far from normal for an interval
-FEWEST_ACTIVE = 10  # people in the two variants who did anything
-_TIGHTEST_AT = (
-    5000  # people. From a fifth of that to a thousand times it, the width changes by about a quarter.
-)
+ALPHA = 0.05  # This is the chance that any interval of an experiment's metric ever misses.
+FEWEST_PEOPLE = 100  # With fewer in a variant, a mean is too far from normal for an interval.
+FEWEST_ACTIVE = 10  # So many people in the two variants must have done anything.
+# From a fifth of this many people to a thousand times it, the width changes by about a quarter.
+_TIGHTEST_AT = 5000
 _SPLIT_ALARM = 0.0001  # It is this low since the split is looked at as often as the results.
 
 
@@ -50,10 +49,10 @@ class Interval(NamedTuple):
 class Comparison(NamedTuple):
     """A variant against the control."""
 
-    difference: Interval  # for each person
-    lift: Interval | None  # as a share of the control's mean, unless that may be 0
-    baseline: float  # the control's mean
-    people: int  # in the two
+    difference: Interval  # It is for each person.
+    lift: Interval | None  # It is a share of the control's mean, unless that may be 0.
+    baseline: float  # This is the control's mean.
+    people: int  # The two variants have this many together.
     alpha: float
 
     @property
@@ -62,7 +61,9 @@ class Comparison(NamedTuple):
         return int(self.difference.low > 0) - int(self.difference.high < 0)
 
     def people_for(self, difference: float) -> int:
-        """How many the two variants need in all, for an interval to reach no further than this from its middle."""
+        """Tell how many people the two variants need in all, for an interval to reach no further than this from its
+        middle.
+        """
         unit = (self.difference.high - self.difference.estimate) / width(self.people, self.alpha)
         people = float(self.people)
         for _ in range(5):  # The width hardly depends on the people, so this settles at once.
@@ -71,13 +72,13 @@ class Comparison(NamedTuple):
 
 
 def width(people: float, alpha: float) -> float:
-    """In standard errors, from an interval's middle to its end. A test that is looked at only once has 1.96."""
+    """Return half an interval's width, in standard errors. A test that is looked at only once has 1.96."""
     spread = people * 8 / _TIGHTEST_AT
     return math.sqrt(2 * (spread + 1) / spread * math.log(math.sqrt(spread + 1) / alpha))
 
 
 def compare(variants: Sequence[Moments]) -> list[Comparison | None]:
-    """Each of the others against the first. It is None where there are too few people to say anything."""
+    """Compare each of the others with the first. A result is None where there are too few people to say anything."""
     control, *others = variants
     return [_compare(control, each, ALPHA / len(others)) for each in others]
 
@@ -106,7 +107,7 @@ def _compare(control: Moments, variant: Moments, alpha: float) -> Comparison | N
 
 
 def _lift(means: Sequence[float], variances: Sequence[float], reach: float) -> Interval | None:
-    """Fieller's interval for the ratio of the means, less 1. It holds 0 exactly when the difference's does."""
+    """Return Fieller's interval for the ratio of the means, less 1. It holds 0 exactly when the difference's does."""
     control, variant = means
     firm, other = (mean**2 - reach**2 * variance for mean, variance in zip(means, variances, strict=True))
     if firm <= 0 or control <= 0:
@@ -117,7 +118,7 @@ def _lift(means: Sequence[float], variances: Sequence[float], reach: float) -> I
 
 
 def fits_split(people: Sequence[int], shares: Sequence[float]) -> bool:
-    """Whether chance could have dealt the people so. If not, some variant's people are being lost."""
+    """Tell whether chance could have dealt the people so. If not, some variant's people are being lost."""
     expected = [share * sum(people) for share in shares]
     if min(expected) < 5:
         return True

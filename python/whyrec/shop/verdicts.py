@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from whyrec.shop.statistics import FEWEST_ACTIVE, FEWEST_PEOPLE, Comparison
 from whyrec.text import listing
 
-_WORTH_KNOWING = 0.05  # the least lift for which people are reckoned
+_WORTH_KNOWING = 0.05  # People are reckoned for no smaller lift than this.
 _MORE = {"revenue": ("more", "less"), "purchases": ("more", "fewer"), "clicks": ("more", "fewer")}
 
 
 def people_needed(comparison: Comparison | None) -> int | None:
-    """How many more people the two variants need, if the difference stays as it is and is worth knowing."""
+    """Tell how many more people the two variants need, if the difference stays as it is and is worth knowing."""
     if comparison is None or comparison.sign:
         return None
     difference = max(abs(comparison.difference.estimate), _WORTH_KNOWING * comparison.baseline)
@@ -20,7 +20,7 @@ def people_needed(comparison: Comparison | None) -> int | None:
 
 
 def winner(control: str, comparisons: Mapping[str, Comparison | None]) -> str | None:
-    """The best of the variants that beat the control, or else the control if it beats them all."""
+    """Pick the best of the variants that beat the control, or else the control if it beats them all."""
     better = {name: each.difference.estimate for name, each in comparisons.items() if each and each.sign > 0}
     if better:
         return max(better, key=better.__getitem__)

@@ -9,20 +9,20 @@ from whyrec.data.database.event_store import Store
 from whyrec.shop.recorder import Recorder
 from whyrec.shop.shown import DAY, Page, Shown, decode, first_id, time_of
 
-MOST_PAGES = 200  # of a person's latest, which count toward rest
+MOST_PAGES = 200  # So many of a person's latest pages count toward rest.
 _MOST_EVENTS = 1000
-_LATE = 5  # seconds by which another worker's page may reach the store late
-_ROOM = 20_000  # people and their pages at hand, which stay under about 60 MB
+_LATE = 5  # Another worker's page may reach the store this many seconds late.
+_ROOM = 20_000  # This many people and their pages are kept at hand, in under about 60 MB.
 _NO_INTEREST = ("impression", "skip")
 
 
 class Visitor:
     def __init__(self, account: str):
         self.account = account  # It is the id that was asked for, unless that has been merged.
-        self.variants: dict[str, str] = {}  # by experiment, as far as the store has them
+        self.variants: dict[str, str] = {}  # They are by experiment, as far as the store has them.
         self.pages: set[str] = set()
-        self.read_at: float | None = None  # when the store was last asked for their pages
-        self.engaged: dict[str, float] = {}  # the time of their latest event with each item
+        self.read_at: float | None = None  # The store was last asked for their pages at this time.
+        self.engaged: dict[str, float] = {}  # It has the time of their latest event with each item.
         self._showings: defaultdict[str, dict[str, list[float]]] = defaultdict(dict)
 
     def saw(self, page: str, lists: Iterable[Shown]) -> None:
@@ -37,7 +37,9 @@ class Visitor:
                     showings.setdefault(item, []).append(moment)
 
     def resting(self, placement: str, after: int, since: float) -> list[str]:
-        """The items that a placement has shown them so often since a time, and since they last touched the item."""
+        """Return the items that a placement has shown them so often since a time, and since they last touched the
+        item.
+        """
         showings = list(self._showings[placement].items())  # Another thread may add to it.
         return [item for item, times in showings if len(times) >= after and sorted(times)[-after] > since]
 
@@ -47,12 +49,12 @@ class Visitors:
 
     def __init__(self, store: Store, recorder: Recorder):
         self._store, self._recorder, self._lock = store, recorder, threading.Lock()
-        self._kept: OrderedDict[str, Visitor] = OrderedDict()  # the latest to be asked for last
+        self._kept: OrderedDict[str, Visitor] = OrderedDict()  # The latest to be asked for comes last.
         self._weights: dict[str, int] = {}
         self._size = self._changes = 0
 
     def drop(self, users: Collection[str | None] | None) -> None:
-        """Those of whom the store has news, or everyone."""
+        """Let go of those of whom the store has news, or of everyone."""
         with self._lock:
             self._changes += 1
             for user in list(self._kept) if users is None else users:
@@ -64,11 +66,11 @@ class Visitors:
             self._size -= self._weights.pop(user)
 
     def recall(self, user: str) -> Visitor:
-        """What is known without the store."""
+        """Return what is known without the store."""
         return self._kept.get(user) or Visitor(user)
 
     def look_up(self, user: str, experiments: Collection[str], rest_days: float, now: float) -> Visitor:
-        """With their variants in these experiments, and their pages of so many days. Raises StoreError."""
+        """Read a person's variants in these experiments and their pages of so many days. It may raise StoreError."""
         changes, visitor = self._changes, self._kept.get(user)
         if visitor is None or len(visitor.pages) > 2 * MOST_PAGES:
             visitor = Visitor(self._store.identity(user)[0])

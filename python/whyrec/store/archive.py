@@ -17,10 +17,11 @@ from whyrec.files import PathLike, replacing
 VERSION = 3
 
 _MAGIC = b"\x89WHYREC\n"
-_PREFIX = struct.Struct("<8sIIQQ")  # magic, version, CRC-32 of all that follows, header's bytes, file's bytes
+# It packs the magic, the version, a CRC-32 of all that follows, and the sizes of the header and the file.
+_PREFIX = struct.Struct("<8sIIQQ")
 _ALIGNMENT = 64
 _TYPES = ("<f4", "<f8", "|i1", "<i4", "<i8", "<u8", "|b1")
-_LARGE = 2**28  # bytes, from which a file is mapped unless the caller says otherwise
+_LARGE = 2**28  # A file of this many bytes is mapped, unless the caller says otherwise.
 
 
 def _aligned(offset: int) -> int:
@@ -58,7 +59,7 @@ def damaged(path: PathLike, fault: object) -> InputError:
 
 
 def read(path: PathLike, mapped: bool | None = None) -> Any:
-    """The tree that `write` was given, with read-only arrays."""
+    """Return the tree that `write` was given, with read-only arrays."""
     try:
         with Path(path).open("rb") as file:
             size = os.fstat(file.fileno()).st_size
@@ -66,7 +67,7 @@ def read(path: PathLike, mapped: bool | None = None) -> Any:
             if size >= _LARGE if mapped is None else mapped:
                 memory = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
             else:
-                memory = memoryview(mmap.mmap(-1, size))  # which is aligned, as bytes are not
+                memory = memoryview(mmap.mmap(-1, size))  # Unlike bytes, a map is aligned.
                 file.readinto(memory[_PREFIX.size :])
                 memory = memory.toreadonly()
     except OSError as error:

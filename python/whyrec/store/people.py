@@ -75,7 +75,7 @@ def _kind_from(tree: Tree) -> Kind:
 
 
 def _kinds_of_format_2(events: Tree | None) -> Kinds:
-    """It has no table, but each event has its weight. Its first kind stood for all that it had no name for."""
+    """Format 2 has no table of kinds, but each event has its weight. Its first kind stood for all unnamed ones."""
     if not events:
         return DEFAULT_KINDS
     found = decode(events, _EVENTS, {"kinds": _FORMAT_2_KINDS})

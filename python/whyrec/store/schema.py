@@ -29,7 +29,7 @@ def encode(values: Mapping[str, Any], forms: Mapping[str, str]) -> dict[str, Any
 
 
 def fields_of(source: object, forms: Mapping[str, str], **instead: Any) -> Tree:
-    """The attributes that these forms name, encoded."""
+    """Return the attributes that these forms name, encoded."""
     return encode(
         {name: instead[name] if name in instead else getattr(source, name) for name in forms}, forms
     )
@@ -43,7 +43,7 @@ def _encode(value: Any) -> Any:
 
 
 def check_offsets(offsets: np.ndarray, indices: np.ndarray) -> None:
-    """Of compressed rows, within which the indices rise."""
+    """Check the offsets of compressed rows, within which the indices must rise."""
     ensure(len(offsets) and offsets[0] == 0 and offsets[-1] == len(indices), "rows are out of bounds")
     ensure((offsets[1:] >= offsets[:-1]).all(), "rows are out of order")
     falls = np.flatnonzero(indices[1:] <= indices[:-1]) + 1

@@ -18,14 +18,14 @@ def lock_ledger(connection: sa.Connection) -> int:
 
 
 def accounts_of(connection: sa.Connection, users: Collection[str | None]) -> dict[str | None, str]:
-    """For those of the ids that have been merged into another."""
+    """Return the account of each of these ids that has been merged into another."""
     named = [user for user in users if user is not None]
     query = sa.select(MERGES.c.visitor, MERGES.c.account).where(MERGES.c.visitor.in_(named))
     return dict(connection.execute(query).tuples().all())
 
 
 def ids_of(connection: sa.Connection, user: str) -> list[str]:
-    """The account that an id stands for, and then its visitors."""
+    """Return the account that an id stands for, and then its visitors."""
     account = accounts_of(connection, [user]).get(user, user)
     return [account, *connection.scalars(sa.select(MERGES.c.visitor).where(MERGES.c.account == account))]
 
@@ -46,7 +46,7 @@ def describe(connection: sa.Connection, given: Mapping[str, Mapping[str, Any]], 
 
 
 def merge(connection: sa.Connection, visitor: str, account: str, position: int) -> int:
-    """Returns the number of events that moved."""
+    """Move a visitor's events to an account, and return their number."""
     accounts = accounts_of(connection, [visitor, account])
     account = accounts.get(account, account)
     if accounts.get(visitor, visitor) == account:
@@ -78,7 +78,7 @@ def _merge_exposures(connection: sa.Connection, visitor: str, account: str) -> N
 
 
 def remove(connection: sa.Connection, ids: Sequence[str]) -> tuple[int, int]:
-    """Returns the number of their events, and of all their rows. Totals name nobody, and stay."""
+    """Remove some people, and count their events and all their rows. Totals name nobody, and stay."""
     lock_ledger(connection)
     positions = sa.select(EVENTS.c.position).where(EVENTS.c.user.in_(ids))
     connection.execute(CREDITS.delete().where(CREDITS.c.position.in_(positions)))

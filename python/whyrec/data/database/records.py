@@ -23,14 +23,15 @@ from whyrec.data.database.schema import (
     TOTALS,
 )
 
-_MOST_VALUES = 30_000  # in one statement. SQLite takes 32,766.
+_MOST_VALUES = 30_000  # One statement takes this many values. SQLite allows 32,766.
+# of the statements that write rows. They are few, so that each is compiled once.
 _SIZES = (
     256,
     64,
     16,
     4,
     1,
-)  # of the statements that write rows. They are few, so that each is compiled once.
+)
 
 _PAGES_OF = (
     'SELECT id, lists FROM whyrec_pages WHERE "user" = :user AND id > :after ORDER BY id DESC LIMIT :most'
@@ -98,12 +99,12 @@ _ENTRY = [EVENTS.c[name] for name in Entry._fields[:-1]]
 
 
 def pages_of(store: Store, user: str, after: str, most: int) -> Sequence[tuple[str, str]]:
-    """The id and the lists of their latest pages whose ids follow `after`."""
+    """Return the id and the lists of their latest pages whose ids follow `after`."""
     return store.quickly(_PAGES_OF, user=user, after=after, most=most)
 
 
 def variants_of(store: Store, user: str) -> dict[str, str]:
-    """By experiment."""
+    """Return a person's variant in each experiment."""
     return dict(store.quickly(_VARIANTS_OF, user=user))
 
 
@@ -113,13 +114,13 @@ def accepted_rules(store: Store) -> str | None:
 
 
 def is_settled(store: Store, position: int) -> bool:
-    """Whether the events up to a position have been credited, and every exposed person has been counted."""
+    """Tell whether the events up to a position have been credited, and every exposed person has been counted."""
     return not any(store.quickly(_UNSETTLED, position=position)[0])
 
 
 @contextmanager
 def opened(store: Store) -> Iterator["Book"]:
-    """One transaction, in which nobody else writes records."""
+    """Open one transaction, in which nobody else writes records."""
     with store.writing() as connection:
         yield Book(connection)
 
@@ -130,7 +131,7 @@ class Book:
         self.position = identities.lock_ledger(connection)  # Events up to here have been credited.
 
     def _put(self, table: sa.Table, rows: Sequence[Sequence[Any]], on_conflict: str = "NOTHING") -> None:
-        """Many rows to a statement. Row by row, SQLite's driver would wait for the GIL after each."""
+        """Write many rows with each statement. Row by row, SQLite's driver would wait for the GIL after each."""
         names = ", ".join(f'"{column.name}"' for column in table.columns)
         keys = ", ".join(f'"{column.name}"' for column in table.primary_key)
         mark = "?" if self._connection.dialect.name == "sqlite" else "%s"
@@ -149,7 +150,7 @@ class Book:
         self._put(table, rows, "UPDATE SET " + ", ".join(f"{name} = excluded.{name}" for name in names))
 
     def add(self, table: sa.Table, amounts: Mapping[Any, Sequence[float]]) -> None:
-        """To the counts of a table of totals, by its key."""
+        """Add to the counts of a table of totals, by its key."""
         names = [column.name for column in table.columns if not column.primary_key]
         sums = ", ".join(f"{name} = {table.name}.{name} + excluded.{name}" for name in names)
         self._put(
@@ -160,12 +161,12 @@ class Book:
         return identities.accounts_of(self._connection, users)
 
     def forgotten_since(self, moment: float) -> dict[str, float]:
-        """The time at which each was forgotten, or a little later, by digest."""
+        """Return the time at which each person was forgotten, or a little later, by digest."""
         rows = self._connection.execute(FORGOTTEN.select().where(FORGOTTEN.c.position >= int(moment * 1e6)))
         return {digest: position / 1e6 for digest, position in rows}
 
     def add_pages(self, rows: Sequence[tuple[str, str | None, str]]) -> None:
-        """Each is an id, a user and lists."""
+        """Record pages, each of which has an id, a user and lists."""
         self._put(PAGES, rows)
 
     def pages(self, ids: Collection[str]) -> dict[str, str]:
@@ -207,12 +208,12 @@ class Book:
         return [Exposure(*row[:5], Outcome(*row[5:])) for row in rows]  # type: ignore[call-arg]
 
     def unsettled(self, most: int) -> set[str]:
-        """People whose exposures have not been counted."""
+        """Return people whose exposures have not been counted."""
         query = sa.select(EXPOSURES.c.user).where(sa.text("settled = 0")).limit(most)
         return set(self._connection.scalars(query))
 
     def merged(self, after: int, until: int, most: int) -> dict[int, str]:
-        """The account of each of the first merges, by position."""
+        """Return the account of each of the first merges, by position."""
         query = sa.select(MERGES.c.position, MERGES.c.account).where(
             MERGES.c.position.between(after + 1, until)
         )
@@ -223,7 +224,10 @@ class Book:
         return self._connection.execute(sa.select(STATE.c.position)).scalar_one()
 
     def first_to_credit(self, until: int) -> int:
-        """The position before which there is nothing to credit. Until a list has been shown, most events are passed."""
+        """Return the position before which there is nothing to credit.
+
+        Until a list has been shown, most events are passed.
+        """
         if any(self._connection.execute(table.select().limit(1)).first() for table in (TOTALS, EXPERIMENTS)):
             return self.position
         listed = (EVENTS.c.position > self.position) & EVENTS.c.list.is_not(None)
@@ -239,7 +243,7 @@ class Book:
     def entries_of(
         self, users: Collection[str], baskets: Collection[str], items: Collection[str] | None, until: int
     ) -> list[Entry]:
-        """Of these people and these guests' baskets, with any of the items or else with all."""
+        """Return the events of these people and these guests' baskets, with any of the items or else with all."""
         query = sa.select(*_ENTRY, *list(CREDITS.c)[1:]).outerjoin(
             CREDITS, CREDITS.c.position == EVENTS.c.position
         )
@@ -258,7 +262,7 @@ class Book:
         return [Entry(*row[:own], _credit(row[own:])) for row in rows]  # type: ignore[call-arg]
 
     def put_credits(self, credits: Mapping[int, Credit]) -> None:
-        """By the position of each event."""
+        """Store the credits, by the position of each event."""
         self._replace(CREDITS, [(position, *each.shelf, *each[1:]) for position, each in credits.items()])
 
     def advance(self, position: int) -> None:

@@ -18,12 +18,13 @@ from whyrec.domain.ids import id_key
 from whyrec.errors import InputError, require
 
 _CHUNK = 100_000
+# The other columns of lists are text.
 _TYPES = {
     "rank": sa.Integer,
     "score": sa.Double,
     "personal": sa.Boolean,
     "promoted": sa.Boolean,
-}  # the other columns of lists are text
+}
 _LOGIN = re.compile(r"(?P<user>[\w+]+://[^:/]*:)(?P<password>[^@]*(?:@(?:(?!\?\w+=)[^@])*)*)(?=@)")
 _MISTYPED = re.compile(r"^postgres(ql)?(\+\w+)?:|(^|[\s;])(host|dbname|password)\s*=", re.IGNORECASE)
 _NO_URL = "The database is no URL. Give an SQLite file, or postgresql://user:password@host/name."
@@ -45,7 +46,7 @@ def _url(database: str) -> sa.URL:
 
 
 def address(database: str, existing: bool = False) -> sa.URL:
-    """Of a URL, or of an SQLite file's path."""
+    """Read a URL, or the path of an SQLite file."""
     url = _url(database)
     # The URL may be an app's own, and name its driver. Only pg8000 takes options that psycopg doesn't.
     if url.get_backend_name() in ("postgres", "postgresql") and not url.drivername.endswith("+pg8000"):
@@ -64,14 +65,14 @@ def driver_options(url: sa.URL) -> dict[str, Any]:
 
 
 def name_of(url: sa.URL) -> str:
-    """Without a password."""
+    """Name a database without its password."""
     if url.get_backend_name() == "sqlite":
         return str(url.database)
     return url.set(drivername=url.get_backend_name(), query={}).render_as_string(hide_password=True)
 
 
 def cause(error: Exception) -> str:
-    """The database's own words, without the statement, whose values may be personal."""
+    """Return the database's own words, without the statement, whose values may be personal."""
     return (str(getattr(error, "orig", None) or error).strip() or type(error).__name__).splitlines()[0]
 
 
@@ -102,10 +103,10 @@ def _typed(cells: pd.Series) -> pd.Series:
 
 
 def read_query(database: str, query: str, name: str = "The query") -> Table:
-    """Its rows, to be read as a file's are. Nothing is committed."""
+    """Return a query's rows, to be read as a file's are. Nothing is committed."""
     url = address(database, existing=True)
     with _connected(url) as connection:
-        if url.get_backend_name() == "sqlite":  # whose driver commits a DROP by itself
+        if url.get_backend_name() == "sqlite":  # Its driver commits a DROP by itself.
             connection.exec_driver_sql("PRAGMA query_only = ON")
         result = connection.execution_options(no_parameters=True, stream_results=True).exec_driver_sql(query)
         names = distinct_names(list(result.keys()))
@@ -149,7 +150,7 @@ def write_lists(chunks: Iterable[pd.DataFrame], database: str, name: str) -> Non
 
 
 def _table_of_lists(connection: sa.Connection, name: str, columns: list[str]) -> sa.Table:
-    """Raises InputError if a table of that name holds something else."""
+    """Describe the table of lists. Raise InputError if a table of that name holds something else."""
     schema, _, name = name.rpartition(".")
     inspector = sa.inspect(connection)
     if inspector.has_table(name, schema or None):

@@ -17,14 +17,12 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-WAIT = 5  # seconds, for a lock or a connection
+WAIT = 5  # A lock or a connection is awaited for this many seconds.
 _SETTINGS = ("PRAGMA synchronous = FULL", "PRAGMA fullfsync = ON", "PRAGMA secure_delete = ON")
-_STEP = (
-    0.05  # seconds between two tries, and the longest that a checkpoint keeps writers waiting for a reader
-)
-_MOST_REWRITTEN = (
-    2**27
-)  # bytes. Writers wait while a file is rewritten, which takes a second or two at this size.
+# These seconds pass between two tries, and a checkpoint keeps writers waiting no longer for a reader.
+_STEP = 0.05
+# Writers wait while a file is rewritten, which takes a second or two at this many bytes.
+_MOST_REWRITTEN = 2**27
 _STATE = "SELECT name, position, schema_version FROM whyrec_state, pragma_schema_version"
 _SEARCH = """import mmap, sys
 with open(sys.argv[1], "rb") as file:
@@ -57,24 +55,23 @@ class SQLiteFile:
         self._path = Path(path).absolute()
         self._wal, self._shm = (Path(f"{self._path.resolve()}-{ending}") for ending in ("wal", "shm"))
         self._idle: deque[sqlite3.Connection] = deque()
-        self._lock = threading.RLock()  # over the witness
-        self._witness: sqlite3.Connection | None = (
-            None  # It keeps the watched files open, also without a name.
-        )
+        self._lock = threading.RLock()  # It guards the witness.
+        # It keeps the watched files open, also without a name.
+        self._witness: sqlite3.Connection | None = None
         self._identities: dict[Path, tuple[int, int] | None] = {}
         self._stamp = _Stamp(0, 0)
         self._on_disk: _State | None = None
         self._closed = self._overwritten = self.replaced = False
 
     def connect(self) -> sqlite3.Connection:
-        self.check()  # or it would pair a new database with the old one's log
+        self.check()  # It would otherwise pair a new database with the old one's log.
         connection = sqlite3.connect(self._path, WAIT, isolation_level=None, check_same_thread=False)
         for setting in _SETTINGS:
             connection.execute(setting)
         return connection
 
     def read(self, query: str, values: Mapping[str, Any]) -> Sequence[Any]:
-        """For what every request asks. The driver alone answers in a tenth of SQLAlchemy's time."""
+        """Read what every request asks. The driver alone answers in a tenth of SQLAlchemy's time."""
         try:
             connection = self._idle.pop()
         except IndexError:
@@ -87,7 +84,7 @@ class SQLiteFile:
                 self._close_idle()
 
     def log_ahead(self) -> None:
-        """So that readers never wait for a writer. The switch itself fails at once if another is making it."""
+        """Switch to a write-ahead log, so that readers never wait. The switch fails at once if another is making it."""
         deadline = time.monotonic() + WAIT
         while True:
             try:
@@ -154,7 +151,7 @@ class SQLiteFile:
         return _State(*rows[0]) if rows else None
 
     def _state_on_disk(self) -> _State | None:
-        """What the database file holds without its log. Between two checkpoints, that may make no sense."""
+        """Return what the database file holds without its log. Between two checkpoints, that may make no sense."""
         try:
             with closing(sqlite3.connect(f"{self._path.as_uri()}?immutable=1", uri=True)) as alone:
                 rows = alone.execute(_STATE).fetchall()
@@ -177,7 +174,7 @@ class SQLiteFile:
             time.sleep(_STEP)
 
     def erase(self, text: str) -> bool:
-        """Clear the files of a text whose rows were deleted. False if they may still hold it.
+        """Clear the files of a text whose rows were deleted. Return False if they may still hold it.
 
         SQLite zeroes a deleted row, but not the copies that it left behind when it moved the row between pages.
         """
@@ -198,7 +195,7 @@ class SQLiteFile:
             return True
 
     def rescue(self) -> Path | None:
-        """Once the files are replaced: save what the open ones hold, and keep their log from harming the new ones.
+        """Save what the open files hold once they are replaced, and keep their log from harming the new ones.
 
         Returns the copy, or None if there is nothing to save.
         """
@@ -220,13 +217,13 @@ class SQLiteFile:
     def _is_whole(self) -> bool:
         assert self._witness is not None
         try:
-            self._witness.execute("PRAGMA shrink_memory")  # so that it reads the file, and not its cache
+            self._witness.execute("PRAGMA shrink_memory")  # It must read the file, and not its cache.
             return self._witness.execute("PRAGMA integrity_check(1)").fetchall() == [("ok",)]
         except sqlite3.Error:
             return False
 
     def _set_log_aside(self) -> None:
-        """It is emptied too, since whoever has it open would write it into the new database on closing."""
+        """The log is emptied too, since whoever has it open would write it into the new database on closing."""
         with suppress(FileNotFoundError):  # Another worker was first.
             shutil.copyfile(self._wal, f"{self._path}.rescued-log")
             os.truncate(self._wal, 0)

@@ -12,10 +12,10 @@ import sqlalchemy as sa
 
 from whyrec.data.database.schema import AHEAD, EVENTS
 
-Row = Mapping[str, Any]  # of whyrec_events
-Person = tuple[str | None, str | None]  # a user, or a guest's basket
+Row = Mapping[str, Any]  # This is a row of whyrec_events.
+Person = tuple[str | None, str | None]  # A person is a user, or a guest's basket.
 
-_TICK = 0.001  # seconds
+_TICK = 0.001  # Undated rows lie this many seconds apart.
 
 _SINCE = sa.bindparam("since", type_=sa.Double)
 _COLUMNS = (EVENTS.c.user, EVENTS.c.basket, EVENTS.c.item, EVENTS.c.timestamp)
@@ -38,7 +38,7 @@ def _person(row: Row) -> Person:
 
 
 def _latest_stored(connection: sa.Connection, rows: Sequence[Row]) -> dict[tuple[Person, str], float]:
-    """For each person and item that may have an event as late as one of the rows."""
+    """Find the latest stored time of each person and item that may have an event as late as one of the rows."""
     people = {_person(row) for row in rows}
     since = min(row["timestamp"] for row in rows) - _TICK
     bounds = {"since": since, "position": math.floor(since * 1e6)}
@@ -55,7 +55,7 @@ def _latest_stored(connection: sa.Connection, rows: Sequence[Row]) -> dict[tuple
 
 
 def in_order(connection: sa.Connection, rows: Sequence[Row], undated: Collection[int]) -> dict[int, float]:
-    """The timestamp of each undated row, by its index. It needs the store's write lock.
+    """Give each undated row a timestamp, by its index. It needs the store's write lock.
 
     A person's time stands still unless it has to move, so that the lines of one order stay one basket.
     """
@@ -63,7 +63,8 @@ def in_order(connection: sa.Connection, rows: Sequence[Row], undated: Collection
         return {}
     latest = _latest_stored(connection, [rows[at] for at in undated])
     clocks: dict[Person, float] = {}
-    deeds: dict[tuple[Person, str], object] = {}  # what each pair's last row did, if it was undated
+    # It keeps what each pair's last row did, if that was undated.
+    deeds: dict[tuple[Person, str], object] = {}
     stamps = {}
     for at, row in enumerate(rows):
         person = _person(row)

@@ -40,7 +40,7 @@ class Joined(NamedTuple):
     position: tuple[str, int]  # It names the store, and how far it was read.
 
     def dataset(self) -> Dataset:
-        """For what takes tables. Among ratings, an event that has none gets that of a like."""
+        """Return the data as tables. Among ratings, an event that has none gets that of a like."""
         table = table_of(self.activity)
         if not self.activity.semantics.is_log and "rating" in table:
             given = table["rating"].dropna()
@@ -51,7 +51,10 @@ class Joined(NamedTuple):
 def interactions_of(
     events: Sequence[Event], rows: np.ndarray, items: np.ndarray, kinds: Kinds
 ) -> Interactions:
-    """Without a table, which would cost ten times a list. `rows` and `items` number each event's user and item."""
+    """Convert events without a table, which would cost ten times a list.
+
+    `rows` and `items` number their users and items.
+    """
     meanings = [_meaning(each, kinds) for each in events]
     baskets = None
     if named := [at for at, each in enumerate(events) if each.basket is not None]:
@@ -70,7 +73,7 @@ def interactions_of(
 
 
 def _meaning(event: Event, kinds: Kinds) -> tuple[int, float]:
-    """Its kind and quantity. The server has already made a return of a negative quantity that named no kind."""
+    """Return an event's kind and quantity. The server has made a return of a negative quantity that named no kind."""
     quantity = 1.0 if event.quantity is None else event.quantity
     if event.event is None:
         return UNNAMED, quantity
@@ -134,7 +137,7 @@ def joined(
     events: bool | None = None,
     kinds: Kinds = DEFAULT_KINDS,
 ) -> Joined:
-    """`base` and the facts and titles of `described`, with what the store has learned `after` a position.
+    """Join `base` and the facts and titles of `described` with what the store has learned `after` a position.
 
     Args:
         events: Without a `base`, whether to read the store as a log. By default it is one unless all are ratings.
@@ -160,7 +163,7 @@ def joined(
 
 
 def _merged(activity: Activity, accounts: Mapping[str, str]) -> Activity:
-    """With the rows of each visitor who has signed in under their account."""
+    """Put the rows of each visitor who has signed in under their account."""
     is_visitor = (
         np.array([key in accounts for key in activity.users.keys], bool) if accounts else np.zeros(0, bool)
     )
@@ -173,7 +176,7 @@ def _merged(activity: Activity, accounts: Mapping[str, str]) -> Activity:
 
 
 def _semantics_of(events: Sequence[Event], is_log: bool | None, kinds: Kinds) -> Semantics:
-    """Those that a file of these events would get."""
+    """Return the semantics that a file of these events would get."""
     if is_log is None:
         is_log = any(each.rating is None for each in events)
     if not is_log:

@@ -24,7 +24,9 @@ def _read(store: Store, query: sa.Executable) -> list[Row]:
 
 
 def by(store: Store, keys: Sequence[str], first_day: int) -> list[Row]:
-    """Lists, items shown, clicks, purchases and revenue, by some of day, placement, experiment, variant and reason."""
+    """Sum lists, items shown, clicks, purchases and revenue, by some of day, placement, experiment, variant and
+    reason.
+    """
     columns = [TOTALS.c[key] for key in keys]
     query = sa.select(*columns, *_sums(TOTALS)).where(TOTALS.c.day >= first_day)
     return _read(store, query.group_by(*columns).order_by(*columns))
@@ -40,12 +42,12 @@ def hits(store: Store, first_day: int) -> list[Row]:
 
 
 def designs(store: Store) -> dict[str, Any]:
-    """Of every experiment that has ever shown a list."""
+    """Return the design of every experiment that has ever shown a list."""
     return {name: json.loads(design) for name, design, _ in store.rows(EXPERIMENTS.select())}
 
 
 def moments(store: Store) -> list[Row]:
-    """For each variant: its people, its first exposure, and the sums that give each metric's mean and variance.
+    """Return each variant's people, its first exposure, and the sums that give each metric's mean and variance.
 
     A metric's `y` is a person's count after their exposure, and its `x` the count before.
     """

@@ -78,9 +78,8 @@ def _cells(sheet: Any, rows: int | None) -> dict[int, dict[int, str]]:
     """The text of the filled cells, by row and column."""
     from openpyxl.cell.read_only import EMPTY_CELL
 
-    stored = partial(
-        operator.is_not, EMPTY_CELL
-    )  # one formatted cell far to the right pads a row with thousands
+    # one formatted cell far to the right pads a row with thousands
+    stored = partial(operator.is_not, EMPTY_CELL)
     sheet.reset_dimensions()  # which other programs often state wrongly
     texts = (
         {cell.column: _cell(cell) for cell in filter(stored, row) if cell.value is not None}

@@ -47,7 +47,7 @@ def parse(text: str, name: str) -> Context:
 
 
 def _lines_for(height: int, width: int) -> int:
-    """Those that aren't blank, from the first count on."""
+    """Count the lines that such a context needs, from the first count on and without blank ones."""
     return 2 + height + width + (height if width else 0)
 
 

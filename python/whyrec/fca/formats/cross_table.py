@@ -11,7 +11,7 @@ from whyrec.fca.context import Context
 from whyrec.fca.matrices import BLANKS, CROSSES, from_lists
 from whyrec.fca.names import told_apart
 
-Line = tuple[int, list[str]]  # its number and its cells
+Line = tuple[int, list[str]]  # A line has its number and its cells.
 
 _NAME_COLUMNS = frozenset({"", "object", "objects", "name", "id"})
 
@@ -96,7 +96,7 @@ def _lacks_corner(header: list[str], body: list[Line]) -> bool:
 
 
 def _names_first(header: list[str], body: list[Line]) -> tuple[list[str], list[Line]]:
-    """Without empty columns, and with the objects' names in the first, if they are in another."""
+    """Drop the empty columns, and move the objects' names to the first if they are in another."""
     if not body or any(len(cells) != len(header) for _, cells in body):
         return header, body
     columns = [column for column in zip(header, *(cells for _, cells in body), strict=True) if any(column)]
@@ -108,7 +108,7 @@ def _names_first(header: list[str], body: list[Line]) -> tuple[list[str], list[L
 
 
 def _trimmed(cells: list[str]) -> list[str]:
-    """Without the empty columns that spreadsheets add."""
+    """Drop the empty columns that spreadsheets add."""
     return cells[: max((at for at, cell in enumerate(cells, 1) if cell), default=0)]
 
 

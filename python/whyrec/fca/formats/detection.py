@@ -14,22 +14,22 @@ from whyrec.files import PathLike
 
 _BURMEISTER = re.compile(r"\s*[Bb] *\n(?:.*\n)?\s*[0-9]+ *\n\s*[0-9]+\s")
 _NUMBER = re.compile(r"[0-9]{1,18}")
-_SAMPLE = 50_000  # lines
+_SAMPLE = 50_000  # The format is told from this many lines.
 _DOCUMENT = re.compile(r'\s*(?:(?P<JSON>(?:\[\s*)*\{\s*")|(?P<XML><\?xml|<ConceptualSystem))')
-_RECORDS = (".parquet", ".pq", ".xlsx", ".xlsm", ".jsonl", ".ndjson")  # which only `read_table` reads
+_RECORDS = (".parquet", ".pq", ".xlsx", ".xlsm", ".jsonl", ".ndjson")  # Only `read_table` reads these.
 
 BY_SUFFIX = {".cxt": "burmeister", ".ctx": "burmeister", ".fimi": "fimi"}
 
 
 def lines_of(path: PathLike, encoding: str) -> Iterator[Line]:
-    """The lines that aren't blank, split into cells."""
+    """Return the lines that aren't blank, split into cells."""
     with delimited.opened(path, Form(encoding)) as (_, blocks):
         for rows in blocks:
             yield from rows.listed().items()
 
 
 def baskets_of(path: PathLike, encoding: str) -> list[Line]:
-    """As `lines_of`, for lines of any length: if most hold one item, their separator is rare."""
+    """Split lines of any length into cells. If most hold one item, their separator is rare."""
     lines = list(lines_of(path, encoding))
     with delimited.opened(path, Form(encoding)) as (found, _):
         if found != " ":
@@ -56,7 +56,7 @@ def _mostly(facts: list[bool]) -> bool:
 
 
 def refuse_documents(path: PathLike, format: str | None, encoding: str) -> None:
-    """Other tools' documents and binary tables, which would otherwise be cut up as if they were delimited text."""
+    """Refuse other tools' documents and binary tables, which would otherwise be cut up like delimited text."""
     by_record = format in ("pairs", "triples")
     if suffix(path) in _RECORDS:
         if by_record:

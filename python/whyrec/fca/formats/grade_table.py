@@ -30,7 +30,7 @@ def parse(table: Table, grades: Any, logic: str) -> GradedContext:
 
 
 def _cells(table: Table, name: str) -> np.ndarray:
-    """Numbers, 0 where a cell is missing, and any other text as it is."""
+    """Return numbers, 0 where a cell is missing, and any other text as it is."""
     texts = pd.Series(text_of(table.frame[name]), dtype=object)
     numbers = spelled_numbers(texts, table.separator)[0]
     filled = texts.index.isin(texts_of(table, name)[0].index)

@@ -23,7 +23,7 @@ def table_of(path: PathLike, encoding: str) -> Table:
 
 
 def are_ratings(table: Table) -> bool:
-    """Whether the header names users and items or, without one, numbers follow two columns of ids."""
+    """Tell whether the header names users and items or, without one, numbers follow two columns of ids."""
     if table.headed:
         return bool(USER.matches(table.names) and ITEM.matches(table.names))
     if len(table.names) not in (3, 4):
@@ -35,7 +35,7 @@ def are_ratings(table: Table) -> bool:
 
 
 def _names(table: Table, count: int) -> list[str]:
-    """The columns of the first roles: those of their names if all are there, and else the first."""
+    """Pick the columns of the first roles: by name if all are there, and otherwise by place."""
     roles = ROLES[:count]
     if len(table.names) < count:
         raise InputError(
@@ -92,7 +92,7 @@ def triples(table: Table) -> TriadicContext:
 
 
 def graded_pairs(table: Table, grades: Any, logic: str) -> GradedContext:
-    """Of a repeated pair the last counts."""
+    """Read pairs with a grade. Of a repeated pair, the last counts."""
     found = [role.matches(table.names)[:1] for role in (USER, ITEM, RATING)]
     names = [name for each in found for name in each] if all(found) else table.names[:3]
     if len(names) < 3:
@@ -119,7 +119,7 @@ def graded_pairs(table: Table, grades: Any, logic: str) -> GradedContext:
 
 
 def likes(ratings: pd.DataFrame, like_from: float | None = None) -> pd.DataFrame:
-    """The rows of tidy ratings or events that count as crosses: a known user's likes."""
+    """Return the rows of tidy ratings or events that count as crosses: a known user's likes."""
     ratings = ratings[ratings["user"].notna()]
     if "rating" not in ratings or ratings["rating"].isna().all():
         if like_from is not None:

@@ -15,7 +15,9 @@ from whyrec.scoring.scorer import Scorer
 
 
 def _ages(catalog: Catalog, histories: Histories) -> np.ndarray:
-    """Of each entry, in usual gaps between baskets where there are dates, and else in later baskets or ratings."""
+    """Return each entry's age: in usual gaps between baskets where there are dates, or else in later baskets or
+    ratings.
+    """
     calendar, events = catalog.calendar, histories.events
     if calendar is None or events is None:
         return histories.later_and_tied[0]

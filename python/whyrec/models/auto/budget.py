@@ -26,12 +26,12 @@ class Budget:
     _start: float = field(default_factory=time.monotonic)
 
     def folds(self, work: float, size: float) -> int:
-        """How many folds there is room for, where each takes this much work and memory."""
+        """Tell how many folds there is room for, where each takes this much work and memory."""
         room = self.work if self.seconds is None else min(self.work, self.seconds / 2)
         return max(1, int(min(MOST_FOLDS, room / work, self.memory / size)))
 
     def in_time(self, work: float) -> bool:
-        """Whether this much more, and the reserve, would end within the limit at the pace so far."""
+        """Tell whether this much more, and the reserve, would end within the limit at the pace so far."""
         if self.seconds is None:
             return True
         elapsed = time.monotonic() - self._start
@@ -45,7 +45,7 @@ class Budget:
         self._ahead = work
 
     def count(self, work: float) -> None:
-        """Of work that has been done."""
+        """Record work that has been done."""
         self._done += work
         self._share += (1 - self._share) * work / max(self._ahead, work, 1e-9)
         self._ahead -= work

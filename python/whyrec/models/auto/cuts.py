@@ -15,7 +15,8 @@ from whyrec.scoring.repeats import VISIT
 CASES = 12_000  # One small fold overfits.
 _FOLDS, _FOLDS_OF_A_LOG = 5, 3
 _RANDOM_SHARE = 1 / 7
-_HORIZON, _STEP = 0.2, 0.1  # By time: the share of a history to predict, and how far back each fold moves.
+# A cut by time predicts the first share of a history, and each fold moves back by the second.
+_HORIZON, _STEP = 0.2, 0.1
 _SEASON = 0.13  # A fold of a dated log predicts this share of its baskets.
 _LONGEST_VISIT = 10  # Where the usual history has no more clicks than this, a user is one visit.
 
@@ -29,13 +30,13 @@ class Cut(NamedTuple):
 
 
 def _usual_share(flags: np.ndarray, owners: np.ndarray) -> float:
-    """The mean over people of the share of their own flags that is set."""
+    """Return the mean over people of the share of their own flags that is set."""
     sizes = np.bincount(owners)
     return float((np.bincount(owners, flags)[sizes > 0] / sizes[sizes > 0]).mean()) if len(owners) else 0.0
 
 
 def is_timed(data: Training) -> bool:
-    """Whether the usual history has an order."""
+    """Tell whether the usual history has an order."""
     histories = data.histories
     if not data.catalog.ordered or histories.times is None:
         return False
@@ -44,14 +45,14 @@ def is_timed(data: Training) -> bool:
 
 
 def basket_size(histories: Histories) -> float:
-    """That of the median person of a log."""
+    """Return the size of the median person's baskets in a log."""
     baskets = histories.baskets
     counts = np.bincount(baskets.owners)
     return float(np.median(np.bincount(baskets.owners[baskets.of_events])[counts > 0] / counts[counts > 0]))
 
 
 def has_visits(data: Training) -> bool:
-    """Whether a dated log's baskets come in bursts, as clicks do."""
+    """Tell whether a dated log's baskets come in bursts, as clicks do."""
     if data.catalog.calendar is None or data.catalog.calendar.now is None:
         return False
     baskets = data.histories.baskets
@@ -81,21 +82,21 @@ def _latest_ratings(histories: Histories, random: np.random.Generator) -> Iterat
 
 
 def _highest(baskets: Baskets, values: np.ndarray, among: np.ndarray) -> np.ndarray:
-    """For each basket, the highest value among those of its owner, or minus infinity."""
+    """Give each basket the highest value among those of its owner, or minus infinity."""
     highest = np.full(baskets.owners.max() + 1, -np.inf)
     np.maximum.at(highest, baskets.owners[among], values[among])
     return highest[baskets.owners]
 
 
 def _moments(baskets: Baskets, among: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """For each basket, the time of one random basket of its owner that has another before it, or minus infinity."""
+    """Give each basket the time of one random basket of its owner that has another before it, or minus infinity."""
     first = -_highest(baskets, -baskets.times, np.ones(len(among), bool))
     among, draws = among & (baskets.times > first), random.random(len(among))
     return _highest(baskets, baskets.times, among & (draws == _highest(baskets, draws, among)))
 
 
 def _seasons(baskets: Baskets) -> Iterator[tuple[float, float]]:
-    """Stretches of everyone's time, the latest first."""
+    """Cut everyone's time into stretches, the latest first."""
     order = np.argsort(baskets.times, kind="stable")
     passed = (1 / np.bincount(baskets.owners)[baskets.owners[order]]).cumsum()
     shares = 1 - _SEASON * np.arange(1, _FOLDS_OF_A_LOG + 1)
@@ -112,7 +113,9 @@ def _whole_seasons(baskets: Baskets) -> Iterator[Cut]:
 def _moments_of_seasons(
     baskets: Baskets, wanted: np.ndarray, horizon: float, random: np.random.Generator
 ) -> Iterator[Cut]:
-    """As on a server: the model is from before the season, and a history holds all that came before the request."""
+    """Cut as a server would: the model is from before the season, and a history holds all that came before the
+    request.
+    """
     times = baskets.times
     for start, end in _seasons(baskets):
         inside = (times > start) & (times <= end)
@@ -123,7 +126,7 @@ def _moments_of_seasons(
 
 
 def _unknown_visits(baskets: Baskets, random: np.random.Generator) -> Iterator[Cut]:
-    """A visit's next click, where the parts have seen nothing of that visit."""
+    """Hold out a visit's next click, where the models have seen nothing of that visit."""
     moments = _moments(baskets, np.ones(len(baskets.times), bool), random)
     people = baskets.owners.max() + 1
     groups = random.permutation(people)[baskets.owners] // min(CASES, max(1, int(people * _RANDOM_SHARE)))
@@ -135,7 +138,10 @@ def _unknown_visits(baskets: Baskets, random: np.random.Generator) -> Iterator[C
 def _last_baskets(
     baskets: Baskets, wanted: np.ndarray, clicks: bool, random: np.random.Generator
 ) -> Iterator[Cut]:
-    """Each person's last wanted basket, and then the one before. One click tells little, so a few are held out."""
+    """Hold out each person's last wanted basket, and then the one before.
+
+    One click tells little, so a few are held out.
+    """
     sizes = np.bincount(baskets.owners)
     widths = 1 + (random.random(len(sizes)) * sizes * _HORIZON * clicks).astype(int)[baskets.owners]
     places, left = sizes[baskets.owners] - 1 - baskets.later, wanted

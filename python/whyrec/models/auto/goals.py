@@ -9,7 +9,7 @@ ANY = "any"
 
 
 def goal_of(data: Training, asked: str | None) -> int | None:
-    """The kind's code, or None where every event counts, as it does in a log of one kind."""
+    """Return the kind's code, or None where every event counts, as it does in a log of one kind."""
     events = data.histories.events
     if asked == ANY or (asked is None and events is None):
         return None

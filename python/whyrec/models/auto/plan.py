@@ -33,28 +33,26 @@ class Candidate:
     """To add a part to Auto, write its model as any other, and list it in `candidates`."""
 
     model: Model
-    prior: float  # Its weight in the blend, until validation says otherwise.
-    work: float  # That of one fit and one scoring. A unit takes one core about a second.
-    scoring: float  # That of the scoring alone.
+    prior: float  # It has this weight in the blend, until validation says otherwise.
+    work: float  # One fit and one scoring take this much. A unit takes one core about a second.
+    scoring: float  # The scoring alone takes this much work.
     size: float  # The bytes that a fitted one keeps.
     scratch: float = 0  # The bytes that fitting needs for a while.
     grids: tuple[Grid, ...] = ()  # They are walked in turn.
-    effort: float = 1.0  # Its claim on the work of tuning.
+    effort: float = 1.0  # This is its claim on the work of tuning.
     inherits: tuple[str, ...] = ()  # It starts with the tuned first part's values of these settings.
-    extends: bool = (
-        False  # Whether it is the first part with more to go on, so that only one of the two stays.
-    )
-    essential: bool = False  # Whether it is cheap and enough for a list, so that no limit leaves it out.
-    # What it reads beside people's choices, as a plural. The parts of a source stay only if validation says so.
+    extends: bool = False  # It is the first part with more to go on, so only one of the two stays.
+    essential: bool = False  # It is cheap and enough for a list, so no limit leaves it out.
+    # It reads this beside people's choices, named as a plural. The parts of a source stay only if validation says so.
     source: str | None = None
 
     def final_work(self, folds: int) -> float:
-        """That of judging it in the blend, and of its fit on all the data."""
+        """Return the work of judging it in the blend, and of its fit on all the data."""
         return (0 if self.extends else self.work - self.scoring) + 2 * folds * self.scoring
 
 
 def history_grid(data: Training) -> dict[str, list[Any]]:
-    """The settings that say how much each item of a history counts."""
+    """Return the settings that say how much each item of a history counts."""
     grid: dict[str, list[Any]] = {}
     catalog, ratings = data.catalog, data.histories.ratings
     if catalog.calendar and catalog.ordered:
@@ -172,7 +170,7 @@ class _Plan:
         return self._unfaded(self._sparse(model, 0.5, 300 * self.rows, grid))
 
     def _unfaded(self, candidate: Candidate) -> Candidate:
-        """It keeps its own recency."""
+        """Let a part keep its own recency, in place of the one that the first part was tuned to."""
         return replace(candidate, inherits=tuple(name for name in candidate.inherits if name != "recency"))
 
     def item_knn(self) -> Candidate:
@@ -200,7 +198,7 @@ class _Plan:
         return self._sparse(RP3Beta(**self.start), 0.15, self.pairs, {**grid, "neighbors": _NEIGHBORS})
 
     def low_pass(self) -> Candidate | None:
-        """What blocks lose."""
+        """A low-pass filter restores the broad patterns that EASE loses when it is solved in blocks."""
         if self.items <= ridge.WHOLE:
             return None
         items = min(self.items, embedding.MOST_ITEMS)

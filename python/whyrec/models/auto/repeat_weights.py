@@ -32,7 +32,7 @@ class RepeatFindings(NamedTuple):
     model: Estimate
     own_count: Estimate
     bestsellers: Estimate
-    counts_alone: bool  # Whether the model is each person's own count, since no weights did better.
+    counts_alone: bool  # The model is each person's own count, since no weights did better.
 
 
 class RepeatWeights(NamedTuple):
@@ -92,7 +92,7 @@ class Choices:
         return Choices(self.rows[rows], self.relevant[rows], self.sizes[cases], self.users[cases])
 
     def logit(self, start: np.ndarray, lowest: np.ndarray) -> np.ndarray:
-        """A conditional logit, with a ridge toward `start`, by projected Newton steps.
+        """Fit a conditional logit, with a ridge toward `start`, by projected Newton steps.
 
         It is convex and solved to the end, so the rounding of a machine's BLAS can't change the result.
         """
@@ -131,7 +131,7 @@ class Choices:
 
 
 def _fitted(choices: Choices, terms: int, usual: np.ndarray) -> list[np.ndarray]:
-    """For each half of the people, the log-odds that each column adds. Terms may not count against an item."""
+    """Fit the log-odds that each column adds, for each half of the people. Terms may not count against an item."""
     rows = choices.rows
     spreads = np.sqrt(np.einsum("ij,ij->j", rows, rows) / max(len(rows), 1)).astype(np.float64)
     # A measure that is small in most histories could take a weight that is absurd for the others.
@@ -145,7 +145,7 @@ def _fitted(choices: Choices, terms: int, usual: np.ndarray) -> list[np.ndarray]
 def with_repeats(
     components: Sequence[Component], first: np.ndarray, again: np.ndarray, repeats: Repeats
 ) -> list[Component]:
-    """Each term with its weights for a first choice and for a repeat, and then the measures."""
+    """Return each term with its weights for a first choice and for a repeat, and then the measures."""
     terms = [
         component._replace(weights=new, repeat_weights=(old, old))
         for component, new, old in zip(components, first, again, strict=True)

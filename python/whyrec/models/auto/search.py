@@ -24,7 +24,7 @@ class Part(NamedTuple):
 def search(
     candidates: list[Candidate], folds: Sequence[Fold], budget: Budget
 ) -> tuple[list[Part], list[str]]:
-    """The parts, and a line for each that was left out."""
+    """Return the parts, and a line for each that was left out."""
     parts: list[Part] = []
     left_out = []
     for at, candidate in enumerate(candidates):
@@ -53,7 +53,7 @@ def _fixed_work(candidates: Sequence[Candidate], folds: int) -> float:
 
 
 def _tuning_work(candidate: Candidate) -> float:
-    """That of a whole search on one fold."""
+    """Return the work of a whole search on one fold."""
     return _TRIALS * sum(_trial_work(candidate, name) for grid in candidate.grids for name in grid)
 
 
@@ -62,7 +62,7 @@ def _trial_work(candidate: Candidate, setting: str) -> float:
 
 
 def _too_large(candidate: Candidate, copies: int, budget: Budget) -> str | None:
-    """Why the part must be left out, if it must."""
+    """Say why the part must be left out, if it must."""
     if candidate.essential:
         return None
     if (size := (2 * copies + 1) * candidate.size + candidate.scratch) > budget.memory:

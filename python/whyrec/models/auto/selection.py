@@ -16,7 +16,8 @@ from whyrec.scoring.blend import Blend, Component
 from whyrec.scoring.linear import Factors, Linear, Prior
 
 _FOR_SPEED = 0.001  # This share of the nDCG is given up for fewer terms.
-_OF_THE_NOISE = 0.2  # Or this share of its standard error, so that thin evidence gives a simple model.
+# This share of its standard error may be given up instead, so that thin evidence gives a simple model.
+_OF_THE_NOISE = 0.2
 _FOR_VARIETY = 0.01  # This share is given up for lists without plain popularity, which makes them all alike.
 _AFTER_MANY_TRIALS = 3.0  # On pure noise, the best of some fifty trials often leads by two standard errors.
 _SCOPED = 0.25  # A term for a stretch of the history starts with this much of its part's weight.
@@ -44,7 +45,7 @@ class Selection:
     findings: Findings | None = None
 
     def of_used_parts(self) -> "Selection":
-        """With every term of those parts, since one that has no weight yet may get one for repeats."""
+        """Keep every term of the used parts, since one that has no weight yet may get one for repeats."""
         parts = np.array([term.part for term in self.terms])
         kept = np.isin(parts, parts[self.weights.any(axis=1)])
         return Selection([self.terms[at] for at in np.flatnonzero(kept)], self.weights[kept])
@@ -57,7 +58,7 @@ class _Mix(NamedTuple):
 
 
 def untuned(parts: Sequence[Part]) -> Selection:
-    """Every part at its prior weight, for data that is too small to say more."""
+    """Give every part its prior weight, for data that is too small to say more."""
     priors = np.array([part.candidate.prior for part in parts]) * _current(parts, np.ones(len(parts), bool))
     return Selection(
         [Term(at) for at in range(len(parts))], np.repeat(priors[:, None] / priors.sum(), 2, axis=1)
@@ -72,7 +73,7 @@ def _current(parts: Sequence[Part], allowed: np.ndarray) -> np.ndarray:
 
 
 def components_on(fold: Fold, number: int, parts: Sequence[Part], terms: Sequence[Term]) -> list[Component]:
-    """Each term's scorer on this fold, with its scale."""
+    """Return each term's scorer on this fold, with its scale."""
     scorers = [scoped(parts[part].trial.scorers[number], scope, fold.data.catalog) for part, scope in terms]
     return [Component(scorer, scale=fit_scale(scorer, fold.data.histories)) for scorer in scorers]
 
@@ -157,7 +158,7 @@ class Selector:
         return max(np.flatnonzero(among).tolist(), key=lambda at: self.alone[at].mean)
 
     def _only(self, part: int) -> np.ndarray:
-        """Weights for both halves that keep just this part."""
+        """Return weights for both halves that keep just this part."""
         halves = np.zeros((2, len(self.terms), 2))
         halves[:, self.terms.index(Term(part))] = 1
         return halves
@@ -173,7 +174,7 @@ class Selector:
         return gains
 
     def _mix(self, allowed: np.ndarray) -> _Mix:
-        """The blend of these parts, drawn toward the best of them as far as its lead may be noise."""
+        """Return the blend of these parts, drawn toward the best of them as far as its lead may be noise."""
         allowed = _current(self.parts, allowed)
         best, priors = self._best(allowed), self._priors * allowed
         priors[best] = 1
@@ -185,7 +186,7 @@ class Selector:
         return _Mix(halves, self._on_shortlists(halves), best)
 
     def _judged(self, mix: _Mix, allowed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The final weights and their gains. Weights that suit the shortlists may put other items first."""
+        """Return the final weights and their gains. Weights that suit the shortlists may put other items first."""
         simplest, gains = self._simplest(allowed)
         halves = self._thinned(mix)
         if (halves.any(axis=(0, 2)) & ~self._popular[self._owners]).any() and (
@@ -198,7 +199,7 @@ class Selector:
         return simplest, gains
 
     def _simplest(self, allowed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The best personal part. It gives way to bestsellers as far as its lead over them may be luck."""
+        """Pick the best personal part. It gives way to bestsellers as far as its lead over them may be luck."""
         personal, popular = (
             self._best(_current(self.parts, allowed) & ~self._popular),
             self._best(self._popular),
@@ -221,7 +222,7 @@ class Selector:
         return np.concatenate(gains)
 
     def _thinned(self, mix: _Mix) -> np.ndarray:
-        """Without the parts, and then the terms, that the others make up for. Each one slows every request."""
+        """Drop the parts, and then the terms, that the others make up for. Each one slows every request."""
         best = self.parts[mix.best_part].trial
         noise = self._gain(mix.gains, best.gains).error / (best.ndcg + 1e-9)
         loss = max(_FOR_SPEED, _OF_THE_NOISE * noise)
@@ -235,7 +236,7 @@ class Selector:
 def thinned(
     halves: np.ndarray, groups: list[np.ndarray], gains: Callable[[np.ndarray], np.ndarray], loss: float
 ) -> np.ndarray:
-    """Without the lightest groups of terms, for as long as that costs no more than this share of the nDCG."""
+    """Drop the lightest groups of terms, for as long as that costs no more than this share of the nDCG."""
     enough = (1 - loss) * gains(halves).mean()
     for group in sorted(groups, key=lambda group: halves[:, group].sum()):
         rest = halves * ~group[:, None]

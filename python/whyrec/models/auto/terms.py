@@ -24,11 +24,11 @@ _MOST_KINDS = 4
 
 class Term(NamedTuple):
     part: int
-    scope: str = WHOLE  # Which of the history it reads.
+    scope: str = WHOLE  # It reads this much of the history.
 
 
 def common_kinds(data: Training, goal: int | None) -> list[str]:
-    """The goal and the kinds that most people have, if the log has several."""
+    """Return the goal and the kinds that most people have, if the log has several."""
     histories = data.histories
     if (events := histories.events) is None:
         return []
@@ -39,7 +39,7 @@ def common_kinds(data: Training, goal: int | None) -> list[str]:
 
 
 def scopes_of(data: Training, kinds: Sequence[str]) -> list[str]:
-    """Those that this data can tell apart, beside the whole history."""
+    """Return the scopes that this data can tell apart, beside the whole history."""
     return [LATEST] * is_timed(data) + [THIS_VISIT] * has_visits(data) + [KIND + name for name in kinds]
 
 
@@ -52,7 +52,7 @@ def terms_of(scorers: Sequence[Scorer], scopes: Sequence[str]) -> list[Term]:
 
 
 def scoped(scorer: Scorer, scope: str, catalog: Catalog) -> Scorer:
-    """The part's scorer, reading only that much of a history."""
+    """Return the part's scorer, made to read only that much of a history."""
     if scope == WHOLE or not isinstance(scorer, Linear):
         return scorer
     weighing = scorer.weighing

@@ -13,7 +13,7 @@ from whyrec.models.fitting.training import Training
 from whyrec.models.methods.item_to_item import ItemToItem, ItemToItemMethod
 from whyrec.scoring.linear import Weighing
 
-_REACH = 12  # stretches; by then the weight has fallen to a twentieth
+_REACH = 12  # After this many stretches, the weight has fallen to a twentieth.
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -33,7 +33,7 @@ class TransitionsMethod(ItemToItemMethod, of=Transitions):
     settings: Transitions
 
     def _steps(self, catalog: Catalog, histories: Histories) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each step's entry, how many steps of its history are later, and its weight."""
+        """Return each step's entry, how many steps of its history are later, and its weight."""
         weights = self.values(catalog, histories)
         if (events := histories.events) is None:
             later, tied = histories.later_and_tied

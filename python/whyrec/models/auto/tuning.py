@@ -21,7 +21,7 @@ _MARGIN = 0.3  # A trial must win by this many standard errors.
 
 
 def _lead(gains: np.ndarray, over: np.ndarray) -> float:
-    """In standard errors, over the cases that `gains` has."""
+    """Measure the lead in standard errors, over the cases that `gains` has."""
     differences = gains - over[: len(gains)]
     return float(differences.sum() / (np.sqrt(differences @ differences) + 1e-12))
 
@@ -60,7 +60,7 @@ class Validated:
         return trial
 
     def extended(self, folds: Sequence[Fold]) -> "Validated":
-        """To all of these folds, of which it has the first."""
+        """Extend it to all of these folds, of which it has the first."""
         more = Validated.of(self.model, folds[len(self.learned) :])
         each = self.learned + more.learned, self.scorers + more.scorers, self.lists + more.lists
         return Validated(self.model, *each, np.r_[self.gains, more.gains])
@@ -69,7 +69,7 @@ class Validated:
 def tune(
     best: Validated, grid: Grid, folds: Sequence[Fold], may_try: Callable[[str], bool] = lambda _: True
 ) -> Validated:
-    """Walks along each setting's values, from the present one, for as long as nDCG rises by more than noise."""
+    """Walk along each setting's values, from the present one, for as long as nDCG rises by more than noise."""
     for name, values in grid.items():
         present = getattr(best.model, name)
         for onward in _ways(values, present):
@@ -88,7 +88,7 @@ def tune(
 
 
 def _ways(values: Sequence[Any], present: Any) -> tuple[Sequence[Any], Sequence[Any]]:
-    """The values above the present one and those below it, each from the nearest on."""
+    """Return the values above the present one and those below it, each from the nearest on."""
     if present in values:
         at = values.index(present)
     elif present is None:

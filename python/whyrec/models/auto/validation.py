@@ -19,8 +19,8 @@ DISCOUNTS = 1 / np.log2(np.arange(2, N + 2))
 FEWEST_CASES = 100  # Fewer can't tune anything.
 
 # Leads, in standard errors.
-LIKELY = 1.0  # What is kept must have this one.
-SURE = 1.96  # What is claimed must have this one.
+LIKELY = 1.0  # What is kept must lead by this many standard errors.
+SURE = 1.96  # What is claimed must lead by this many.
 
 
 class Estimate(NamedTuple):
@@ -29,14 +29,14 @@ class Estimate(NamedTuple):
 
     @classmethod
     def of(cls, values: np.ndarray, users: np.ndarray) -> "Estimate":
-        """From a value for each case. A person who is a case in several folds counts once."""
+        """Estimate the mean from a value for each case. A person who is a case in several folds counts once."""
         people = np.unique(users, return_inverse=True)[1]
         each = np.bincount(people, values) / np.bincount(people)
         return cls(float(each.mean()), float(each.std() / np.sqrt(max(len(each) - 1, 1))))
 
     @property
     def lead(self) -> float:
-        """Over zero, in standard errors."""
+        """The lead over zero, in standard errors."""
         return self.mean / (self.error + 1e-12)
 
 
@@ -48,7 +48,7 @@ class Cases:
     users: np.ndarray
     histories: Histories
     relevant: sparse.csr_array
-    seen: str  # Whether items of the history may be listed.
+    seen: str  # It says whether items of the history may be listed.
 
     @classmethod
     def of(cls, data: Training, shown: Histories, likes: Histories, seen: str, seed: int) -> "Cases":
@@ -65,18 +65,18 @@ class Cases:
         return DISCOUNTS.cumsum()[np.minimum(np.diff(self.relevant.indptr), N) - 1]
 
     def half(self, number: int) -> "Cases":
-        """Half 0 or half 1. A person is in the same half of every fold."""
+        """Return half 0 or half 1. A person is in the same half of every fold."""
         rows = np.flatnonzero(self.users % 2 == number)
         return Cases(self.data, self.users[rows], self.histories.take(rows), self.relevant[rows], self.seen)
 
     def top(self, scorer: Scorer, n: int, threads: int | None, seen: str | None = None) -> kernels.Lists:
-        """From the whole catalog."""
+        """Rank the whole catalog."""
         catalog, blend = self.data.catalog, Blend.of(scorer, threads=threads)
         sieve = self.histories.pattern, seen or self.seen, catalog.merchandise
         return blend.rank(self.histories, sieve, catalog.popularity, n, False)[0]
 
     def ndcg(self, lists: kernels.Lists) -> np.ndarray:
-        """Of each case."""
+        """Return the nDCG of each case."""
         hits = kernels.cells(self.relevant, lists.rows(), lists.indices)
         discounts = np.append(DISCOUNTS, 0)[np.minimum(lists.ranks() - 1, N)]
         return kernels.row_sums(hits * discounts, lists.offsets()) / self.ideal
@@ -112,7 +112,7 @@ class Fold:
 
 
 def has_enough(folds: Sequence[Fold]) -> bool:
-    """Whether they have the cases to tune lists of new items."""
+    """Tell whether they have the cases to tune lists of new items."""
     return sum(len(fold.first) for fold in folds) >= FEWEST_CASES
 
 

@@ -23,7 +23,7 @@ _PULL = 6.0  # This draws toward the prior weights, in units of one case's nDCG.
 
 
 def fit_scale(part: Scorer, histories: Histories) -> np.ndarray:
-    """(a, b) such that a user's scores spread about as exp(a) times their history's strength to the b."""
+    """Return (a, b) such that a user's scores spread about as exp(a) times their history's strength to the b."""
     if not len(users := np.flatnonzero(histories.lengths)):
         return np.zeros(2)
     histories = histories.take(users[:: -(-len(users) // min(_SCALE_USERS, _CELLS // histories.width + 50))])
@@ -46,26 +46,26 @@ def fit_scale(part: Scorer, histories: Histories) -> np.ndarray:
 
 
 def length_range(histories: Histories) -> np.ndarray:
-    """The logarithms of a short history's length and a long one's."""
+    """Return the logarithms of a short history's length and a long one's."""
     short, long = np.quantile(np.log(histories.lengths[histories.lengths > 0]), [0.05, 0.95])
     return np.array([short, max(long, short + 1)])
 
 
 def length_shares(histories: Histories, ends: np.ndarray) -> np.ndarray:
-    """Users by 2: how much of the weights for short histories each takes, and of those for long ones."""
+    """Tell how much each user takes of the weights for short histories, and of those for long ones."""
     long = ((np.log(np.maximum(histories.lengths, 1)) - ends[0]) / (ends[1] - ends[0])).clip(0, 1)
     return np.stack([1 - long, long], axis=1)
 
 
 def padded(lists: kernels.Lists, width: int) -> tuple[np.ndarray, np.ndarray]:
-    """A row of candidates for each list, and which of them are real."""
+    """Return a row of candidates for each list, and which of them are real."""
     chosen, real = np.zeros((2, len(lists.lengths), width), np.int32)
     chosen[lists.rows(), lists.ranks() - 1], real[lists.rows(), lists.ranks() - 1] = lists.indices, 1
     return chosen, real > 0
 
 
 def pooled(lists: Sequence[kernels.Lists], priors: Sequence[float], items: int) -> kernels.Lists:
-    """Each case's candidates, by reciprocal rank fusion. So whatever a part puts first is seen by its weight."""
+    """Pool each case's candidates by reciprocal rank fusion. So whatever a part puts first is seen by its weight."""
     votes = sum(
         each._replace(scores=(prior + 0.2) / (each.ranks() + 2.0)).matrix(items)
         for each, prior in zip(lists, priors, strict=True)
@@ -79,7 +79,7 @@ def pooled(lists: Sequence[kernels.Lists], priors: Sequence[float], items: int) 
 def smooth_ndcg(
     scores: np.ndarray, relevant: np.ndarray, real: np.ndarray, ideal: np.ndarray
 ) -> tuple[float, np.ndarray]:
-    """The sum of nDCG with each rank as a sum of sigmoids, and its gradient. `scores` is cases by candidates."""
+    """Sum nDCG with each rank as a sum of sigmoids, and return its gradient too. `scores` is cases by candidates."""
     cases, places = relevant.nonzero()
     above = special.expit(scores[cases] - scores[cases, places][:, None]) * real[cases]
     rank = 0.5 + above.sum(axis=1, dtype=np.float64)
@@ -136,7 +136,7 @@ class Shortlists:
         return Shortlists(*(each[cases] for each in vars(self).values()))
 
     def spreads(self) -> np.ndarray:
-        """How much each term's scores vary within the usual shortlist."""
+        """Tell how much each term's scores vary within the usual shortlist."""
         within = np.sqrt(np.einsum("ijk,ijk->ik", self.scores, self.scores) / self.scores.shape[1])
         spreads = within.sum(axis=0, dtype=np.float64) / np.maximum((within > 1e-6).sum(axis=0), 1)
         return np.where(spreads > 1e-6, spreads, 1)
@@ -145,13 +145,16 @@ class Shortlists:
         return (self.scores @ (self.shares @ weights.T).astype(np.float32)[:, :, None])[:, :, 0]
 
     def ndcg(self, weights: np.ndarray) -> np.ndarray:
-        """Of each case. `weights` is terms by 2."""
+        """Return the nDCG of each case. `weights` is terms by 2."""
         order = np.argsort(np.where(self.real, -self._mixed(weights), np.inf), axis=1, kind="stable")[:, :N]
         hits = np.take_along_axis(self.relevant, order, axis=1)
         return hits @ DISCOUNTS[: hits.shape[1]] / self.ideal
 
     def smooth_ndcg(self, weights: np.ndarray) -> tuple[float, np.ndarray]:
-        """With its gradient. A softmax loss cares for calibration, and often ranks below the best single part."""
+        """Return smooth nDCG and its gradient.
+
+        A softmax loss cares for calibration, and often ranks below the best part.
+        """
         mixed = self._mixed(weights)
         spread = mixed.std(axis=1, keepdims=True) + 1e-6
         scores = (mixed - mixed.mean(axis=1, keepdims=True)) / spread
@@ -162,7 +165,7 @@ class Shortlists:
         return value, (by_mixed[:, None] @ self.scores)[:, 0].T @ self.shares
 
     def best_weights(self, priors: np.ndarray) -> np.ndarray:
-        """Terms by 2, each column summing to 1. A term with no prior gets no weight."""
+        """Return two weights for each term, with each column summing to 1. A term with no prior gets no weight."""
         start = np.repeat(priors[:, None] / priors.sum(), 2, axis=1)
         if not len(self.users):
             return start

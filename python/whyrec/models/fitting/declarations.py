@@ -27,7 +27,7 @@ def _predicates_called(name: str, table: pd.DataFrame, setting: str) -> list[str
 
 
 def declared(catalog: Catalog, table: pd.DataFrame, settings: Settings) -> Catalog:
-    """With the family and the private predicates, as this table of facts spells them."""
+    """Add the family and the private predicates, as this table of facts spells them."""
     private = {each for name in settings.private for each in _predicates_called(name, table, "private")}
     family = _predicates_called(settings.family, table, "family")[0] if settings.family else None
     return replace(catalog, facts=replace(catalog.facts, private=tuple(sorted(private)), family=family))
@@ -46,14 +46,14 @@ def _table(pairs: list[tuple[int, str]]) -> pd.DataFrame:
 
 
 def lined(catalog: Catalog, select: Callable[..., pd.DataFrame]) -> Catalog:
-    """With the lines that its titles show, unless it has lines already or the model's settings leave them out."""
+    """Add the lines that the titles show, unless it has lines already or the model's settings leave them out."""
     if not catalog.titles or catalog.facts.has_predicate(LINE):
         return catalog
     return _stating_lines(catalog, select(_table(find_lines(catalog.titles)), strict=False))
 
 
 def in_known_lines(catalog: Catalog, first: int) -> Catalog:
-    """With the items from `first` up in the lines that were found before. A new line waits for the next fit."""
+    """Put the items from `first` up in the lines that were found before. A new line waits for the next fit."""
     facts = catalog.facts
     if not facts.found_lines or not catalog.titles:
         return catalog
@@ -62,7 +62,7 @@ def in_known_lines(catalog: Catalog, first: int) -> Catalog:
 
 
 def worded(catalog: Catalog, settings: Settings) -> Catalog:
-    """With the noun and the verb of the settings, or else those that the catalog suggests."""
+    """Add the noun and the verb of the settings, or else those that the catalog suggests."""
     facts = catalog.facts
     noun = settings.noun or catalog.noun
     if noun is None:

@@ -22,20 +22,21 @@ from whyrec.models.fitting.training import Groups, Training
 from whyrec.ranking.query import MIN_PEOPLE
 from whyrec.resources import one_blas_thread
 
-_HALF_LIFE = 2  # of a basket's weight, in usual gaps between one person's baskets
-_LARGE_BASKET = 20  # items, from which a basket's pairs count less and less
-_IN_BASKETS = 0.3  # of the usual person's lines must share a basket, for baskets to tell what goes together
-_LARGE_GROUP = 50  # items of a basket or a history, at which it counts half
+_HALF_LIFE = 2  # A basket's weight halves in this many usual gaps between one person's baskets.
+_LARGE_BASKET = 20  # From this many items, a basket's pairs count less and less.
+# Baskets tell what goes together only if this share of the usual person's lines are in one with others.
+_IN_BASKETS = 0.3
+_LARGE_GROUP = 50  # A basket or a history of this many items counts half.
 _DAMPING = 0.4
 _LEAST_LIFT = 1.5
-_FALSE_SHARE = 0.1  # of the pairs that count as related may be so by chance
+_FALSE_SHARE = 0.1  # This share of the pairs that count as related may be so by chance.
 _FEWEST_GROUPS = 100  # Below this, nothing could be told from chance, so every pair counts as related.
-_SHRINKAGE = 3  # people, at which a pair counts half
-_DOUBTFUL = 0.1  # What a pair that may be chance counts toward likeness.
+_SHRINKAGE = 3  # A pair of this many people counts half.
+_DOUBTFUL = 0.1  # A pair that may be chance counts this much toward likeness.
 
 
 def _counting(catalog: Catalog, histories: Histories) -> np.ndarray:
-    """Which entries are likes or, in a log, have an event of its main kind."""
+    """Mark the entries that are likes or, in a log, have an event of its main kind."""
     likes = histories.likes(catalog.like_from)
     if catalog.calendar is None or (events := histories.events) is None:
         return likes
@@ -63,7 +64,7 @@ def _baskets(catalog: Catalog, histories: Histories) -> tuple[sparse.csr_array, 
 
 
 def _sharing(catalog: Catalog, histories: Histories) -> np.ndarray:
-    """The sum of people's shares of lines that are in baskets of several items, and the number of people."""
+    """Return the sum of people's shares of lines that are in baskets of several items, and the number of people."""
     baskets, owners = _baskets(catalog, histories)
     sizes = np.diff(baskets.indptr)
     lines, shared = (np.bincount(owners, each) for each in (sizes, sizes * (sizes > 1)))
@@ -71,7 +72,7 @@ def _sharing(catalog: Catalog, histories: Histories) -> np.ndarray:
 
 
 def _votes(matrix: sparse.csr_array) -> np.ndarray:
-    """What each group's cells are multiplied by. A large one says little of any pair."""
+    """Return what each group's cells are multiplied by. A large one says little of any pair."""
     sizes = np.diff(matrix.indptr)
     return (sizes > 0) / np.sqrt(1 + sizes / _LARGE_GROUP)
 
@@ -82,7 +83,7 @@ def _damped(groups: Groups, histories: Histories) -> tuple[sparse.csr_array, np.
 
 
 def _margins(groups: Groups, histories: Histories) -> np.ndarray:
-    """The fields of `_Margins`, end to end."""
+    """Return the fields of `_Margins`, end to end."""
     matrix = groups(histories)[0].astype(np.float64)
     votes, squares = _votes(matrix), matrix.multiply(matrix)
     pairs = votes**2 @ (matrix.sum(axis=1) ** 2 - squares.sum(axis=1))
@@ -158,12 +159,12 @@ class _Pairs:
         return links_among(self.people, self.lift, self.margins.people)
 
     def company(self) -> sparse.csr_array:
-        """A cosine, less what the two items' popularity explains."""
+        """Return a cosine, less what the two items' popularity explains."""
         first, second = self.of_both(self.margins.squares)
         return self.matrix(self.excess / np.sqrt(first * second) * np.where(self.related, 1, _DOUBTFUL))
 
     def association(self) -> sparse.csr_array:
-        """The share of an item's people who took the other as well, with some damping of bestsellers."""
+        """Return the share of an item's people who took the other as well, with some damping of bestsellers."""
         first, second = self.of_both(self.margins.squares)
         return self.matrix(self.related * self.excess / first / second**_DAMPING)
 
@@ -179,7 +180,7 @@ def _weighted(catalog: Catalog, histories: Histories) -> tuple[sparse.csr_array,
 
 @one_blas_thread()
 def _regression(data: Training, pairs: _Pairs, threads: int | None) -> sparse.csr_array:
-    """Each item's regression on the others of its baskets, in which an item that is everywhere explains nothing."""
+    """Regress each item on the others of its baskets, so that an item that is everywhere explains nothing."""
     catalog = data.catalog
     gram, items = data.product(partial(_weighted, catalog), guests=True), catalog.rated
     ridges = np.full(items, 10 + 2 * gram[0].multiply(gram[1].T).sum() / items)

@@ -18,11 +18,11 @@ from whyrec.scoring.dot import FoldedIn
 @dataclass(frozen=True, eq=False)
 class FeatureSpace:
     catalog: Catalog
-    own: tuple[Vocabulary, sparse.csr_array] | None = (
-        None  # the model's features, and the items' starting vectors
-    )
-    compared: kernels.Matrix | None = None  # vectors whose cosine tells similar items, if the model has any
-    trained: FoldedIn | None = None  # where training has changed the weights of the features
+    # These are the model's features, and the items' starting vectors.
+    own: tuple[Vocabulary, sparse.csr_array] | None = None
+    # The cosine of these vectors tells similar items, if the model has any.
+    compared: kernels.Matrix | None = None
+    trained: FoldedIn | None = None  # It is given where training has changed the weights of the features.
 
     @cached_property
     def _tfidf(self) -> tuple[Vocabulary, sparse.csr_array]:
@@ -32,7 +32,7 @@ class FeatureSpace:
         return vocabulary, vocabulary.vectors(self.catalog.facts)
 
     def cosines(self, item: int) -> np.ndarray | None:
-        """With every item; or None for a rated item of a model without vectors."""
+        """Return an item's cosine with every item, or None for a rated item of a model without vectors."""
         if (vectors := self._tfidf[1] if item >= self.catalog.rated else self.compared) is None:
             return None
         own, inverse = vectors[[item]], kernels.reciprocal(kernels.row_norms(vectors))

@@ -25,8 +25,9 @@ from whyrec.scoring.scorer import ItemParts, Parts, Scorer
 
 class ItemScores(NamedTuple):
     scores: np.ndarray
-    amounts: Callable[[np.ndarray], np.ndarray]  # For some candidates, what each of the given items adds.
-    about: str  # "item" or "basket"
+    # It tells what each of the given items adds to some candidates.
+    amounts: Callable[[np.ndarray], np.ndarray]
+    about: str  # It is "item" or "basket".
 
 
 def _of_one(scores: np.ndarray, width: int) -> ItemScores:
@@ -82,7 +83,7 @@ class AsInEarlierFiles(NamedTuple):
 
 
 def list_about(ranker: Ranker, request: Request, found: ItemScores, narrator: Narrator | None) -> Ranked:
-    """The items with a positive score. With a narrator, they get reasons."""
+    """List the items with a positive score. With a narrator, they get reasons."""
     chosen, own, rules = ranker.rank_about(request, found.scores), request.histories, request.rules
     if narrator is None:
         return ranker.ranked(chosen, {}, personal=False)

@@ -14,17 +14,17 @@ from whyrec.domain.catalog import Catalog
 from whyrec.domain.names import WORDS
 from whyrec.explain.evidence import Evidence
 
-# From one item, its likeness to every item, from 0 up.
+# It gives one item's likeness to every item, from 0 up.
 Source = Callable[[int], np.ndarray]
 
 _MOST_LIFT = 9
 _SHRINKAGE = 1.0  # An item whose facts weigh as much as one that only it has is half like its twin.
 _DESCRIBED = 15  # With this many words and pairs, the usual item has a description, and not only a name.
-_OF_FACTS = 2.0  # What stated facts count, where words and people count 1.
+_OF_FACTS = 2.0  # Stated facts count this much, where words and people count 1.
 _OF_A_NAME = 0.1  # The words of a work's title say less of it than those of a product's name.
 _LIKES = 10  # The items that stand in for one that has no partners of its own.
 _LEAST_LIKENESS = 0.05
-_BORROWED = 0.5  # What a partner of an item's like counts, beside one of its own.
+_BORROWED = 0.5  # A partner of a similar item counts this much, beside one of the item's own.
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +34,7 @@ class _Cosine:
 
     @classmethod
     def of(cls, holds: sparse.csr_array, factors: np.ndarray | float, weight: float = 1) -> "_Cosine":
-        """Of TF-IDF vectors. One broad fact, such as a range of prices, makes no two items much alike."""
+        """Compare by TF-IDF vectors. One broad fact, such as a range of prices, makes no two items much alike."""
         items = holds.shape[0]
         idf = np.log((items + 1) / (holds.sum(axis=0) + 1)) * factors
         vectors = sparse.csr_array(holds.multiply(idf))
@@ -83,7 +83,7 @@ class Likeness:
         return sum((source(item) for source in self._by_content), np.zeros(len(self.catalog)))
 
     def _row(self, matrix: sparse.csr_array | None, item: int) -> np.ndarray:
-        """Of evidence that is kept under each family's first item: what it says of every item."""
+        """Return what evidence that is kept under each family's first item says of every item."""
         families, row = self.catalog.families, np.zeros(len(self.catalog))
         first = item if families is None else families[item]
         if matrix is not None and first < self.catalog.rated:
@@ -95,7 +95,7 @@ class Likeness:
         return self.by_content(item) + self._row(self.evidence.company, item)
 
     def partners(self, basket: np.ndarray) -> sparse.csr_array:
-        """The basket's items by all items: what each adds to another's place in it."""
+        """Return what each of the basket's items adds to every other item's place in it."""
         rows = [self._partners(item) for item in basket.tolist()]
         offsets = np.cumsum([0, *(len(items) for items, _ in rows)])
         items, values = (np.concatenate([np.zeros(0), *(row[side] for row in rows)]) for side in (0, 1))

@@ -32,7 +32,7 @@ def score(fitted: Fitted, pairs: Any, query: Query) -> pd.DataFrame:
 def scores_by_person(
     fitted: Fitted, people: Mapping[str, UserBatch], users: Sequence[str], items: np.ndarray
 ) -> np.ndarray:
-    """The same, for a caller who has each person's history at hand. An unknown item is -1."""
+    """Score pairs for a caller who has each person's history at hand. An unknown item is -1."""
     scores, known = np.full(len(items), np.nan), np.flatnonzero(items >= 0)
     for user, at in pd.Series(known).groupby(np.array(users, object)[known]):
         request = fitted.ranker.resolve(Query(history=people[user]))

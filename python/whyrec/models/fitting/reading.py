@@ -11,7 +11,7 @@ _OF_THE_CATALOG = ("id_column", "title_column", "text", "image", "catalog_sheet"
 
 class Reading(NamedTuple):
     plan: Plan | None = None
-    catalog: Mapping[str, Any] = {}  # keywords of `read_dataset`
+    catalog: Mapping[str, Any] = {}  # These are keywords of `read_dataset`.
 
     @classmethod
     def of(cls, plan: Plan | None, keywords: Mapping[str, Any]) -> "Reading":
@@ -19,7 +19,7 @@ class Reading(NamedTuple):
 
     @classmethod
     def kept_in(cls, stored: Mapping[str, Any] | None) -> "Reading":
-        """From `Fitted.plan`."""
+        """Restore it from `Fitted.plan`."""
         if not stored:
             return cls()
         try:

@@ -18,14 +18,14 @@ from whyrec.ranking.ranker import Chosen, Ranker
 class Reasons:
     ranker: Ranker
     narrator: Narrator
-    by_facts: bool  # Whether the model scores by facts alone.
+    by_facts: bool  # The model scores by facts alone.
 
     def _question(self, request: Request) -> Question:
         pinned = tuple(pin.item for pin in request.rules.pins)
         return Question(request.min_people, "person", self.by_facts, pinned)
 
     def columns(self, chosen: Chosen) -> dict[str, list[Any]]:
-        """What `explain=` adds to the lists."""
+        """Return what `explain=` adds to the lists."""
         request, scorer = chosen.request, self.ranker.scorer
         question, is_short = self._question(request), request.explain == "short"
         if chosen.gaps is None and not question.pinned and scorer.can_rank(request):
@@ -40,12 +40,12 @@ class Reasons:
         return columns
 
     def account(self, chosen: Chosen) -> Account:
-        """Of one person's list."""
+        """Take one person's list apart into its themes."""
         history, parts = self.ranker.parts(chosen, 0, items := chosen.lists.indices)
         return Account(self.narrator, history, items, parts, self._question(chosen.request))
 
     def explanation(self, request: Request, items: np.ndarray) -> Explanation:
-        """Of one item, or of its lead over a second."""
+        """Explain one item, or its lead over a second."""
         source, gaps = self.ranker.scored(request)
         scores = source.scores[0, items]
         account = self.account(Chosen(request, Lists(np.array([len(items)]), items, scores), gaps))

@@ -24,10 +24,10 @@ Map = Callable[..., Iterator]
 
 _SINGULAR = "The regression is singular. Raise ridge."
 _BAND = 256
-_NEIGHBORS = 200  # of an item, from which its block is made up
-_TARGETS, _INPUTS = 160, 1024  # items that a block solves for, and items that it solves them from
-_KEPT = 280  # weights of an item
-WHOLE = 4096  # up to this many items, one block of all costs no more than many small ones
+_NEIGHBORS = 200  # An item's block is made up from this many of its neighbors.
+_TARGETS, _INPUTS = 160, 1024  # A block solves for the first number of items, from the second.
+_KEPT = 280  # An item keeps this many weights.
+WHOLE = 4096  # Up to this many items, one block of all costs no more than many small ones.
 
 
 @contextmanager
@@ -55,7 +55,7 @@ def _dense(product: Product, each: Map = map, out: np.ndarray | None = None) -> 
 
 
 def _inverse(gram: np.ndarray, ridges: np.ndarray, each: Map) -> np.ndarray:
-    """In place, by the sweep operator on the upper triangle, which ends with minus the inverse."""
+    """Invert in place, by the sweep operator on the upper triangle, which ends with minus the inverse."""
     gram[np.diag_indices_from(gram)] += ridges
     bands = _bands(len(gram))
 
@@ -99,7 +99,7 @@ def _weights(inverse: np.ndarray, cross: np.ndarray | None, each: Map) -> np.nda
 def _block_weights(
     gram: np.ndarray, cross: np.ndarray | None, ridges: np.ndarray, targets: int
 ) -> np.ndarray:
-    """As `_weights`. A block needs only its targets' columns of the inverse, which cost a quarter of it.
+    """Solve as `_weights` does. A block needs only its targets' columns of the inverse, which cost a quarter of it.
 
     SciPy's LAPACK holds the GIL, so only the rest of a block's work is spread over threads.
     """
@@ -125,7 +125,7 @@ def dense_product(product: Product, threads: int | None) -> np.ndarray:
 def solve(
     gram: np.ndarray, cross: np.ndarray | None, ridges: np.ndarray, threads: int | None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """All weights, and the inverse. Both products are overwritten."""
+    """Return all weights, and the inverse. Both products are overwritten."""
     with _pool(threads) as each:
         inverse = _inverse(gram, ridges, each)
         return _weights(inverse, cross, each), inverse
@@ -133,11 +133,11 @@ def solve(
 
 class Block(NamedTuple):
     inputs: np.ndarray
-    targets: int  # the first so many of the inputs
+    targets: int  # The first so many of the inputs are the targets.
 
 
 def _largest(weights: np.ndarray, block: Block, kept: int) -> tuple[np.ndarray, ...]:
-    """The values, sources and candidates of each target's `kept` weights that are farthest from zero."""
+    """Return the values, sources and candidates of each target's `kept` weights that are farthest from zero."""
     rows = np.ascontiguousarray(weights.T)
     sizes = np.abs(rows)
     floors = np.partition(sizes, -kept, axis=1)[:, -kept, None] if kept < len(weights) else 0
@@ -179,7 +179,7 @@ def blocks(gram: Product, threads: int | None) -> list[Block]:
 def solve_in_blocks(
     gram: Product, cross: Product | None, ridges: np.ndarray, plan: list[Block], threads: int | None
 ) -> sparse.csr_array:
-    """Each target's largest weights. The two products have the same left side."""
+    """Return each target's largest weights. The two products have the same left side."""
     left, by_item, cross_by_item = gram[0], gram[1].T.tocsr(), cross and cross[1].T.tocsr()
 
     def solve_block(block: Block) -> tuple[np.ndarray, ...]:
@@ -199,7 +199,7 @@ def solve_in_blocks(
 
 
 def pruned(weights: kernels.Matrix, counts: np.ndarray, threads: int | None) -> sparse.csr_array:
-    """Each source's weights that matter most, which bounds a request's work. A popular candidate's matter more."""
+    """Keep each source's weights that matter most, which bounds a request's work. A popular candidate's matter more."""
     items, appeal = len(counts), np.sqrt(counts + 1.0)
     if isinstance(weights, np.ndarray):
         bands = [kernels.top_n(np.abs(weights[band]) * appeal, _KEPT, 1) for band in _bands(items)]

@@ -17,10 +17,11 @@ from whyrec.explain.evidence import pair_counts
 from whyrec.features import lift
 
 Sides = Callable[[Histories], tuple[sparse.csr_array, sparse.csr_array]]
-Groups = Callable[[Histories], tuple[sparse.csr_array, np.ndarray]]  # of items, and their owners' rows
+# It gives groups of items, and their owners' rows.
+Groups = Callable[[Histories], tuple[sparse.csr_array, np.ndarray]]
 T = TypeVar("T")
 
-LONGEST = 2500  # items of one history whose pairs are all counted
+LONGEST = 2500  # In a history of up to this many items, all pairs are counted.
 
 
 def _lift_tally(like_from: float | None, holds: sparse.csr_array, histories: Histories) -> np.ndarray:
@@ -33,17 +34,18 @@ class Training:
 
     catalog: Catalog
     histories: Histories
-    guests: Histories | None = field(default=None, kw_only=True)  # one row for each basket without a user
+    # It has a row for each basket without a user.
+    guests: Histories | None = field(default=None, kw_only=True)
     unpooled: Catalog | None = field(default=None, kw_only=True)  # The catalog as it was before `pooled`.
     _memo: dict[str, tuple[Hashable, Any]] = field(default_factory=dict, init=False)
 
     def total(self, statistic: Callable[[Histories], Any], guests: bool = False) -> Any:
-        """A statistic that adds up over users."""
+        """Sum a statistic over all users."""
         found = statistic(self.histories)
         return found + statistic(self.guests) if guests and self.guests else found
 
     def product(self, sides: Sides, guests: bool = False) -> tuple[sparse.csr_array, sparse.csr_array]:
-        """Two matrices whose product is `left.T @ right`, summed over users, where `sides` gives those two."""
+        """Return two matrices whose product is `left.T @ right`, summed over users, where `sides` gives those two."""
         left, right = sides(self.histories)
         if guests and self.guests:
             left, right = (
@@ -54,7 +56,7 @@ class Training:
     def pairs(
         self, groups: Groups, guests: bool, threads: int | None
     ) -> tuple[sparse.csr_array, sparse.csr_array]:
-        """The `pair_counts` of everyone's groups."""
+        """Return the `pair_counts` of everyone's groups."""
         matrix, owners = groups(self.histories)
         if guests and self.guests:
             more, strangers = groups(self.guests)
@@ -65,7 +67,7 @@ class Training:
         return pair_counts(matrix, owners, threads)
 
     def pooled(self) -> "Training":
-        """With each family as one item, where the catalog declares families."""
+        """Make each family one item, where the catalog declares families."""
         if (families := self.catalog.families) is None:
             return self
         histories, guests = pool(self.histories, families).histories, self.guests
@@ -74,7 +76,7 @@ class Training:
         return replace(self, catalog=catalog, histories=histories, guests=guests, unpooled=self.catalog)
 
     def reused(self, name: str, key: Hashable, work: Callable[[], T]) -> T:
-        """The last result under this name, if it was for the same key. Trials of a search share much."""
+        """Return the last result under this name, if it was for the same key. Trials of a search share much."""
         if name not in self._memo or self._memo[name][0] != key:
             self._memo.pop(name, None)
             self._memo[name] = key, work()
@@ -84,7 +86,7 @@ class Training:
         self._memo.clear()
 
     def lift(self, unified: bool = False) -> np.ndarray:
-        """Of each feature. `unified` joins the spellings of a fact, and keeps only a lift that is sure."""
+        """Return each feature's lift. `unified` joins the spellings of a fact, and keeps only a lift that is sure."""
         facts = self.catalog.facts
         holds = (facts.unified if unified else facts.holds)[: self.catalog.rated]
 
@@ -95,14 +97,14 @@ class Training:
         return self.reused("lift", unified, work) if len(facts) else np.zeros(0)
 
     def of(self, histories: Histories) -> "Training":
-        """The same items and facts, with other ratings."""
+        """Return the same items and facts, with other ratings."""
         calendar = self.catalog.calendar and (
             Calendar.of(histories) if len(histories.items) else self.catalog.calendar
         )
         return Training(replace(self.catalog, counts=histories.item_sums(), calendar=calendar), histories)
 
     def with_concepts(self, threads: int | None, again: bool = False) -> "Training":
-        """With the larger factors of a Boolean factorization of the likes among the features.
+        """Add the larger factors of a Boolean factorization of the likes to the features.
 
         `again` replaces concepts that are there already, as a fold must: they know its held-out rows.
         """

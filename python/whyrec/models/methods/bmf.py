@@ -58,7 +58,7 @@ class BMF(UserBased):
 
     @property
     def factorization(self) -> fca.Factorization:
-        """Its factors, with the users that it holds as objects and the items as attributes."""
+        """The factors, with the users that the model holds as objects and the items as attributes."""
         fitted = fitted_of(self)
         assert isinstance(fitted.method, BMFMethod)
         return fitted.method.factorization(fitted)
@@ -138,13 +138,13 @@ class BMFMethod(UserBasedMethod, of=BMF):
         return scorer if self.settings.filtering else replace(scorer, intents=cores)
 
     def _levels(self, learned: Learned, like_from: float | None, histories: Histories) -> sparse.csr_array:
-        """Each rating's place on the scale, or that of the nearest grade."""
+        """Return each rating's place on the scale, or that of the nearest grade."""
         levels = places_of(rating_matrix(self._ones(histories), like_from), learned["grades"])
         levels.eliminate_zeros()
         return levels
 
     def _held(self, learned: Learned, histories: Histories, whole: bool) -> sparse.csr_array:
-        """The share of each intent that a history holds or, with `whole`, 1 where it holds all."""
+        """Return the share of each intent that a history holds or, with `whole`, 1 where it holds all."""
         size, blocks = max(1, 2**22 // max(1, learned["intents"].shape[0])), []
         for start in range(0, max(1, len(histories)), size):
             held = self._ones(histories.between(start, start + size)).matrix() @ learned["factors_of_items"]

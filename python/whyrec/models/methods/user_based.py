@@ -44,7 +44,7 @@ class UserBased(Model):
     fallback: Literal["mean", "zero"] = "mean"
 
     def predict(self, pairs: Any, *, history: Any = None) -> np.ndarray:
-        """One rating for each row of a table of user and item.
+        """Predict one rating for each row of a table of user and item.
 
         By default it is the similarity-weighted mean rating of the most similar users who rated the item, or
         else the user's own mean, or else everyone's. `history`, a table of ratings, brings users that the model
@@ -74,7 +74,7 @@ class UserBasedMethod(Method, of=UserBased):
     def profiles(
         self, learned: Learned, like_from: float | None, histories: Histories, for_list: bool = False
     ) -> Matrix:
-        """Sparse rows, or padded dense ones."""
+        """Return each history's profile, as sparse rows or as padded dense ones."""
         raise NotImplementedError
 
     def build(self, learned: Learned, catalog: Catalog, others: Histories | None = None) -> UserNeighbors:
