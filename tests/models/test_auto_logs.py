@@ -146,3 +146,9 @@ def test_one_account_moves_neither_the_folds_nor_an_items_habits():
     one, other = (fitted_of(whyrec.Auto().fit(each)).learned for each in (few, many))
     for name in ("intervals", "loyalty"):
         np.testing.assert_allclose(one[name], other[name])
+
+
+def test_items_that_are_counted_from_one_are_no_fees():
+    clicks = pd.DataFrame({"item": [*range(1, 2001), *[7] * 50]})
+    assert whyrec.data.likely_fees(clicks) == []
+    assert whyrec.data.likely_fees(clicks.astype(str).replace("7", "DOT")) == ["DOT"]

@@ -70,7 +70,8 @@ def likely_fees(events: pd.DataFrame, titles: Mapping[str, str] | None = None) -
 def fees_among(counts: pd.Series, titles: Mapping[str, str] | None) -> list:
     """The same, from how common each item is."""
     keys = pd.Series(id_keys(counts.index), dtype=object)
-    numbered = keys.str.contains(r"\d\d\d").to_numpy(bool)
+    # Where items are counted from 1, a short number is an id like any other.
+    numbered = keys.str.contains(r"\d\d\d|^\d+$").to_numpy(bool)
     odd = ~numbered if len(keys) and numbered.mean() >= 0.9 else numbered & False
     fees = []
     for item, key, count, unlike in zip(counts.index, keys, counts, odd, strict=True):
