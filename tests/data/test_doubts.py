@@ -82,6 +82,8 @@ def follow(path, cause, when, gaps=()):
             {"If they are none": REST, "If they are,": ALL},
         ),
         ({"total": some("-4.50", "4.50")}, "negative 'total'", {"To skip": REST, "If they count": ALL}),
+        ({"channel": some("test", "web")}, "'test' in 'channel'", {"To skip": REST}),
+        ({"Type": some("Ledger", "Item")}, "were read as items", {"If they are none": REST}),
         ({"zz": some("Q", "R")}, "left out 'zz'", {"If that is right": ALL}),
         (
             {"sku": LISTS},
@@ -99,6 +101,11 @@ def test_each_answer_gives_its_rows(tmp_path, columns, cause, answers):
             pairs(follow(export(tmp_path, columns), cause, when.rstrip(",") + "(?=,)" * when.endswith(",")))
             == right
         ), when
+
+
+def test_an_answer_leaves_the_columns_role_alone(tmp_path):
+    path = export(tmp_path, {"status": some("cancelled", pd.Series(["paid", "parked"] * 60))})
+    assert pairs(follow(path, "'parked'", "If all")) == REST
 
 
 def test_values_in_words_that_are_not_known(tmp_path):

@@ -158,3 +158,14 @@ def test_prices_and_context_on_request(tmp_path):
     path = export(tmp_path, {"Unit Price": "$1,200.50", "store": some("north")})
     events = read_events(path, price_column="unit price", context="store")
     assert set(events["price"]) == {1200.5} and events["store"].notna().tolist() == SOME.tolist()
+
+
+def test_namesakes_stay_apart(tmp_path):
+    columns = {"Buyer Name": "Jo " + LOG["user"].str[:2], "Buyer Login": LOG["user"]}
+    assert is_the_log(read_events(export(tmp_path, columns, ["customer_id"])))
+
+
+@pytest.mark.parametrize("stars", ["4/5", "4 stars", "4.0 out of 5 stars", "FOUR", "★★★★☆"])
+def test_ratings_in_words(tmp_path, stars):
+    (path := tmp_path / "r.csv").write_text(f"user,item,rating\na,b,{stars}\n", encoding="utf-8")
+    assert read_ratings(path)["rating"].tolist() == [4]

@@ -16,6 +16,7 @@ from whyrec.files import PROJECT_FILE, check_not_input, check_writable, replacin
 
 if TYPE_CHECKING:
     from whyrec.data.plans.plan import Doubt
+    from whyrec.project.drafting import Findings
 
 _PROMPTS = {"kinds": "The kind or weight of", "skip": "The value to skip in"}
 
@@ -103,33 +104,37 @@ def init(
     if schema:
         show_text(json.dumps(Project.model_json_schema(), indent=1))
         return
-    queries = {
-        name: sql
-        for name, sql in (("events", query), ("catalog", facts_query), ("users", users_query))
-        if sql
-    }
+    asked = {"events": query, "catalog": facts_query, "users": users_query}
+    queries = {name: {"query": sql, "database": database} for name, sql in asked.items() if sql}
     if not (files or query) or (queries and not database):
         raise InputError(
             "Name your files, as in: whyrec init orders.csv products.csv. Or give --database and --query."
         )
+    _check_output(output, files or [], force)
+    tables = {name: queried(str(asked[name]), database, f"The query for the {name}") for name in queries}
+    sources: list[Any] = [tables.get("events"), *(files or []), tables.get("catalog")]
+    events, *others = filter(None, sources)
+    found = find_out(events, others, reading, _ask if ask and _is_a_terminal() else None, tables.get("users"))
+    with replacing(output) as file:
+        file.write(written(found, output, queries).encode())
+    _sum_up(found, output)
+
+
+def _is_a_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def _check_output(output: Path, files: list[Path], force: bool) -> None:
     check_writable(output)
-    check_not_input(output, files or ())
+    check_not_input(output, files)
     if output.exists() and not force:
         raise InputError(f"{output} is there already. Replace it with --force, or name another file with -o.")
-    tables = {name: queried(sql, database, f"The query for the {name}") for name, sql in queries.items()}
-    others: list[Any] = list(files or ())
-    events = tables["events"] if query else others.pop(0)
-    others += [tables["catalog"]] if facts_query else []
-    asking = ask and sys.stdin.isatty() and sys.stderr.isatty()
-    found = find_out(events, others, reading, _ask if asking else None, tables.get("users"))
-    text = written(
-        found, output, {name: {"query": sql, "database": database} for name, sql in queries.items()}
-    )
-    with replacing(output) as file:
-        file.write(text.encode())
-    doubts = [*(str(doubt.text) for doubt in found.doubts), *filter(None, [found.fault])]
+
+
+def _sum_up(found: "Findings", output: Path) -> None:
+    doubts = [*(doubt.text for doubt in found.doubts), *filter(None, [found.fault])]
     for doubt in doubts:
         say(f"Doubt: {doubt}")
-    command = "whyrec fit" + ("" if output == Path(PROJECT_FILE) else f" --config {output}")
+    command = "whyrec fit" if output == Path(PROJECT_FILE) else f"whyrec fit --config {output}"
     settle = "Settle what is marked DOUBT in it" if doubts else "Look it over"
     say(f"Wrote {output}. {settle}, and then run: {command}")

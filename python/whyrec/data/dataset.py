@@ -81,52 +81,55 @@ def read_dataset(
     """
     hints = Hints((), (), text, id_column, title_column, family, private, image)
     form = {"skip_bad_lines": skip_bad_lines, "sheet": catalog_sheet}
-    theirs = catalog_encoding or encoding
-    sample = None
-    if not isinstance(ratings, Dataset):
-        settings = columns | {
-            "encoding": None if encoding == "utf-8" else encoding,
-            "skip_bad_lines": skip_bad_lines or None,
-        }
-        sniffed = sniff_ratings(
-            ratings, settings, like, lambda: meeting.ids_in([facts, titles], theirs, form)
-        )
-        sample = stretches(sniffed.table.frame).copy()
-        own = hints._replace(id_column=None, title_column=None) if facts is None else None
-        base = _read(
-            sniffed,
-            own,
-            EventOptions(columns.get("weights"), cancel=cancel),
-            "user_column" in settings and bool(settings["user_column"]),
-        )
-        del sniffed  # whose text is most of a large file's memory
-    elif given := [name for name, value in columns.items() if value != _UNSET.get(name)]:
-        raise InputError(
-            f"{spelled(**{given[0]: ...})} is for a file of ratings, not for a data set. Leave it out."
-        )
-    else:
-        base = ratings
-    hints = hints._replace(rated=id_keys(base.ratings["item"].drop_duplicates()))
-    known, named = base.facts, base.titles
+    reach = {"language": language, "hops": hops, "superclasses": superclasses}
+    reader = Reader(hints, links, catalog_encoding or encoding, reach, form)
+    if facts is None and (links is not None or hops != 1 or superclasses):
+        raise InputError(f"The links, hops and superclasses need a graph. Give it as {spelled(facts=...)}.")
+    if isinstance(ratings, Dataset):
+        for name in (name for name, value in columns.items() if value != _UNSET.get(name)):
+            raise InputError(
+                f"{spelled(**{name: ...})} is for a file of ratings, not for a data set. Leave it out."
+            )
+        return _described(ratings, facts, titles, reader, None)
+    # A default says nothing, so that an earlier plan's setting holds.
+    columns |= {
+        "encoding": None if encoding == "utf-8" else encoding,
+        "skip_bad_lines": skip_bad_lines or None,
+    }
+    sniffed = sniff_ratings(
+        ratings, columns, like, lambda: meeting.ids_in([facts, titles], reader.encoding, form)
+    )
+    sample = stretches(sniffed.table.frame).copy()
+    own = hints._replace(id_column=None, title_column=None) if facts is None else None
+    base = _read(
+        sniffed, own, EventOptions(columns.get("weights"), cancel=cancel), bool(columns.get("user_column"))
+    )
+    del sniffed  # Its text is most of a large file's memory.
+    return _described(base, facts, titles, reader, sample)
+
+
+def _described(
+    base: Dataset, facts: Any, titles: Any, reader: Reader, sample: pd.DataFrame | None
+) -> Dataset:
+    """Add the facts and titles. A picked id is that of the facts, and a picked title that of the titles."""
+    hints = reader.hints._replace(rated=id_keys(base.ratings["item"].drop_duplicates()))
     if facts is not None:
-        reach = {"language": language, "hops": hops, "superclasses": superclasses}
-        own = hints._replace(title_column=None) if titles is not None else hints
-        sources = Reader(own, links, theirs, reach, form).read(facts)
+        own = hints if titles is None else hints._replace(title_column=None)
+        sources = replace(reader, hints=own).read(facts)
         for source in sources:
             meeting.check_items(base.ratings, hints.rated, source.facts["item"], source.name, sample)
-            if id_column is None:
+            if hints.id_column is None:
                 meeting.refuse_people(base.ratings, hints.rated, source.facts, source.name)
         known = combine([source.facts for source in sources])
-        named = titles_of(sources) or named
-    elif links is not None or hops != 1 or superclasses:
-        raise InputError(f"The links, hops and superclasses need a graph. Give it as {spelled(facts=...)}.")
+        base = replace(base, facts=known, titles=titles_of(sources) or base.titles)
     if titles is not None:
-        own = hints._replace(id_column=None) if facts is not None else hints
-        named = titles_of_table(read_table(titles, theirs, expected=own.picks, **form), own)
+        own = hints if facts is None else hints._replace(id_column=None)
+        named = titles_of_table(read_table(titles, reader.encoding, expected=own.picks, **reader.form), own)
         meeting.check_items(
             base.ratings, hints.rated, pd.Series(list(named), dtype=object), str(titles), sample
         )
-    return Dataset(base.ratings, known, named, base.plan)
+        base = replace(base, titles=named)
+    return base
 
 
 def sniff_ratings(

@@ -74,6 +74,8 @@ def lines_for(name: str, value: Any) -> tuple[str, list[str]] | None:
     """The section and the lines that stand for a keyword, if a project file can say it."""
     if name in ("kinds", "weights") and isinstance(value, Mapping):
         return "kinds", [line(word, meaning) for word, meaning in value.items()]
+    if name == "ignore_columns":  # The key can be set only once, and there may be several such answers.
+        name, value = "skip", {column: [] for column in value}
     if name == "skip":  # A line for each column leaves room for more.
         return "events", [f"skip.{line(column, values)}" for column, values in value.items()]
     if name == "facts":

@@ -8,7 +8,7 @@ from typing import Any
 
 import tomlkit
 
-from whyrec.data.plans.plan import PICKS, Doubt
+from whyrec.data.plans.plan import PICKS, Doubt, Plan
 from whyrec.data.plans.sample import Sample
 from whyrec.data.sources import is_path
 from whyrec.data.tables.table import listed
@@ -103,40 +103,7 @@ def _events(found: Findings, origin: list[str]) -> Iterator[str]:
     doubts = [doubt for doubt in found.sniffed.doubts if not _is_about_kinds(doubt)]
     # A key that an answer sets is left to that answer, so that a fit goes on warning until there is one.
     in_doubt = {name for doubt in doubts for answer in doubt.answers for name in answer.settings}
-    sample = Sample(table.frame)
-    yield "[events]"
-    yield from origin
-    for role, pick in PICKS.items():
-        names = plan.columns_of(role) or ([found.price] if role == "price" and found.price else [])
-        if names and (pick not in in_doubt or found.settings.get(pick) is not None):
-            yield _key(role, names if len(names) > 1 else names[0], sample[names[0]].examples(3)[:60])
-        elif names:
-            yield f"# For now the {role} is {plain(listed(names))}."
-        elif found.settings.get(pick) is not None:
-            yield line(role, "none")
-    if plan.column("item") and not (
-        in_doubt & {"event_column", "basket_column", "quantity_column"} and not plan.events
-    ):
-        how = (
-            "every row counts, as in a log" if plan.events else "the latest row of each user and item counts"
-        )
-        yield _key("repeats", plan.events, how)
-    others = {
-        "context": found.context,
-        "skip": {name: list(values) for name, values in plan.skip.items()},
-        "ignore_columns": list(found.settings.get("ignore_columns") or ()),
-        "missing_user": list(plan.missing_user),
-        "no_rating": plan.no_rating,
-        "item_lists": plan.item_lists or None,
-        "day_first": plan.day_first,
-    }
-    others |= {name: found.settings.get(name) for name in ("layout", "sheet", "separator", "header")}
-    others |= {"layout": plan.form.layout, "skip_bad_lines": plan.form.skip_bad_lines or None}
-    others |= {"encoding": plan.form.encoding} if plan.form.encoding != "utf-8" else {}
-    for name, value in others.items():
-        yield from _lines(name, value) if value not in (None, [], {}) else ()
-    if _has_a_goal(found):
-        yield _key("goal", "purchase", "the kind of event that the lists should lead to")
+    yield from ["[events]", *origin, *_roles(found, in_doubt), *_repeats(plan, in_doubt), *_options(found)]
     left = [name for name in table.names if name not in (*plan.used, found.price, *found.context)]
     if left and plan.column("item"):
         yield from _comment(f"No role: {listed(left, 40)}.")
@@ -144,6 +111,49 @@ def _events(found: Findings, origin: list[str]) -> Iterator[str]:
         yield from _comment(f"Note: {note}")
     for doubt in doubts:
         yield from _doubt(doubt)
+
+
+def _roles(found: Findings, in_doubt: set[str]) -> Iterator[str]:
+    plan = found.sniffed.plan.settled({"price_column": found.price})
+    sample = Sample(found.sniffed.table.frame)
+    for role, pick in PICKS.items():
+        names, was_said = plan.columns_of(role), found.settings.get(pick) is not None
+        if names and (was_said or pick not in in_doubt):
+            yield _key(role, names if len(names) > 1 else names[0], sample[names[0]].examples(3)[:60])
+        elif names:
+            yield f"# For now the {role} is {plain(listed(names))}."
+        elif was_said:
+            yield line(role, "none")
+
+
+def _repeats(plan: Plan, in_doubt: set[str]) -> Iterator[str]:
+    """Say whether the rows are a log, unless an answer may yet make them one."""
+    if plan.events:
+        yield _key("repeats", True, "every row counts, as in a log")
+    elif plan.column("item") and not in_doubt & {"event_column", "basket_column", "quantity_column"}:
+        yield _key("repeats", False, "the latest row of each user and item counts")
+
+
+def _options(found: Findings) -> Iterator[str]:
+    plan, form = found.sniffed.plan, found.sniffed.plan.form
+    options = {
+        "context": found.context,
+        "skip": plan.skip,
+        "missing_user": plan.missing_user,
+        "no_rating": plan.no_rating,
+        "item_lists": plan.item_lists or None,
+        "day_first": plan.day_first,
+        **{name: getattr(form, name) for name in ("layout", "sheet", "separator", "header")},
+        "skip_bad_lines": form.skip_bad_lines or None,
+        "encoding": None if form.encoding == "utf-8" else form.encoding,
+    }
+    for name, value in options.items():
+        if value not in (None, [], {}, ()):
+            yield from _lines(name, value)
+    if ignored := found.settings.get("ignore_columns"):
+        yield line("ignore", ignored)
+    if _has_a_goal(found):
+        yield _key("goal", "purchase", "the kind of event that the lists should lead to")
 
 
 def _lines(name: str, value: Any) -> list[str]:

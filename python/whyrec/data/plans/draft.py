@@ -45,12 +45,12 @@ class Draft:
 
     @property
     def free(self) -> list[str]:
-        taken = {*self.plan.used, *self.plan.ignore}
+        taken = {*self.plan.picked, *self.plan.context, *self.plan.ignore}
         return [name for name in self.table.names if name not in taken]
 
     @property
     def unexplained(self) -> list[str]:
-        return [name for name in self.free if name not in self.explained]
+        return [name for name in self.free if name not in self.explained and name not in self.plan.skip]
 
     @property
     def has_evidence(self) -> bool:

@@ -117,7 +117,7 @@ def choose_void_flags(draft: Draft) -> None:
         is_refund_row = "refund" in said.own  # 'is refund' marks the refund, and not what was refunded
         is_yes_or_no = cells.are_flags or cells.are_dates or not len(cells)
         if is_yes_or_no and not is_refund_row and are_set(cells.column).mean() < 0.9:
-            draft.change(skip={**draft.plan.skip, name: (ANY_VALUE,)})
+            draft.change(skip={name: (ANY_VALUE,), **draft.plan.skip})
 
 
 def doubt_kinds_among_ratings(draft: Draft) -> None:

@@ -94,21 +94,27 @@ def _scale(draft: Draft, name: str, cells: Cells) -> None:
 
 def _quantities(draft: Draft, name: str, cells: Cells) -> None:
     """Doubt small whole numbers, of which the negative ones would be returns."""
-    if not _is_wanted(draft, "quantity") or draft.plan.column("rating") or not cells.are_numbers:
+    if not _is_wanted(draft, "quantity") or draft.plan.column("rating"):
         return
-    if len(cells) < 2 or cells.are_flags or cells.number_lines:
-        return
-    own = name_of(name).own
-    if own & (words("names", "id") | SORTS) or (is_harmless(name) and fit_of("quantity", name) is None):
-        return
-    numbers = cells.numbers[cells.codes[cells.filled]]
-    if (numbers % 1 == 0).mean() > 0.9 and 0 < np.nanmedian(numbers) <= 6 and not is_a_property(draft, cells):
+    if fit_of("quantity", name) == Fit.SURE or _looks_like_quantities(draft, name, cells):
         draft.doubt(
             f"{described(name, cells)} looks like quantities, but was left out.",
             Answer("If it is", pick("quantity", name)),
             ignoring(name),
             about=[name],
         )
+
+
+def _looks_like_quantities(draft: Draft, name: str, cells: Cells) -> bool:
+    if not cells.are_numbers or len(cells) < 2 or cells.are_flags or cells.number_lines:
+        return False
+    own = name_of(name).own
+    if own & (words("names", "id") | SORTS) or (is_harmless(name) and fit_of("quantity", name) is None):
+        return False
+    numbers = cells.numbers[cells.codes[cells.filled]]
+    return (
+        (numbers % 1 == 0).mean() > 0.9 and 0 < np.nanmedian(numbers) <= 6 and not is_a_property(draft, cells)
+    )
 
 
 def _is_an_id(name: str, cells: Cells) -> bool:

@@ -245,7 +245,11 @@ _RULES: dict[str, tuple[Callable[[Name], Fit | None], columns.Role]] = {
 def usual_place(role: str, column: str) -> int | None:
     """Its place among the groups of the role's usual names, if it is one."""
     groups = _RULES[role][1].groups
-    return next((place for place, group in enumerate(groups) if folded(column) in group), None)
+    steps = column.split(".")
+    # A line's quantity is as sure under a path as it is alone.
+    is_a_lines = role == "quantity" and len(steps) == 2 and columns.ITEMS.matches(steps[:1])
+    key = folded(steps[-1] if is_a_lines else column)
+    return next((place for place, group in enumerate(groups) if key in group), None)
 
 
 def fit_of(role: str, column: str) -> Fit | None:

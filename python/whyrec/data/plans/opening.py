@@ -1,6 +1,7 @@
 """From a source and what the caller says of it, to its rows: open, sniff, voice the doubts, and obey."""
 
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from whyrec.data.plans.draft import KnownIds
@@ -38,28 +39,37 @@ def rows_of(sniffed: Sniffed, allow_empty: bool = False) -> Rows:
     voice(sniffed.doubts, table.name, "" if table.from_file else _IN_MEMORY)
     if plan.columns:  # which a tidy table's plan lacks
         _report(table, plan)
+        _report_settings(table, plan)
     if table.from_file and len(table.frame) >= 10:
         for name in (*plan.columns_of("user"), *plan.columns_of("item")):
             check_rounded(table, name, stretches(table.frame[name]))
     return rows_by(table, plan)
 
 
+def _roles_read(plan: Plan) -> list[str]:
+    unread = () if plan.events else ("basket", "quantity", "event")
+    return [role for role in PICKS if plan.column(role) and role not in unread]
+
+
 def _report(table: Table, plan: Plan) -> None:
-    """Say which column is which."""
-    roles = [role for role in PICKS if plan.column(role)]
-    roles = roles if plan.events else [role for role in roles if role not in ("basket", "quantity", "event")]
-    taken = {name for role in roles for name in plan.columns_of(role)} | {*plan.skip, *plan.context}
-    left = [name for name in table.names if name not in taken and not (plan.events and name == "weight")]
-    is_plain = not left and all(plan.columns_of(role) == [role] for role in roles)
-    if not table.lists and (not is_plain or (plan.events and table.from_file)):
-        how = ("read as events; " if plan.events else "") + ("" if table.headed else "no header; ")
-        said = ", ".join(f"{role} from {' and '.join(map(shown, plan.columns_of(role)))}" for role in roles)
-        log.info(f"{table.name}: {how}{said}" + (f"; left out {listed(left)}." if left else "."))
+    """Say which column is which, unless the header says it all."""
+    roles = {role: plan.columns_of(role) for role in _roles_read(plan)}
+    taken = {*chain(*roles.values()), *plan.skip, *plan.context, "weight" if plan.events else ""}
+    left = [name for name in table.names if name not in taken]
+    is_plain = not left and all(names == [role] for role, names in roles.items())
+    if table.lists or (is_plain and not (plan.events and table.from_file)):
+        return
+    parts = ["read as events"] * bool(plan.events) + ["no header"] * (not table.headed)
+    parts.append(", ".join(f"{role} from {' and '.join(map(shown, names))}" for role, names in roles.items()))
+    parts += [f"left out {listed(left)}"] * bool(left)
+    log.info(f"{table.name}: {'; '.join(parts)}.")
+
+
+def _report_settings(table: Table, plan: Plan) -> None:
+    """Name the setting that changes each guess, for `whyrec inspect`."""
     if table.from_file:
-        guesses = ", ".join(
-            f"{listed(plan.columns_of(role))} ({spelled(**{PICKS[role]: ...})})" for role in roles
+        guesses = (
+            f"{listed(plan.columns_of(role))} ({spelled(**{PICKS[role]: ...})})" for role in _roles_read(plan)
         )
-        log.debug(
-            f"{table.name}: {'events' if plan.events else 'ratings'} ({spelled(events=not plan.events)}) "
-            f"from {guesses}."
-        )
+        rows = "events" if plan.events else "ratings"
+        log.debug(f"{table.name}: {rows} ({spelled(events=not plan.events)}) from {', '.join(guesses)}.")

@@ -19,34 +19,40 @@ _MOST = 4  # columns that their order can tell apart
 
 def choose_by_place(draft: Draft) -> None:
     """The order is user, item, and then rating and time, which their values tell apart."""
-    free, picked = draft.free, bool(draft.plan.used)
-    if len(free) > 2 and not picked and _has_no_order(draft, free):
+    if len(draft.free) > 2 and not draft.plan.picked and _has_no_order(draft, draft.free):
         return
-    if (
-        draft.plan.column("user")
-        and len(free) > 1
-        and free[0] == "column 1"
-        and are_row_numbers(draft.table.frame[free[0]])
-    ):
-        free = free[bool(draft.plan.column("item")) :]
-    if len(free) + len(draft.plan.used) > _MOST:
-        if draft.is_open("user") or draft.is_open("item"):
-            draft.doubt(
-                f"it has {len(draft.table.names)} columns and no header. Its first row is {_first_row(draft)}.",
-                Answer("To pick them by number", pick("user", ...) | pick("item", ...)),
-                *LAYOUTS,
-                stops=True,
-            )
-        return
+    free = _without_an_index(draft)
+    if len(free) + len(draft.plan.picked) <= _MOST:
+        _take_in_order(draft, free)
+        if draft.has_evidence and not draft.given.picked:
+            _check(draft)
+    elif draft.is_open("user") or draft.is_open("item"):
+        draft.doubt(
+            f"it has {len(draft.table.names)} columns and no header. Its first row is {_first_row(draft)}.",
+            Answer("To pick them by number", pick("user", ...) | pick("item", ...)),
+            *LAYOUTS,
+            stops=True,
+        )
+
+
+def _without_an_index(draft: Draft) -> list[str]:
+    """Return the free columns. Once the ids are picked, row numbers in the first are no rating."""
+    free = draft.free
+    has_ids = draft.plan.column("user") and draft.plan.column("item")
+    is_index = (
+        has_ids and len(free) > 1 and free[0] == "column 1" and are_row_numbers(draft.table.frame[free[0]])
+    )
+    return free[1:] if is_index else free
+
+
+def _take_in_order(draft: Draft, free: list[str]) -> None:
     for role in ("user", "item"):
         if draft.is_open(role) and free:
             draft.take(role, free.pop(0))
     for name in free:
-        fitting = _role_of(draft, draft.sample[name], bool(draft.given.used))
+        fitting = _role_of(draft, draft.sample[name], bool(draft.given.picked))
         if fitting and draft.is_open(fitting):
             draft.take(fitting, name)
-    if draft.has_evidence and not draft.given.used:
-        _check(draft)
 
 
 def _first_row(draft: Draft) -> str:

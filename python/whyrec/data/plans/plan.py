@@ -89,10 +89,14 @@ class Plan:
         return next(iter(self.columns_of(role)), None)
 
     @property
+    def picked(self) -> list[str]:
+        """The columns that have a role."""
+        return [name for role in PICKS for name in self.columns_of(role)]
+
+    @property
     def used(self) -> list[str]:
         """The columns that reading looks at."""
-        roles = (name for role in PICKS for name in self.columns_of(role))
-        return list(dict.fromkeys([*roles, *self.skip, *map(str, self.context)]))
+        return list(dict.fromkeys([*self.picked, *self.skip, *map(str, self.context)]))
 
     def to_dict(self) -> dict[str, Any]:
         """As a model file holds it."""

@@ -15,21 +15,28 @@ def unfolded(table: Table, given: Plan) -> tuple[Table, list[str]]:
     """With a column for each path and a row for each line; and the lists whose lines those are."""
     table = nested.flattened(long_form(table, given.form.layout))
     table = nested.with_json(table, [name for name in table.names if _hides_roles(table, name, given)])
-    paths = nested.paths_in_lists(table)
-    if not paths:
+    if not (paths := nested.paths_in_lists(table)):
         return table, []
-    picked = [named(column, [*table.names, *paths]) for column in given.used]
-    wanted = [path for path in picked if path in paths]
-    if "item" not in given.roles:
-        wanted += _paths_of_items(table, paths)
-    if "user" not in given.roles and not wanted and _best_fit("user", table.names) is None:
-        wanted += sorted((path for path in paths if fit_of("user", path) is not None), key=len)[:1]
-    lists = list(dict.fromkeys(name for path in wanted for name in paths[str(path)]))
-    if not lists and _best_fit("item", table.names) is None and "item" not in given.roles:
-        lists = list(next(iter(paths.values())))  # so that a message can name the paths to pick from
+    lists = list(dict.fromkeys(name for path in _wanted(table, paths, given) for name in paths[path]))
     table = nested.with_lines(table, lists)
     empty = [name for name in lists if name in table.names and are_empty(table.frame[name]).all()]
     return replace(table, frame=table.frame.drop(columns=empty)), lists
+
+
+def _wanted(table: Table, paths: dict[str, tuple[str, ...]], given: Plan) -> list[str]:
+    """Return the paths into lists that were picked, or that hold the items or the people."""
+    picked = (named(column, [*table.names, *paths]) for column in given.used)
+    wanted = [path for path in picked if path in paths]
+    lacking = [
+        role for role in ("user", "item") if role not in given.roles and _best_fit(role, table.names) is None
+    ]
+    if "item" not in given.roles:
+        wanted += _paths_of_items(table, paths)
+    if "user" in lacking and not wanted:
+        wanted = sorted((path for path in paths if fit_of("user", path) is not None), key=len)[:1]
+    if "item" in lacking and not wanted:
+        wanted = list(paths)[:1]  # A message can then name the paths to pick from.
+    return wanted
 
 
 def _best_fit(role: str, names: list[str]) -> Fit | None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import numpy as np
@@ -106,23 +106,7 @@ class Table:
         self, name: str, role: str, as_text: bool = False, gaps: bool = False
     ) -> tuple[pd.Series, np.ndarray]:
         """A column of ids with one spelling for each, and a number from 0 for each row's id, or -1 in `gaps`."""
-        column = self.frame[name]
-        if isinstance(column.dtype, pd.CategoricalDtype) and not column.hasnans:
-            column = column.astype(column.dtype.categories.dtype)
-        try:
-            codes, distinct = pd.factorize(column)
-        except (TypeError, NotImplementedError) as error:
-            raise InputError(
-                f"{self.name}: column {shown(name)} holds lists or records. Give one {role} in each row."
-            ) from error
-        is_padded = (
-            self.from_file
-            and not self.separator
-            and any(type(each) is str and each != each.strip() for each in distinct)
-        )
-        if is_padded:  # as a database's CHAR(8) is. The cells of a text file are trimmed already.
-            trimmed = column.astype(object).map(lambda cell: cell.strip() if type(cell) is str else cell)
-            return replace(self, frame=trimmed.to_frame(name)).ids(name, role, as_text, gaps)
+        column, codes, distinct = self._numbered(name, role)
         missing = codes < 0
         if column.dtype.kind == "O" and (empty := np.flatnonzero(distinct == "")).size:
             missing |= codes == empty[0]
@@ -142,15 +126,40 @@ class Table:
             )
         as_text = as_text or held in ("decimal", "bytes")
         if len(distinct) and (as_text or column.dtype == object) and held != "string":
-            keys = id_keys(distinct)
-            same, _ = pd.factorize(keys)
-            numbers = np.where(missing, -1, same[codes])
-            if as_text:
-                return pd.Series(keys).take(codes).set_axis(column.index).mask(missing), numbers
-            if (twice := np.bincount(same)[same] > 1).any():
-                spelled = np.where(twice, keys, distinct.to_numpy(dtype=object))
-                return pd.Series(spelled[codes], index=column.index, dtype=object).mask(missing), numbers
+            return _respelled(column, codes, distinct, as_text)
         return column, codes
+
+    def _numbered(self, name: str, role: str) -> tuple[pd.Series, np.ndarray, Any]:
+        column = self.frame[name]
+        if isinstance(column.dtype, pd.CategoricalDtype) and not column.hasnans:
+            column = column.astype(column.dtype.categories.dtype)
+        try:
+            codes, distinct = pd.factorize(column)
+        except (TypeError, NotImplementedError) as error:
+            raise InputError(
+                f"{self.name}: column {shown(name)} holds lists or records. Give one {role} in each row."
+            ) from error
+        # A database pads its CHAR(8). The cells of a text file are trimmed already.
+        may_be_padded = self.from_file and not self.separator and column.dtype.kind == "O"
+        if may_be_padded and any(type(each) is str and each != each.strip() for each in distinct.tolist()):
+            column = column.astype(object).map(lambda cell: cell.strip() if type(cell) is str else cell)
+            codes, distinct = pd.factorize(column)
+        return column, codes, distinct
+
+
+def _respelled(
+    column: pd.Series, codes: np.ndarray, distinct: Any, as_text: bool
+) -> tuple[pd.Series, np.ndarray]:
+    """Give ids their keys: all of them, or else those that have several spellings, as 42 and "42" do."""
+    keys, missing = id_keys(distinct), codes < 0
+    same, _ = pd.factorize(keys)
+    numbers = np.where(missing, -1, same[codes])
+    if as_text:
+        return pd.Series(keys).take(codes).set_axis(column.index).mask(missing), numbers
+    if (twice := np.bincount(same)[same] > 1).any():
+        mixed = np.where(twice, keys, distinct.to_numpy(dtype=object))
+        return pd.Series(mixed[codes], index=column.index, dtype=object).mask(missing), numbers
+    return column, codes
 
 
 def named(column: Column, names: list[str]) -> str | None:

@@ -15,6 +15,8 @@ from whyrec.errors import counted, warn
 _NULLS = ("", "NULL", "null", "\\N")  # as databases write it
 _UNSET = r"(?i)|false|no|n|f|nein|non|falsch|null|\\N|none|nan|n/a|-|\[\]|\{\}|0000-00-00.*"
 _UNMARKED = re.compile(r"(?a)-?\d+(?:\.(?!\d{3}$)\d+)?|[A-Za-z_ ]*")  # which needs no reading of its marks
+_STARS = re.compile(r"(?i)(\d+(?:[.,]\d)?) ?(?:(?:/|out of|of) ?(?:5|10)(?: stars)?|stars?)")
+_COUNTED = ("one", "two", "three", "four", "five")
 _GROUP_MARKS = "[ '\u2019\u00a0\u202f]"
 _CURRENCY = (
     "[$\u20ac\u00a3\u00a5\u20b9]|USD|EUR|GBP|CAD|AUD|NZD|CHF|SEK|NOK|DKK|PLN|CZK|JPY|CNY|INR|BRL|MXN|ZAR"
@@ -133,12 +135,22 @@ def amounts(cells: pd.Series, separator: str | None) -> np.ndarray:
     return spelled_numbers(cells.str.replace(_AMOUNT, "", regex=True), separator)[0]
 
 
+def _stars(cell: str) -> str:
+    """Return the number in a rating such as '4/5', '4 stars', 'FOUR' or a row of stars."""
+    if match := _STARS.fullmatch(cell):
+        return match[1]
+    if cell.lower() in _COUNTED:
+        return str(_COUNTED.index(cell.lower()) + 1)
+    return str(cell.count("\u2605")) if re.fullmatch("\u2605+\u2606*", cell) else cell
+
+
 def numbers(table: Table, name: str, role: str, cure: str, gaps: bool = False) -> np.ndarray:
     """A column as finite float64, or with NaN for its empty cells if it may have `gaps`."""
     column = table.frame[name]
     values = None if table.separator == ";" else plain_numbers(column)
     if values is None:
         codes, cells = texts(column)
+        cells = cells.map(_stars).astype(object) if role == "rating" else cells
         said = cells.str.lower().map({"true": "1", "false": "0", "yes": "1", "no": "0", "": ""})
         distinct, unsure = spelled_numbers(
             said.astype(object) if said.notna().all() else cells, table.separator
