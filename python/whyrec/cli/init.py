@@ -43,7 +43,7 @@ def _typed(question: str) -> str:
 
 
 def _filled_in(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """With what the user types for each gap. What they leave empty is left out."""
+    """Fill each gap with what the user types. What they leave empty is left out."""
     filled: dict[str, Any] = {}
     for name, value in settings.items():
         if isinstance(value, Mapping):

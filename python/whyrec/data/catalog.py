@@ -22,8 +22,8 @@ from whyrec.errors import InputError, log, spelled
 
 __all__ = ["Hints", "catalog_facts", "keyed_by_iris"]
 
-_ENOUGH = 20  # fewer values than this may all differ without being ids
-_MAX_WORDS = 8  # in the mean value; more is free text
+_ENOUGH = 20  # Fewer values than this may all differ without being ids.
+_MAX_WORDS = 8  # A column with more words in its mean value is free text.
 _PROSE = re.compile(
     r"(?:description|abstract|overview|plot|summary|synopsis|comment|reviewtext|tagline|bodyhtml)$"
 )
@@ -36,20 +36,21 @@ _CODE = re.compile(
 _YEAR_IN_TITLE = r"\((1[89]\d\d|20\d\d)\)\s*$"
 _FREE_TEXT, _MEASURES = "left out as free text", ("as decades", "as ranges")
 _USERS = "left out as about users"
-_SPACED = (":token_seq", ":float_seq")  # RecBole's lists
+_SPACED = (":token_seq", ":float_seq")  # RecBole marks its lists so.
 
 
 def keyed_by_iris(table: Table) -> bool:
-    """Such as the results of a SPARQL query, where the first column says what each row is about."""
+    """Tell whether the first column has the IRI that each row is about, as in the results of a SPARQL query."""
     return all(holds_iris(table.frame[name]) for name in (table.names[0], *KEY.matches(table.names)[:1]))
 
 
 def catalog_facts(table: Table, hints: Hints, needed: bool = True) -> tuple[pd.DataFrame, dict[str, str]]:
-    """The facts, and the titles if a column holds them."""
+    """Return the facts, and the titles if a column holds them."""
     table = with_published_header(table)
     if table.frame.index.inferred_type == "string" and not KEY.matches(table.names):
         table = replace(table, frame=table.frame.reset_index(names="item"))
-    if "price" in hints.predicates and "price" not in map(folded, table.names):  # as a log's own is called
+    # A log's own price goes by that name.
+    if "price" in hints.predicates and "price" not in map(folded, table.names):
         table = replace(
             table, frame=table.frame.rename(columns=dict.fromkeys(_unknown_price(table, hints), "price"))
         )
@@ -81,7 +82,7 @@ def catalog_facts(table: Table, hints: Hints, needed: bool = True) -> tuple[pd.D
             notes.add(aside[name], name)
         elif len(values := _values(table, name, graph, notes, folded(name) in known, name in private)):
             part = _facts(bare(name), values)
-            if name in options:  # which Shopify calls Title where there is no choice
+            if name in options:  # Shopify calls an option Title where there is no choice.
                 part["predicate"] = np.where(
                     (said := text_of(table.frame[options[name]])[values.index]) == "Title", "", said
                 )
@@ -128,14 +129,14 @@ def _unknown_price(table: Table, hints: Hints) -> list[str]:
 
 
 def _taggers(part: dict[str, np.ndarray], users: np.ndarray) -> np.ndarray:
-    """For each row, how many different people gave its object to any item."""
+    """Count the different people who gave each row's object to any item."""
     return pd.Series(users[part["item"]]).groupby(part["object"]).transform("nunique").to_numpy(float)
 
 
 def _set_aside(table: Table, known: set[str]) -> dict[str, str]:
-    """The columns that say nothing of an item, by what the other columns show, and why."""
+    """Return the columns that say nothing of an item, by what the other columns show, and why."""
     names, aside = table.names, {}
-    if users := USER.matches(names):  # as in MovieLens's tags, which say who said a thing and when
+    if users := USER.matches(names):  # MovieLens's tags, for one, say who said a thing and when.
         aside = dict.fromkeys([*users, *TIME.matches(names), *RATING.matches(names)], _USERS)
     if (
         table.headed
@@ -189,7 +190,7 @@ def _option_columns(names: list[str]) -> dict[str, str]:
 
 
 def _phrases(table: Table, names: list[str], items: pd.Series) -> pd.Series:
-    """Under the position of each item's first row, as an item may have several."""
+    """Return the phrases under the position of each item's first row, as an item may have several."""
     codes = pd.factorize(items)[0]
     firsts = np.unique(codes, return_index=True)[1][codes]
     found = pd.concat([phrases(table.frame[name].set_axis(firsts)) for name in names])
@@ -202,7 +203,7 @@ class _Notes:
     def __init__(self, source: str, item: str, title: str | None):
         self.source = source
         self.columns: dict[str, list[str]] = defaultdict(list, {"item from": [item]})
-        self.numbers: dict[str, np.ndarray] = {}  # behind each column's ranges
+        self.numbers: dict[str, np.ndarray] = {}  # These lie behind each column's ranges.
         if title:
             self.add("title from", title)
 
@@ -227,7 +228,7 @@ def _as_they_are(column: pd.Series) -> pd.Series:
 
 
 def _facts(predicate: str, values: pd.Series) -> dict[str, np.ndarray]:
-    """Plain arrays, as a frame for each of a catalog's thousands of columns would be slow."""
+    """Make plain arrays, as a frame for each of a catalog's thousands of columns would be slow."""
     predicates = np.full(len(values), predicate, dtype=object)
     return {
         "item": values.index.to_numpy(np.int64),
@@ -246,7 +247,7 @@ def _joined(parts: list[dict[str, np.ndarray]], items: pd.Series) -> pd.DataFram
 
 
 def _values(table: Table, name: str, graph: bool, notes: _Notes, verbatim: bool, needed: bool) -> pd.Series:
-    """The objects that a column gives, indexed by their rows' positions."""
+    """Return the objects that a column gives, indexed by their rows' positions."""
     column = table.frame[name]
     if graph and holds_iris(column):
         notes.add("facts from", name)
@@ -281,10 +282,10 @@ def _note_numbers(notes: _Notes, name: str, values: pd.Series, separator: str | 
 def _judge(
     values: pd.Series, mark: str | None, name: str, separator: str | None
 ) -> tuple[str, pd.Series | None]:
-    """What becomes of a column, in words, and its objects if it is kept."""
+    """Say what becomes of a column, in words, and its objects if it is kept."""
     if values.empty:
         return "left out as empty", None
-    token, name = name.strip().endswith((":token", ":token_seq")), bare(name)  # RecBole's word for a name
+    token, name = name.strip().endswith((":token", ":token_seq")), bare(name)  # RecBole calls a name a token.
     texts = values.to_numpy()
     length = (
         len(values) / values.index.nunique() if mark == " " else "".join(texts).count(" ") / len(values) + 1
@@ -306,7 +307,7 @@ def _judge(
 
 
 def _is_numbering(values: pd.Series) -> bool:
-    """Row numbers, or long codes of one length."""
+    """Tell whether these are row numbers, or long codes of one length."""
     if not values.str.fullmatch(r"[0-9]{1,18}").all():
         return False
     numbers, lengths = values.map(int), values.str.len()

@@ -38,7 +38,7 @@ class Dataset:
     ratings: pd.DataFrame
     facts: pd.DataFrame | None = None
     titles: dict[str, str] | None = None
-    plan: Plan | None = None  # by which the ratings were read
+    plan: Plan | None = None  # The ratings were read by this.
 
     def __iter__(self) -> Iterator[Any]:
         return iter((self.ratings, self.facts, self.titles))
@@ -144,7 +144,7 @@ def sniff_ratings(
 
 
 def _read(sniffed: Sniffed, hints: Hints | None, options: EventOptions, picked_users: bool) -> Dataset:
-    """Ratings or events. With `hints`, also what a log says of its items."""
+    """Read ratings or events. With `hints`, also read what a log says of its items."""
     rows, plan = rows_of(sniffed), sniffed.plan
     found = tidy_events(rows, options) if plan.events else tidy_ratings(rows)
     users = found["user"]

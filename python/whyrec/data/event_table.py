@@ -53,14 +53,14 @@ def as_event_table(
 
 
 def is_events(table: pd.DataFrame) -> bool:
-    """Whether a tidy table holds events, and not ratings."""
+    """Tell whether a tidy table holds events, and not ratings."""
     return isinstance(table, EventTable) or any(
         name in table.columns for name in ("basket", "quantity", "event")
     )
 
 
 def activity_of(table: pd.DataFrame, semantics: Semantics) -> Activity:
-    """A tidy table of ratings or events, as a model with these semantics takes it."""
+    """Convert a tidy table of ratings or events, as a model with these semantics takes it."""
     users, rows = _numbered_users(table["user"])
     items, item_numbers = Ids.of(table["item"])
     baskets = _baskets(table)
@@ -82,7 +82,7 @@ def activity_of(table: pd.DataFrame, semantics: Semantics) -> Activity:
 
 
 def first_activity(table: pd.DataFrame, kinds: Kinds = DEFAULT_KINDS) -> Activity:
-    """The data of a fit, which decides the semantics. `kinds` is the table that a refit starts from."""
+    """Convert the data of a fit, which decides the semantics. `kinds` is the table that a refit starts from."""
     kinds = kinds.changed(kind_changes_of(table))
     timed = "timestamp" in table
     if not is_events(table):
@@ -101,7 +101,7 @@ def first_activity(table: pd.DataFrame, kinds: Kinds = DEFAULT_KINDS) -> Activit
 
 
 def table_of(activity: Activity) -> pd.DataFrame:
-    """The tidy table of what stands, once duplicates and undoings have taken effect."""
+    """Return the tidy table of what stands, once duplicates and undoings have taken effect."""
     semantics, population = activity.semantics, Population.of(activity)
     histories, users = population.known.histories, population.known.users.values
     rows = histories.standing(semantics)
@@ -179,7 +179,7 @@ def _kinds_and_weights(table: pd.DataFrame, kinds: Kinds) -> tuple[np.ndarray | 
 
 
 def _stated_weights(table: pd.DataFrame) -> dict[str, float]:
-    """The weights that all rows of a kind share and that are no defaults, as after a trip through a file."""
+    """Return the weights that all rows of a kind share and that are no defaults, as after a trip through a file."""
     if "weight" not in table:
         return {}
     ranges = table.groupby("event", observed=True)["weight"].agg(["min", "max"])

@@ -80,7 +80,7 @@ def as_facts(table: Any, *, text: str | Sequence[str] | None = None) -> pd.DataF
 
 
 def facts_and_titles(table: Any, hints: Hints | None = None) -> tuple[pd.DataFrame, dict[str, str]]:
-    """What `as_facts` gives, and the titles of any catalog among the tables."""
+    """Return what `as_facts` gives, and the titles of any catalog among the tables."""
     given = table if isinstance(table, list | tuple) else [table]
     tables = [
         each if not is_path(each) and rdf.is_graph(each) else as_table(each, "The facts") for each in given
@@ -94,9 +94,9 @@ def titles_of(sources: list[Source]) -> dict[str, str]:
 
 
 def combine(parts: list[pd.DataFrame]) -> pd.DataFrame:
-    """One table, with one spelling for each id and each fact once."""
+    """Make one table, with one spelling for each id and each fact once."""
     parts = [part for part in parts if len(part)] or parts[:1] or [pd.DataFrame(columns=_TRIPLE)]
-    if len({part["item"].dtype for part in parts}) > 1:  # or large whole numbers could become floats
+    if len({part["item"].dtype for part in parts}) > 1:  # Large whole numbers could become floats.
         parts = [part.astype({"item": object}) for part in parts]
     facts = pd.concat(parts, ignore_index=True)
     items, codes = Table(facts, "The facts").ids("item", "item")
@@ -106,7 +106,7 @@ def combine(parts: list[pd.DataFrame]) -> pd.DataFrame:
     ]
     keys = [codes, facts["predicate"], facts["object"]]
     repeated = pd.DataFrame(dict(enumerate(keys))).duplicated()
-    if labels and repeated.any():  # one source may have the name that another lacks
+    if labels and repeated.any():  # One source may have the name that another lacks.
         facts[labels] = facts[labels].groupby(keys, sort=False).transform("first")
     text = pd.Series(["text"]).dtype  # It depends on the version of pandas.
     return facts[~repeated].reset_index(drop=True).astype(dict.fromkeys([*_TRIPLE[1:], *labels], text))
@@ -122,7 +122,7 @@ class Reader:
     reach: dict[str, Any] = field(
         default_factory=lambda: {"language": "en", "hops": 1, "superclasses": False}
     )
-    form: dict[str, Any] = field(default_factory=dict)  # the keywords of `read_table`
+    form: dict[str, Any] = field(default_factory=dict)  # These are the keywords of `read_table`.
     met_graph: bool = False
 
     def read(self, source: Any) -> list[Source]:
@@ -143,7 +143,7 @@ class Reader:
             if at not in graphs
         ]
         sources = [self._table(unescaped(table), _own_hints(self.hints, table, tables)) for table in tables]
-        if graphs:  # which are one graph, so that one file can name or continue what another says
+        if graphs:  # They are one graph, so that one file can name or continue what another says.
             self.met_graph, parts = True, [given[at] for at in graphs]
             facts = rdf.read_graph(
                 parts, links=self.links, skip_bad_lines=self.form.get("skip_bad_lines", False), **self.reach
@@ -199,7 +199,7 @@ class Reader:
             return facts
         self.met_graph = True
         if links is not None and plain_reach and len(facts.columns) > len(_TRIPLE):
-            return apply_links(facts, links, table.name)  # which keeps the table's own labels
+            return apply_links(facts, links, table.name)  # This keeps the table's own labels.
         return rdf.facts_of(facts.rename(columns={"item": "subject"}), links, **self.reach)
 
     def _links_beside(self, name: str) -> pd.DataFrame:
@@ -213,7 +213,7 @@ class Reader:
 
 
 def _own_hints(hints: Hints, table: Table, tables: list[Table]) -> Hints:
-    """Without the picks that name a column of another table, and none of this one."""
+    """Drop the picks that name a column of another table, and none of this one."""
     others = {folded(name) for each in tables for name in each.names} - set(map(folded, table.names))
     ids, titles = (
         None if folded(str(pick)) in others else pick for pick in (hints.id_column, hints.title_column)
@@ -223,7 +223,7 @@ def _own_hints(hints: Hints, table: Table, tables: list[Table]) -> Hints:
 
 
 def _triple_columns(table: Table) -> tuple[str, str, str] | None:
-    """The subject, predicate and object; or None for a catalog."""
+    """Return the columns of the subject, the predicate and the object, or None for a catalog."""
     names = table.names
     if not table.headed:
         if len(names) != 3:
@@ -239,7 +239,7 @@ def _triple_columns(table: Table) -> tuple[str, str, str] | None:
     others = [
         name for name in names if name not in (*predicate[:1], *value[:1], *_LABELS, "value", "taggers")
     ]
-    if predicate and folded(predicate[0]) == "key" and len(others) > 1:  # a song's, say
+    if predicate and folded(predicate[0]) == "key" and len(others) > 1:  # It may be a song's key.
         return None
     if predicate and value:
         subject = others[0] if len(others) == 1 else table.find(SUBJECT, others)
@@ -256,7 +256,7 @@ def _triple_columns(table: Table) -> tuple[str, str, str] | None:
 
 
 def _triples(table: Table, subject: str, predicate: str, value: str) -> pd.DataFrame:
-    if table.frame[value].dtype == object:  # a list holds several objects
+    if table.frame[value].dtype == object:  # A list holds several objects.
         table = replace(table, frame=table.frame.explode(value))
     items = table.ids(subject, "item", as_text=table.from_file)[0]
     facts = pd.DataFrame(

@@ -13,16 +13,16 @@ from itertools import pairwise
 from whyrec.domain.languages import languages_of, stop_words
 from whyrec.domain.titles import readable
 
-Run = tuple[str, ...]  # adjacent words, in lower case
+Run = tuple[str, ...]  # A run is adjacent words, in lower case.
 
 _WORD = re.compile(
     r"[^\W_]+(?:(?:[-'\u2019./&]|(?<=\d),(?=\d))[^\W_]+)*|&|([:;,|(\[\u2013\u2014]|\s-\s|[!?]\s)"
 )
 _NUMERAL = re.compile(r"\d+(?:st|nd|rd|th|d)?|[ivx]{1,4}|part|vol|volume|season|ep|episode|chapter")
-_UNFINISHED = re.compile(r"..|.{2,}[^e]ed")  # as in "Eau De" and "Heart Shaped"
+_UNFINISHED = re.compile(r"..|.{2,}[^e]ed")  # It matches the ends of "Eau De" and "Heart Shaped".
 _SUBTITLE_MARKS = {":", "-", "\u2013", "\u2014"}
 _ARTICLES = {"the", "a", "an"}
-# What tells variants apart or measures a package. A range neither starts nor ends with one of these.
+# These tell variants apart or measure a package. A range neither starts nor ends with one of them.
 _MODIFIERS = frozenset(
     """
     black white red blue green yellow pink purple orange brown grey gray ivory beige navy turquoise silver gold
@@ -33,28 +33,30 @@ _MODIFIERS = frozenset(
     """.split()  # noqa: SIM905
 )
 
-_MOST_WORDS = 12  # of a title, that are looked at
-_LONGEST_SERIES, _LONGEST_RANGE = 6, 4  # words
-_SAMPLE = 30_000  # titles, from which ranges are learned
-_FEWEST = 3  # titles of a line that no sequel's number or subtitle marks
-_FEWEST_OF_A_WORD = 15  # titles of a one-word brand, where most titles don't start with a brand
-_BRANDS_FIRST = 0.3  # of the titles
-_COMMON, _SELDOM = 10, 0.1  # titles with a word, and the share of them that it ends
-_FEWEST_OF_A_KIND = 4  # titles of a range of one word
-_SHORT = 7  # words of a name
+_MOST_WORDS = 12  # This many words of a title are looked at.
+_LONGEST_SERIES, _LONGEST_RANGE = 6, 4  # These count words.
+_SAMPLE = 30_000  # Ranges are learned from this many titles.
+_FEWEST = 3  # A line that no sequel's number or subtitle marks needs this many titles.
+_FEWEST_OF_A_WORD = 15  # A one-word brand needs this many titles, where most titles don't start with a brand.
+_BRANDS_FIRST = 0.3  # Brands come first if this share of the titles start with one.
+# A word is common in this many titles, and seldom last if it ends under that share of them.
+_COMMON, _SELDOM = 10, 0.1
+_FEWEST_OF_A_KIND = 4  # A range of one word needs this many titles.
+_SHORT = 7  # A short name has at most this many words.
 _OFTEN, _MOSTLY = 0.4, 0.75
 _NEARLY_ALWAYS = 0.9
-_COHESION = 0.25  # of the titles with its rarer end, that have the whole run
-_SERIES_COHESION = 0.15  # the same for a series, whose place at the start already speaks for it
-_FREE_ORDER = 0.3  # of the titles, that share a pair of words which they don't start with
+_COHESION = 0.25  # Of the titles with a run's rarer end, this share must have the whole run.
+_SERIES_COHESION = 0.15  # A series needs less, since its place at the start already speaks for it.
+# Word order is free if this share of the titles share a pair of words that they don't start with.
+_FREE_ORDER = 0.3
 
 
 @dataclass(frozen=True)
 class _Name:
     text: str
     words: Run
-    spans: list[tuple[int, int]]  # of each word in the text
-    breaks: dict[int, str]  # the colon, dash or other mark that stands before a word
+    spans: list[tuple[int, int]]  # Each word has its place in the text.
+    breaks: dict[int, str]  # Each is the colon, dash or other mark that stands before a word.
 
     @classmethod
     def of(cls, title: str) -> "_Name":
@@ -73,14 +75,14 @@ class _Name:
         return self.text[self.spans[start][0] : self.spans[end - 1][1]]
 
     def runs_from(self, start: int, longest: int) -> Iterator[Run]:
-        """The shortest first. None crosses a break."""
+        """List the runs from a word, the shortest first. None crosses a break."""
         for end in range(start + 1, min(start + longest, len(self.words)) + 1):
             yield self.words[start:end]
             if end in self.breaks:
                 return
 
     def ends(self) -> set[int]:
-        """After how many words it ends, or a part of it does, but for sizes and colors."""
+        """Tell after how many words it ends, or a clause of it does, but for sizes and colors."""
         found: set[int] = set()
         for end in {*self.breaks, len(self.words)} - {_MOST_WORDS}:
             plain = [
@@ -93,7 +95,7 @@ class _Name:
         return {self.words[end - 1] for end in self.ends()}
 
     def is_sequel(self, length: int) -> bool:
-        """Whether a number or a subtitle follows this many words."""
+        """Tell whether a number or a subtitle follows this many words."""
         if length == len(self.words):
             return False
         return self.breaks.get(length) in _SUBTITLE_MARKS or bool(_NUMERAL.fullmatch(self.words[length]))
@@ -116,7 +118,7 @@ def _has_meaning(word: str, stops: frozenset[str]) -> bool:
 
 
 def _have_free_order(names: list[_Name], stops: frozenset[str]) -> bool:
-    """Whether many names share a pair of words with names that start otherwise."""
+    """Tell whether many names share a pair of words with names that start otherwise."""
     names = names[:_SAMPLE]
     starts: dict[Run, set[str]] = defaultdict(set)
     for name in names:
@@ -131,7 +133,7 @@ def _have_free_order(names: list[_Name], stops: frozenset[str]) -> bool:
 
 
 def are_product_names(titles: Sequence[str]) -> bool:
-    """Whether the titles describe their items, as those of films, books and games don't."""
+    """Tell whether the titles describe their items, as those of films, books and games don't."""
     names = _distinct(map(_Name.of, titles))
     return bool(names) and _have_free_order(names, _stop_words_of(names))
 
@@ -155,7 +157,7 @@ class _Finder:
         self._members: dict[Run, str] = {}
 
     def lines_of(self, name: _Name) -> list[tuple[int, int]]:
-        """Where each of its lines starts and ends. A series comes first, and the shortest one counts."""
+        """Return where each of its lines starts and ends. A series comes first, and the shortest one counts."""
         for run in name.runs_from(0, _LONGEST_SERIES):
             if run not in self._members:
                 self._members[run] = self._judged(run)
@@ -171,12 +173,15 @@ class _Finder:
         return self._has_meaning(word) and word not in _MODIFIERS and not re.search(r"\d|/|\.", word)
 
     def _describes_the_next(self, word: str) -> bool:
-        """Whether it hardly ends a name, as "vintage" and "hanging" don't. A range that ends in it is cut short."""
+        """Tell whether it hardly ends a name, as "vintage" and "hanging" don't.
+
+        A range that ends in it is cut short.
+        """
         count = self._titles_with[word]
         return count >= _COMMON and self._titles_ending[word] < _SELDOM * count
 
     def _leads(self, run: Run) -> bool:
-        """Whether its first word hardly stands anywhere else, as a brand's does."""
+        """Tell whether its first word hardly stands anywhere else, as a brand's does."""
         count = len(self._starting[run])
         is_word = self._can_end_a_range(run[0]) and self._can_end_a_range(run[-1])
         return is_word and count >= max(_FEWEST, _NEARLY_ALWAYS * self._titles_with[run[0]])
@@ -189,7 +194,7 @@ class _Finder:
         return self._has_meaning(run[-1]) and not _MODIFIERS.issuperset(run)
 
     def _judged(self, run: Run) -> str:
-        """Which of the titles that start with the run are a series: "all", the "marked" ones, or "none"."""
+        """Tell which of the titles that start with the run are a series: "all", the "marked" ones, or "none"."""
         names, length = self._starting[run], len(run)
         if len(names) < 2 or not self._can_end_a_series(run):
             return "none"
@@ -217,7 +222,7 @@ class _Finder:
         return "all" if len(names) >= _MOSTLY * rarest else "marked"
 
     def _find_ranges(self) -> dict[Run, float]:
-        """Each range's strength. It must keep its words, against stronger ones, in most titles that have it."""
+        """Return each range's strength. It must keep its words, against stronger ones, in most titles that have it."""
         names = self._names[:_SAMPLE]
         counts = Counter(
             run
@@ -262,7 +267,7 @@ class _Finder:
         }
 
     def _find_kinds(self) -> set[str]:
-        """Single words that mostly end their names, as "Mug" does, and that mostly are in no range."""
+        """Find single words that mostly end their names, as "Mug" does, and that mostly are in no range."""
         names = self._names[:_SAMPLE]
         alone = Counter(
             word for name in names if not _segments(name, self._ranges) for word in name.last_words()
@@ -276,7 +281,7 @@ class _Finder:
 
 
 def _segments(name: _Name, strengths: dict[Run, float], first: int = 0) -> list[tuple[int, int]]:
-    """The strongest runs of a name that don't overlap, from its word `first` on."""
+    """Find the strongest runs of a name that don't overlap, from its word `first` on."""
     found = [
         (-strengths[run], start, start + len(run))
         for start in range(first, len(name.words) if strengths else 0)
@@ -291,7 +296,7 @@ def _segments(name: _Name, strengths: dict[Run, float], first: int = 0) -> list[
 
 
 def find_lines(titles: Sequence[str]) -> list[tuple[int, str]]:
-    """Pairs of a title's place and the name of a line that it is in. The most chosen items should come first.
+    """Pair each title's place with the names of its lines. The most chosen items should come first.
 
     >>> find_lines(["Portal", "Spore", "Left 4 Dead", "Portal 2", "Left 4 Dead 2"])
     [(0, 'Portal'), (2, 'Left 4 Dead'), (3, 'Portal'), (4, 'Left 4 Dead')]
@@ -321,7 +326,7 @@ def find_lines(titles: Sequence[str]) -> list[tuple[int, str]]:
 
 
 def match_lines(titles: Sequence[str], lines: Iterable[str]) -> list[tuple[int, str]]:
-    """The same for new titles, among lines that were found before. A line of one word must start or end the title."""
+    """Put new titles in the lines that were found before. A line of one word must start or end the title."""
     known = {_Name.of(line).words: line for line in lines}
     inner = {run: float(len(run)) for run in known if len(run) > 1}
     found = []

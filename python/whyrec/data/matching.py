@@ -10,11 +10,11 @@ from whyrec.data.tables.cells import LIST_MARKS, caseless, readings
 from whyrec.data.tables.columns import folded
 from whyrec.domain.names import WORDS
 
-_NUMBER = re.compile(r"\D?[-\d.,]+\D?")  # whose commas part no list
+_NUMBER = re.compile(r"\D?[-\d.,]+\D?")  # A number's commas part no list.
 
 
 def worded_like(facts: pd.DataFrame, known: Mapping[str, Collection[str]]) -> pd.DataFrame:
-    """The facts, with each object under the name that the `known` objects of its predicate give it."""
+    """Return the facts, with each object under the name that the `known` objects of its predicate give it."""
     names = {folded(name): name for name in known}
     spellings = {
         name: name if name in known else names.get(folded(name), name) for name in facts["predicate"].unique()

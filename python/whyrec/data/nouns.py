@@ -34,7 +34,7 @@ _VERBS_BY_COLUMN = {
     "visited": "visits checkins",
 }
 _NOUNS_BY_PREDICATE = {
-    "title": "episodes|seasons",  # which may be series or films
+    "title": "episodes|seasons",  # These may be series or films.
     "film": "director|directors|directed by|starring",
     "track": "artist|album|performer",
     "book": "author|authors|isbn",
@@ -48,7 +48,7 @@ _NOUNS_BY_OBJECT = {
     "artist": "rock|pop|jazz|hip-hop|hip hop|metal|folk|punk|electronic|blues|soul|reggae|classical",
     "game": "rpg|multiplayer|singleplayer|single-player|fps|platformer|shooter|co-op|simulation|strategy",
 }
-_SIGNS = {"film": 2, "artist": 5, "game": 3}  # of those objects, that a catalog must have
+_SIGNS = {"film": 2, "artist": 5, "game": 3}  # A catalog must have this many of those objects.
 _GAME_TITLE = re.compile(r"(?i)\b(dlc|simulator|multiplayer|season pass|tycoon|game of the year)\b")
 _VERBS = {
     "game": "played",
@@ -71,7 +71,7 @@ def _named_by(columns: Iterable[str], table: dict[str, str]) -> str | None:
 def guess_noun(
     predicates: Collection[str], objects: Collection[str], titles: Sequence[str] = ()
 ) -> str | None:
-    """From the short names of a catalog's predicates and objects, in lower case, and from its titles."""
+    """Guess from the short names of a catalog's predicates and objects, in lower case, and from its titles."""
     titles = [title for title in titles[:5000] if title]
     stated = [
         noun for noun, signs in _NOUNS_BY_PREDICATE.items() if any(p in predicates for p in signs.split("|"))
@@ -90,14 +90,14 @@ def guess_noun(
 
 
 def guess_verb(noun: str | None, columns: Iterable[str] = ()) -> str | None:
-    """For rows that are neither ratings nor events of a named kind."""
+    """Guess a verb for rows that are neither ratings nor events of a named kind."""
     return _named_by(columns, _VERBS_BY_COLUMN) or _VERBS.get(noun or "")
 
 
 def propose(
     columns: Iterable[str], facts: pd.DataFrame | None = None, titles: Mapping[str, str] | None = None
 ) -> tuple[str | None, str | None]:
-    """A noun and a verb, from the header of the ratings or events and from the catalog. None where nothing tells.
+    """Propose a noun and a verb from the header of the rows and from the catalog. Either is None where nothing tells.
 
     >>> propose(["userID", "artistID", "weight"])
     ('artist', 'listened to')

@@ -19,7 +19,7 @@ _FEE = re.compile(
     r"\b(?:postage|shipping|delivery|carriage|freight|handling|fees?|charges?|surcharge|commission|discounts?"
     r"|coupon|manual|adjust(?:ment)?|tax|vat|tip|gratuity|deposit|versand(?:kosten)?|porto|pfand|livraison|envío)\b"
 )
-# What may stand beside such a word in a fee's name. Any other word makes it a product: a carriage clock.
+# These may stand beside such a word in a fee's name. Any other word makes it a product: a carriage clock.
 _BESIDE_FEE = re.compile(
     r"\b(?:and|of|next|day|express|standard|free|flat|rate|costs?|packing|packaging|bank|card|service|sales|order"
     r"|international|domestic|local|home|priority|ground|extra|protection|insurance|bottle|code|p)\b|[\W\d_]"
@@ -27,14 +27,14 @@ _BESIDE_FEE = re.compile(
 
 
 def is_order_log(table: Table) -> bool:
-    """Whether a table that was given as a catalog has a row for each sale."""
+    """Tell whether a table that was given as a catalog has a row for each sale."""
     baskets, users, items = (role.matches(table.names) for role in (BASKET, USER, ITEM))
     sales = baskets or (users and (QUANTITY.matches(table.names) or EVENT.matches(table.names)))
     return bool(sales and items) and not pd.Index(text_of(table.frame[items[0]])).is_unique
 
 
 def products_in(table: Table, item: str, price: str | None = None) -> Table:
-    """A catalog of each item's commonest name and categories, and its median price."""
+    """Make a catalog of each item's commonest name and categories, and its median price."""
     others = [name for name in table.names if name != item]
     codes, ids = texts(table.frame[item])
     catalog = pd.DataFrame({"item": ids})
@@ -60,7 +60,7 @@ def _is_property(name: str) -> bool:
 
 
 def likely_fees(events: pd.DataFrame, titles: Mapping[str, str] | None = None) -> list:
-    """The items that look like postage, fees or adjustments, from the commonest.
+    """Return the items that look like postage, fees or adjustments, from the commonest.
 
     Such an item's name says so and nothing else. Where its id is unlike the others, part of the name will do.
     """
@@ -68,7 +68,7 @@ def likely_fees(events: pd.DataFrame, titles: Mapping[str, str] | None = None) -
 
 
 def fees_among(counts: pd.Series, titles: Mapping[str, str] | None) -> list:
-    """The same, from how common each item is."""
+    """Find the likely fees, given how common each item is."""
     keys = pd.Series(id_keys(counts.index), dtype=object)
     # Where items are counted from 1, a short number is an id like any other.
     numbered = keys.str.contains(r"\d\d\d|^\d+$").to_numpy(bool)

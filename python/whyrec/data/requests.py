@@ -22,13 +22,13 @@ from whyrec.data.tables.values import text_of
 from whyrec.errors import InputError, counted, log, spelled, warn
 from whyrec.files import PathLike
 
-Find = Callable[[str, str], str]  # the id for a title and a year, or ""
+Find = Callable[[str, str], str]  # It gives the id for a title and a year, or "".
 
 
 def read_history(
     path: PathLike, events: bool, find: Find, known: Collection[str] = (), **options: Any
 ) -> pd.DataFrame:
-    """Ratings or events. One person's export has no column of users, and may know its items by title alone."""
+    """Read ratings or events. One person's export has no column of users, and may know its items by title alone."""
     given = Plan.of(events=events, **options)
     table = flattened(open_table(path, given))
     fits = (fit_of("user", name) for name in (*table.names, *paths_in_lists(table)))
@@ -44,7 +44,7 @@ def read_history(
 
 
 def _known_key(table: Table, known: Collection[str]) -> str | None:
-    """Of several columns of ids, such as a site's own and an ISBN, the one with most that the model knows."""
+    """Of several columns of ids, such as a site's own and an ISBN, pick the one with most that the model knows."""
     ids = set(known)
     found = {name: len(ids.intersection(text_of(table.frame[name]))) for name in KEY.matches(table.names)}
     best = [name for name, count in found.items() if count == max(found.values())]
@@ -72,7 +72,7 @@ def _one_persons(table: Table, item: str | None, find: Find) -> Table:
             table, ids = replace(table, frame=table.frame[~lost]), named[~lost]
     for name in (
         table.names if len(table.names) <= 4 else ()
-    ):  # an export has more, and they are about the items
+    ):  # An export has more, and they are about the items.
         if name != item and not is_known(name) and 1 < 2 * table.frame[name].nunique() - 1 < len(ids):
             raise InputError(
                 f"{table.name} has no column of users, unless that is {shown(name)}. If so, pick it with "
@@ -83,7 +83,7 @@ def _one_persons(table: Table, item: str | None, find: Find) -> Table:
 
 
 def read_items(path: PathLike) -> list[str]:
-    """The lines of a .txt file, or else the items' column of a table."""
+    """Read the lines of a .txt file, or else the items' column of a table."""
     if suffix(path) in (".txt", ""):
         return [line.strip() for line in read_text(path).split("\n") if line.strip()]
     spaced = False
@@ -95,7 +95,7 @@ def read_items(path: PathLike) -> list[str]:
 
 
 def _column(table: Table, role: Role, place: int) -> str:
-    """By its name or, without a header, by its place."""
+    """Find a column by its name or, without a header, by its place."""
     name = table.find(role) if table.headed else next(iter(table.names[place:]), None)
     if name is None:
         raise table.lacks(role)
@@ -103,7 +103,7 @@ def _column(table: Table, role: Role, place: int) -> str:
 
 
 def pairs_in(table: Table) -> pd.DataFrame:
-    """The user and item of every row, repeats included."""
+    """Return the user and item of every row, repeats included."""
     roles = {role.name: _column(table, role, place) for place, role in enumerate((USER, ITEM))}
     return pd.DataFrame(
         {role: table.ids(name, role, as_text=table.from_file)[0].array for role, name in roles.items()}
@@ -115,7 +115,7 @@ def read_pairs(path: PathLike) -> pd.DataFrame:
 
 
 def read_users(path: PathLike) -> list[str]:
-    """The lines of a .txt file, or else the users' column of a table."""
+    """Read the lines of a .txt file, or else the users' column of a table."""
     if suffix(path) in (".txt", ""):
         return read_items(path)
     table = read_table(path)
@@ -124,7 +124,7 @@ def read_users(path: PathLike) -> list[str]:
 
 
 def read_groups(path: PathLike) -> pd.DataFrame:
-    """A table of users, in which that column is called user."""
+    """Read a table of users, in which that column is called user."""
     table = read_table(path)
     user = _column(table, USER, 0)
     cells = {"user" if name == user else name: text_of(table.frame[name]) for name in table.names}

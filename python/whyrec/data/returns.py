@@ -8,14 +8,14 @@ from whyrec.domain.interactions import Interactions, Semantics
 
 
 def pairs_with(pairs: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-    """The rows of every pair that has a chosen row. Most have none, and need no settling."""
+    """Find the rows of every pair that has a chosen row. Most have none, and need no settling."""
     if not chosen.any():
         return np.zeros(0, np.int64)
     return np.flatnonzero(pd.Series(pairs, copy=False).isin(pairs[chosen]))
 
 
 def quantities_left(interactions: Interactions, semantics: Semantics) -> np.ndarray:
-    """For each row, what a model would keep of it. Of an undoing, that is what found nothing to cancel."""
+    """Return what a model would keep of each row. Of an undoing, that is what found nothing to cancel."""
     people = int(interactions.rows.max(initial=0)) + 1
     times = settling.clock(interactions, semantics, people)
     settled = settling.settle(interactions, times, semantics, marked=np.ones(len(interactions), bool))
@@ -25,7 +25,7 @@ def quantities_left(interactions: Interactions, semantics: Semantics) -> np.ndar
 
 
 def superseded(pairs: np.ndarray, times: np.ndarray | None, ratings: np.ndarray | None) -> np.ndarray:
-    """The rows of ratings whose pair has a later one. Without times, the order of the rows tells."""
+    """Find the rows of ratings whose pair has a later one. Without times, the order of the rows tells."""
     ordered = np.sort(pairs)
     repeated = ordered[1:][ordered[1:] == ordered[:-1]]
     del ordered

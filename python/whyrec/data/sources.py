@@ -16,15 +16,15 @@ from typing import Any, BinaryIO, TextIO, TypeGuard, cast
 from whyrec.errors import InputError, counted, spelled
 from whyrec.files import PathLike
 
-MAX_GROWTH = 200  # times its packed size that a file may unpack to; real data stays under 50
+MAX_GROWTH = 200  # A file may unpack to this many times its size. Real data stays under 50.
 
-_FREE, _FREE_LINES = 32_000_000, 300_000  # a file that unpacks to less has no limit
+_FREE, _FREE_LINES = 32_000_000, 300_000  # A file that unpacks to less has no limit.
 _OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".bzip2": bz2.open, ".xz": lzma.open}
 _COMPRESSIONS = (*_OPENERS, ".zst", ".zip")
 
 
 def suffix(path: PathLike) -> str:
-    """The lower-case extension, under that of any compression: '.csv' for 'Ratings.CSV.gz'."""
+    """Return the lower-case extension, under that of any compression: '.csv' for 'Ratings.CSV.gz'."""
     name = Path(Path(path).name.lower())
     return name.with_suffix("").suffix if name.suffix in _COMPRESSIONS else name.suffix
 
@@ -92,7 +92,7 @@ def _decompressed(path: PathLike, file: BinaryIO, stack: ExitStack) -> BinaryIO:
             raise InputError(f"{path} holds {counted(len(names), 'file')}. Unpack it, and name one.")
         try:
             return cast(BinaryIO, stack.enter_context(archive.open(names[0])))
-        except RuntimeError as error:  # a password, or a method that Python lacks
+        except RuntimeError as error:  # It has a password, or a method that Python lacks.
             raise InputError(f"Can't unpack {path}: {error}. Unpack it with another program.") from error
     if extension == ".zst":
         import pyarrow as pa
@@ -128,7 +128,7 @@ def _near(error: UnicodeError) -> str:
 
 
 def read_text(path: PathLike, encoding: str = "utf-8") -> str:
-    """A whole file, as `open_text` reads it."""
+    """Read a whole file, as `open_text` reads it."""
     with open_text(path, encoding) as file:
         return file.read()
 

@@ -11,22 +11,22 @@ import pyarrow.compute as pc
 from whyrec.data.tables.values import composed, text_of
 from whyrec.domain.languages import languages_of, stop_words
 
-MAX_PHRASES = 100  # for each item, from the start of its text
+MAX_PHRASES = 100  # Each item gets this many, from the start of its text.
 
-_MAX_TEXT = 5_000  # characters of one text that are looked at
-_MAX_SAMPLE = 200_000  # words that tell the language
-_UNSPACED = r"[\p{Han}\p{Hiragana}]"  # where each character counts as a word
+_MAX_TEXT = 5_000  # This many characters of one text are looked at.
+_MAX_SAMPLE = 200_000  # This many words tell the language.
+_UNSPACED = r"[\p{Han}\p{Hiragana}]"  # In these scripts, each character counts as a word.
 _REWRITES = (
     (r"</?[a-z][^<>]*>|https?://\S+|\\n|\n", "|"),
     ("\u2019", "'"),
-    (r"(\d)[.,](\d)", "\\1\u00b7\\2"),  # a decimal mark parts nothing
+    (r"(\d)[.,](\d)", "\\1\u00b7\\2"),  # A decimal mark parts nothing.
     ("[^\\pL\\pN\\pM\\s'\u00b7-]+|--+", " | "),
     (f"({_UNSPACED})", r" \1 "),
 )
 
 
 def phrases(texts: pd.Series) -> pd.Series:
-    """The distinct phrases of each text, in its order, under the text's label in the index."""
+    """Return the distinct phrases of each text, in its order, under the text's label in the index."""
     plain = [composed(html.unescape(text[:_MAX_TEXT])) for text in text_of(texts)]
     cells = pc.utf8_lower(pa.array(plain, pa.large_string()))
     for pattern, replacement in _REWRITES:
@@ -49,20 +49,20 @@ def phrases(texts: pd.Series) -> pd.Series:
 
 
 def _are_stop_words(words: pa.Array, worded: pa.Array) -> pa.Array:
-    """By the languages of all the texts together. A Chinese or Japanese character is only part of a word."""
+    """Judge by the languages of all the texts together. A Chinese or Japanese character is only part of a word."""
     sample = words.filter(worded)[:_MAX_SAMPLE]
     listed = pa.array(sorted(stop_words(languages_of(Counter(sample.to_pylist())))), words.type)
     return pc.is_in(words, listed.filter(pc.invert(pc.match_substring_regex(listed, _UNSPACED))))
 
 
 def capped(found: pd.Series) -> pd.Series:
-    """The first `MAX_PHRASES` distinct phrases under each label."""
+    """Return the first `MAX_PHRASES` distinct phrases under each label."""
     found = found[~pd.DataFrame({"row": found.index, "phrase": found.array}).duplicated().to_numpy()]
     return found[(found.groupby(level=0).cumcount() < MAX_PHRASES).to_numpy()]
 
 
 def are_descriptive(names: pd.Series) -> bool:
-    """Whether many names share a pair of words, as those of products do and those of films and books don't."""
+    """Tell whether many names share a pair of words, as those of products do and those of films and books don't."""
     distinct = pd.Series(pd.unique(text_of(names))[:20_000], dtype=object)
     found = phrases(distinct)
     pairs = found[found.str.contains(" ").to_numpy(bool)]

@@ -15,9 +15,9 @@ PAIRS = 150  # The most that are kept for each item.
 FEWEST_OF_A_PAIR = 2  # A pair that one person had is that person's own affair.
 
 # A reason tells of a link between two items only if it passes all of these.
-_FEWEST_OF_A_LINK = 10  # people
+_FEWEST_OF_A_LINK = 10  # A link needs this many people.
 _LEAST_LIFT = 2.0
-_LEAST_SHARE = 0.2  # of the people who had the item that is cited
+_LEAST_SHARE = 0.2  # A link needs this share of the people who had the cited item.
 
 
 def pair_counts(
@@ -27,7 +27,7 @@ def pair_counts(
     least: int = FEWEST_OF_A_PAIR,
     k: int = PAIRS,
 ) -> tuple[sparse.csr_array, sparse.csr_array]:
-    """Items by items: the products of their columns, and how many owners had both. One owner's groups are adjacent."""
+    """Return the products of the items' columns, and how many owners had both. One owner's groups are adjacent."""
     sides = kernels.raw(groups), kernels.raw(groups.T.tocsr())
     with progress("Counting pairs", groups.shape[1]) as advance:
         found, people = _core.cooccurrences(
@@ -39,7 +39,10 @@ def pair_counts(
 
 
 def links_among(people: sparse.csr_array, lift: np.ndarray, reach: np.ndarray) -> sparse.csr_array:
-    """The counts of `people` that are worth telling. `lift` is for each of its cells, and `reach` for each item."""
+    """Keep the counts of `people` that are worth telling.
+
+    `lift` is for each of its cells, and `reach` for each item.
+    """
     is_sure = p_values(people.data, lift) < 1 / people.shape[0] ** 2
     is_strong = (people.data >= _FEWEST_OF_A_LINK) & (lift >= _LEAST_LIFT) & is_sure
     strong = kernels.csr(people.data * is_strong, people.indices, people.indptr, people.shape[1])
@@ -53,13 +56,13 @@ def links_among(people: sparse.csr_array, lift: np.ndarray, reach: np.ndarray) -
 class Evidence:
     """Each person counts once in all of it. A family's people are counted under its first item."""
 
-    # For each fact that the fit knew, with its other spellings. It is 1 where chance could explain it.
+    # Each fact that the fit knew has one, with its other spellings. It is 1 where chance could explain it.
     lift: np.ndarray
-    # For each rated item, the people who liked it or, in a log, had an event of its main kind.
+    # It counts the people who liked each rated item or, in a log, had an event of its main kind.
     fans: np.ndarray
     # Cited items by candidates: the people who had both, where that is well beyond chance.
     links: sparse.csr_array
-    by_order: bool = False  # Whether those people had both in one order.
+    by_order: bool = False  # Those people had both in one order.
     # Items by items: what each adds to another's place in a basket.
     association: sparse.csr_array | None = None
     # Items by items: how far the same people chose them. A file of format 1 or 2 has none.
@@ -77,7 +80,10 @@ class Evidence:
         users: int,
         association: sparse.csr_array | None = None,
     ) -> "Evidence":
-        """From its `pair_counts`. Without histories it knows no `users`, and chance is taken to explain much."""
+        """Convert an earlier file's `pair_counts`.
+
+        Without histories it knows no `users`, and chance is taken to explain much.
+        """
         together, people = pairs
         crowd = max(users, 2 * fans.max(initial=1))
         sources = np.maximum(fans, 1).repeat(np.diff(people.indptr))
@@ -89,7 +95,7 @@ class Evidence:
 
     @classmethod
     def none(cls, catalog: Catalog) -> "Evidence":
-        """For a file of format 1 without histories. A rare fact is taken to tell something."""
+        """Stand in for a file of format 1 without histories. A rare fact is taken to tell something."""
         counts, nothing = catalog.facts.counts, sparse.csr_array((catalog.rated,) * 2, dtype=np.float32)
         lift = np.where(counts <= max(10, 0.03 * len(catalog)), 1.5, 1.0)
         return cls(lift, catalog.counts * float(catalog.like_from is None), nothing, together=nothing)

@@ -7,11 +7,11 @@ import numpy as np
 from whyrec.explain.account import Account
 from whyrec.kernels import Lists
 
-_FEWEST = 2  # items of a shelf
+_FEWEST = 2  # A shelf needs this many items.
 
 
 def shelved(account: Account, lists: Lists, shelves: int, n: int) -> tuple[Lists, dict[str, list[Any]]]:
-    """A list for each shelf, and the further columns. The shelf of the best item comes first."""
+    """Return a list for each shelf, and the further columns. The shelf of the best item comes first."""
     shorts = account.shorts(again=1)
     under: dict[str, list[int]] = {}
     for place, short in enumerate(shorts):

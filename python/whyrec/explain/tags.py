@@ -16,12 +16,13 @@ PREDICATES = ("tag", "tags", "keyword", "keywords")
 _SPELLING = re.compile(r"(\d\d|\d{4})'?s|((\d\d|\d{4})'?s |[^\W\d_]+[-' &]+){0,2}[^\W\d_]{2,}")
 _JOINERS = {"and", "n", "of"}
 _MANY_TAGS = 300  # From this many, of which most have one item, tags are taken to be anyone's free text.
-_FEWEST_ITEMS, _LEAST_SHARE = 10, 0.002  # of a free tag, where it is not known how many people gave it
-_FEWEST_USES = 4  # different free tags that must have each of its words
-_TYPICAL = 3  # free tags of one item may be named
+# A free tag needs so many items, where it is not known how many people gave it.
+_FEWEST_ITEMS, _LEAST_SHARE = 10, 0.002
+_FEWEST_USES = 4  # So many different free tags must have each of its words.
+_TYPICAL = 3  # This many free tags of one item may be named.
 _RARITY = 0.3
 _MOSTLY = 0.5
-_FEWEST_KINDS = 12  # different tags that end in a genre's word, as in "hard rock" and "indie rock"
+_FEWEST_KINDS = 12  # A genre's word ends this many different tags, as in "hard rock" and "indie rock".
 
 
 class Tags:
@@ -54,16 +55,16 @@ class Tags:
         return is_common and is_whole and all(self._uses[word] >= _FEWEST_USES for word in words)
 
     def is_genre(self, feature: int) -> bool:
-        """Whether it can stand before a noun, as in "post-punk artists"."""
+        """Tell whether it can stand before a noun, as in "post-punk artists"."""
         return self._are_free and self._is_head(self._words[feature][-1])
 
     def _is_head(self, word: str) -> bool:
-        """Whether it ends many tags, and seldom stands elsewhere."""
+        """Tell whether it ends many tags, and seldom stands elsewhere."""
         kinds = self._kinds[word]
         return kinds >= max(_FEWEST_KINDS, _MOSTLY * self._uses[word]) and not word.endswith(("s", "y"))
 
     def typical(self, holds: sparse.csr_array, company: sparse.csr_array | None) -> sparse.csr_array:
-        """These items by facts, with only the free tags that an item's company shares most.
+        """Return these items by facts, with only the free tags that an item's company shares most.
 
         A well-known item has been given every tag by someone.
         """

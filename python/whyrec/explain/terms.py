@@ -25,7 +25,7 @@ def _plural(noun: str) -> str:
 
 
 def _translated(verb: str, wording: Wording) -> str:
-    """The wording's word for what the English one calls so. A verb of the owner's own stays."""
+    """Return the wording's word for what the English one calls so. A verb of the owner's own stays."""
     keys = (key for key, usual in english().verbs.items() if usual == verb)
     return wording.verbs[key] if (key := next(keys, None)) else verb
 
@@ -47,7 +47,7 @@ class Terms:
     thing: str
     things: str
     fans: str
-    verbs: list[str]  # For each kind of event.
+    verbs: list[str]  # Each kind of event has one.
     usual: int  # The kind of most of the data's rows.
 
     @classmethod
@@ -70,6 +70,6 @@ class Terms:
 
     @property
     def names(self) -> dict[str, str]:
-        """Those that every template may have."""
+        """The names that every template may have."""
         they_did = self.verbs[self.usual]
         return {"thing": self.thing, "things": self.things, "fans": self.fans, "they_did": they_did}

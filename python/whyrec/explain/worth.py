@@ -16,11 +16,11 @@ _SMALLEST_CATALOG = 300  # In a smaller one, no fact is as broad as its share sa
 _MOST_LIFT = 3.0
 _OF_A_LINE = 8.0
 _FEW_OBJECTS = 100  # A predicate with no more is one of the shelves that the owner sorts the catalog into.
-_YEAR = re.compile(r"\d{4}(s \w+| .+)")  # such as "1997 films", which is a band of numbers in words
+_YEAR = re.compile(r"\d{4}(s \w+| .+)")  # A name such as "1997 films" is a band of numbers in words.
 
 
 def worth_of_facts(facts: Facts, named: Iterable[int], lift: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For any score, where people must act on the fact; and for a score that comes from facts alone."""
+    """Rate each fact twice: for any score, where people must act on it, and for a score from facts alone."""
     lift = np.pad(lift, (0, len(facts) - len(lift)), constant_values=1)
     is_named = np.zeros(len(facts), bool)
     for feature in named:
