@@ -33,7 +33,8 @@ _NATIONALITY = re.compile(
     r"|polish|turkish|brazilian|canadian|australian|japanese|korean|chinese|latin|christian|[jk](?=-))\b"
 )
 _MUSIC = ("artist", "track", "album")
-_PEOPLE = ("artist", "person")  # who come in no series
+_PLACES = ("place", "restaurant", "hotel")
+_NO_SERIES = ("artist", "person", *_PLACES)  # Their names start alike for other reasons.
 
 
 class Phrase(NamedTuple):
@@ -63,7 +64,7 @@ class Phrases:
             return False
         if feature in self._tags:
             return self._tags.describes(feature)
-        if predicate == LINE and self._terms.noun in _PEOPLE:
+        if predicate == LINE and self._terms.noun in _NO_SERIES:
             return False
         is_measure = kind == "number" and (" to " in name or name[-1] == "s" or predicate in facts.measures)
         is_id = _ID.fullmatch(name) or (_CODED.search(predicate) and re.search(r"\d", name))
@@ -76,7 +77,7 @@ class Phrases:
     @cached_property
     def _formats(self) -> set[str]:
         """The predicates that sort works into a few forms, such as film and series. "Another Movie" says nothing."""
-        if self._terms.noun in ("product", "place", "restaurant", "hotel"):
+        if self._terms.noun in ("product", *_PLACES):
             return set()
         present = filter(self._facts.has_predicate, _FORMATS)
         few = {name for name in present if len(self._facts.with_predicate(name)) <= _FEW_FORMATS}

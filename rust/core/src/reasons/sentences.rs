@@ -257,6 +257,8 @@ impl Sentence<'_> {
             (About::Person, 1) => Key::People,
             (About::Person, _) if by_order => Key::BasketsMany,
             (About::Person, _) => Key::PeopleMany,
+            // What is bought with an item is no answer to what is like it.
+            (About::Item, _) if by_order => Key::ItemSimilar,
             _ if by_order => Key::ItemBaskets,
             _ if are_many => Key::ItemPeople,
             _ => Key::ItemPeopleSome,
