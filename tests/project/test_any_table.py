@@ -12,8 +12,10 @@ from whyrec.project import parse_project
 from whyrec.project.drafting import find_out
 from whyrec.project.writing import written
 
-NAMES = """user_id customer email device_id sku item_name product_id items order_id session date time created_at year qty
-event type status state is_refund cancelled_at rating score hours total unit_price country paid zz""".split()  # noqa: SIM905
+NAMES = """
+user_id customer email device_id sku item_name product_id items order_id session date time created_at year qty
+event type status state is_refund cancelled_at rating score hours total unit_price country paid zz
+""".split()  # noqa: SIM905
 CELLS = [
     ["", ""],
     ["a", "b", "c", "d", "e"],

@@ -1,5 +1,6 @@
 """`whyrec init` drafts a file that the other commands, and Python, then go by."""
 
+import json
 import re
 import sqlite3
 from contextlib import closing
@@ -7,7 +8,7 @@ from contextlib import closing
 import pandas as pd
 import pytest
 from tests.command import whyrec as run
-from tests.data.files import refused
+from tests.data.files import refused, triples
 from tests.data.logs import LOG, PLAIN, SOME, export, pairs, some
 
 import whyrec
@@ -103,6 +104,40 @@ def test_answers_are_written_down(tmp_path):
     path = export(tmp_path, {"status": some("parked", "paid"), "member_id": LOG.index % 7})
     assert "DOUBT" not in drafted(tmp_path, path, ask=lambda doubt: doubt.answers[0].settings)
     assert pairs(project_in(tmp_path).load().ratings) == pairs(LOG[~SOME])
+
+
+def test_a_wrong_answer_is_asked_again(tmp_path):
+    typed, seen = iter(["whom", "who"]), []
+
+    def ask(doubt):
+        seen.append(doubt.text)
+        return {"user_column": next(typed)}
+
+    drafted(tmp_path, export(tmp_path, {"who": LOG["user"]}, ["customer_id"]), ask=ask)
+    assert "no column 'whom'" in seen[1] and project_in(tmp_path).events.user == ("who",)
+
+
+def test_a_gap_must_be_filled_in(tmp_path):
+    text = drafted(tmp_path, export(tmp_path, {"zz": some("Q", "R")}))
+    (tmp_path / "whyrec.toml").write_text(text.replace('#   skip.zz = ["', 'skip.zz = ["'), encoding="utf-8")
+    with refused('still has "..."'):
+        project_in(tmp_path).load()
+
+
+def test_a_catalog_of_records_with_variants(tmp_path):
+    def product(n):
+        variants = [{"id": 9000 + at, "sku": f"P{100 + at}", "title": "S"} for at in range(3 * n, 3 * n + 3)]
+        return {"id": n, "attributes": {"title": f"Mug {n}", "brand": f"B{n % 2}", "variants": variants}}
+
+    records = [product(n) for n in range(5)]
+    (path := tmp_path / "products.json").write_text(json.dumps({"data": records}))
+    drafted(tmp_path, export(tmp_path, {}), path)
+    project = project_in(tmp_path)
+    assert (project.catalog.item, project.catalog.family) == ("sku", "parent id")
+    _, facts, titles = project.load()
+    assert titles["P104"] == "Mug 1" and {("P104", "brand", "B1"), ("P104", "parent id", "1")} <= triples(
+        facts
+    )
 
 
 def test_commands_go_by_the_file(tmp_path):

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whyrec.data.plans.names import Fit, fit_of
+from whyrec.data.plans.names import Fit, fit_of, name_of, words
 from whyrec.data.products import is_order_log, products_in
 from whyrec.data.rdf.terms import literal_parts
+from whyrec.data.tables import nested_catalogs
 from whyrec.data.tables.columns import (
     DESCRIPTION,
     ITEM,
@@ -79,6 +80,7 @@ def titles_of_table(table: Table, hints: Hints) -> dict[str, str]:
 
 def keyed(table: Table, hints: Hints) -> tuple[Table, str]:
     """A table about items with its ids spelled as the rated ones are, and their column."""
+    table = nested_catalogs.opened(table, hints)
     item = None if hints.id_column is None else table.pick(hints.id_column)
     if is_order_log(table):
         table, item = products_in(table, item or ITEM.matches(table.names)[0]), "item"
@@ -198,6 +200,13 @@ def _is_index(column: pd.Series) -> bool:
     return are_row_numbers(column) and text_of(column.head(1))[0] == "0"
 
 
+def _names_the_item(name: str) -> bool:
+    """Tell a title by its words, as in 'Artikelname' and 'title_en'."""
+    own = name_of(name).own
+    titles = words("catalog", "title")
+    return bool(own & titles) and own <= titles | words("item", "sure") | words("catalog", "beside_title")
+
+
 def title_column(table: Table, item: str, hints: Hints) -> str | None:
     """One with a usual name or, without a header, a column of text that seldom repeats: the second, or the last."""
     others = [name for name in table.names if name != item]
@@ -206,7 +215,7 @@ def title_column(table: Table, item: str, hints: Hints) -> str | None:
     if table.headed:
         # A shop's 'description' of a few words is the product's name.
         brief = [n for n in DESCRIPTION.matches(others) if texts(table.frame[n])[1].str.len().mean() <= 50]
-        return next(iter(TITLE.matches(others) or brief), None)
+        return next(iter(TITLE.matches(others) or brief or filter(_names_the_item, others)), None)
     for name in others[:1] + others[1:] * (len(others) == 2):
         cells = pd.Series(text_of(table.frame[name]), dtype=object)
         wordy = cells.str.contains(r"[^\W\d]") & ~cells.str.contains("://|[|]")

@@ -12,6 +12,7 @@ from whyrec.data.plans.opening import open_table
 from whyrec.data.plans.plan import Answer, Doubt, Plan
 from whyrec.data.plans.sample import Sample
 from whyrec.data.plans.sniffing import Sniffed, sniff
+from whyrec.data.products import is_order_log
 from whyrec.data.tables.columns import KEY, Hints
 from whyrec.data.tables.formats import table_from
 from whyrec.data.tables.table import Table, named, shown
@@ -87,25 +88,34 @@ def _settled(
     events: Any, settings: dict[str, Any], known_items: Callable[[], set[str]], ask: Ask | None
 ) -> Findings:
     """Sniff, and ask about each doubt. An answer may settle others, or bring new ones to light."""
-    asked: set[str] = set()
     given = Plan.of(**settings)
     table = open_table(events, given, "The events")
-    while True:
-        sniffed = sniff(table, given, known_items)
-        open_doubts = [doubt for doubt in sniffed.doubts if doubt.answers and doubt.text not in asked]
-        if ask is None or not open_doubts:
-            return Findings(events, sniffed, settings)
-        doubt = max(open_doubts, key=lambda each: each.stops)
+    found, asked = Findings(events, sniff(table, given, known_items), settings), set[str]()
+    while ask and (left := [each for each in found.doubts if each.answers and each.text not in asked]):
+        doubt = max(left, key=lambda each: each.stops)
+        fault = ""
+        while answer := ask(replace(doubt, text=fault or doubt.text)):
+            try:
+                changed = Plan.of(**(settings := _with_answer(found.settings, answer)))
+                own = table if changed.form == given.form else open_table(events, changed, "The events")
+                found = Findings(events, sniff(own, changed, known_items), settings)
+            except InputError as error:  # A slip of the pen must not lose the earlier answers.
+                fault = f"That didn't work: {error}"
+            else:
+                table, given = own, changed
+                break
         asked.add(doubt.text)
-        answer = dict(ask(doubt) or {})
-        for name in answer.keys() & settings.keys() & {"kinds", "skip"}:
-            answer[name] = {**(settings[name] or {}), **answer[name]}
-        if "ignore_columns" in answer:
-            answer["ignore_columns"] = [*(settings.get("ignore_columns") or ()), *answer["ignore_columns"]]
-        settings |= answer
-        if (changed := Plan.of(**settings)).form != given.form:
-            table = open_table(events, changed, "The events")
-        given = changed
+    return found
+
+
+def _with_answer(settings: Mapping[str, Any], answer: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the settings with this answer, which adds to those that hold several values."""
+    merged = {**settings, **answer}
+    for name in answer.keys() & {"kinds", "skip"}:
+        merged[name] = {**(settings.get(name) or {}), **answer[name]}
+    if "ignore_columns" in answer:
+        merged["ignore_columns"] = [*(settings.get("ignore_columns") or ()), *answer["ignore_columns"]]
+    return merged
 
 
 def _find_circumstances(found: Findings) -> None:
@@ -148,14 +158,14 @@ def _describe_catalog(found: Findings, table: Table, ask: Ask | None) -> None:
         return
     items = found.sniffed.plan.columns_of("item")
     rated = texts(first_filled(found.sniffed.table.frame, items))[1].to_numpy() if items else ()
-    whole = table
-    table, item = keyed(table, Hints(rated))
-    if item not in whole.names:  # It is a log, which describes its items.
+    if is_order_log(table):
         return
+    with collected() as doubts:
+        table, item = keyed(table, Hints(rated))
     title = title_column(table, item, Hints())
     sample, others = Sample(table.frame), [name for name in table.names if name not in (item, title)]
     found.catalog = {
-        "id_column": item,
+        "id_column": None if doubts else item,  # A fit then goes on warning.
         "title_column": title,
         "image": next((name for name in others if _holds_pictures(name, sample)), None),
         "private": [name for name in others if _is_private(name, sample)],

@@ -108,9 +108,8 @@ class Plan:
         own["form"] = Form(**{name: value for name, value in own["form"].items() if name in _FORM})
         own["roles"] = {role: tuple(names) for role, names in own["roles"].items() if role in PICKS}
         own["skip"] = {name: tuple(values) for name, values in own["skip"].items()}
-        return cls(
-            **{name: tuple(value) if isinstance(value, list) else value for name, value in own.items()}
-        )
+        lists: dict[str, Any] = {name: tuple(value) for name, value in own.items() if isinstance(value, list)}
+        return cls(**own | lists)
 
 
 def _columns(pick: Column | Sequence[Column]) -> tuple[Column, ...]:
@@ -119,7 +118,10 @@ def _columns(pick: Column | Sequence[Column]) -> tuple[Column, ...]:
 
 
 def _texts(values: Any) -> tuple[str, ...]:
-    return tuple(map(id_key, values if isinstance(values, list | tuple | set | frozenset) else [values]))
+    texts = tuple(map(id_key, values if isinstance(values, list | tuple | set | frozenset) else [values]))
+    if {"...", "Ellipsis"}.intersection(texts):
+        raise InputError('A setting still has "...". Put a value of your data in its place.')
+    return texts
 
 
 def _mapping(name: str, value: Any) -> Mapping[Any, Any]:
