@@ -58,6 +58,7 @@ nav:
       - Lists and reasons:
           - shop.md
           - filters.md
+          - similar.md
           - explanations.md
           - wording.md
           - analysis.md

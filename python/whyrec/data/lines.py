@@ -43,6 +43,7 @@ _BRANDS_FIRST = 0.3  # Brands come first if this share of the titles start with 
 _COMMON, _SELDOM = 10, 0.1
 _FEWEST_OF_A_KIND = 4  # A range of one word needs this many titles.
 _SHORT = 7  # A short name has at most this many words.
+_OF_A_KIND = 0.25  # of the titles with such a word end in it, and are in no other range
 _OFTEN, _MOSTLY = 0.4, 0.75
 _NEARLY_ALWAYS = 0.9
 _COHESION = 0.25  # Of the titles with a run's rarer end, this share must have the whole run.
@@ -93,6 +94,11 @@ class _Name:
 
     def last_words(self) -> set[str]:
         return {self.words[end - 1] for end in self.ends()}
+
+    def core(self) -> tuple[int, int] | None:
+        """Return where it starts and ends without the sizes and colors around it, if anything is left."""
+        plain = [at for at, word in enumerate(self.words) if word not in _MODIFIERS]
+        return (plain[0], plain[-1] + 1) if plain else None
 
     def is_sequel(self, length: int) -> bool:
         """Tell whether a number or a subtitle follows this many words."""
@@ -154,6 +160,7 @@ class _Finder:
         self._are_long = 2 * sum(len(name.words) > _SHORT for name in names) > len(names)
         self._ranges = self._find_ranges() if self._is_free else {}
         self._kinds = self._find_kinds() if self._is_free and not self._are_long else set()
+        self._variants = self._find_variants() if self._is_free else set()
         self._members: dict[Run, str] = {}
 
     def lines_of(self, name: _Name) -> list[tuple[int, int]]:
@@ -163,8 +170,11 @@ class _Finder:
                 self._members[run] = self._judged(run)
             if self._members[run] == "all" or (self._members[run] == "marked" and name.is_marked(len(run))):
                 return [(0, len(run)), *_segments(name, self._ranges, len(run))]
-        kinds = [(at, at + 1) for at, word in enumerate(name.words) if word in self._kinds]
-        return _segments(name, self._ranges) or kinds[-1:]
+        spans = _segments(name, self._ranges)
+        if not spans and (core := name.core()) and name.words[core[0] : core[1]] in self._variants:
+            spans = [core]
+        free = [at for at in range(len(name.words)) if not any(start <= at < end for start, end in spans)]
+        return spans + [(at, at + 1) for at in free if name.words[at] in self._kinds][-1:]
 
     def _has_meaning(self, word: str) -> bool:
         return _has_meaning(word, self._stop_words)
@@ -266,8 +276,17 @@ class _Finder:
             run: strengths[run] for run, count in kept.items() if count >= max(_FEWEST, _MOSTLY * counts[run])
         }
 
+    def _find_variants(self) -> set[Run]:
+        """Find short names that come in several sizes or colors, as "Red Harmonica" and "Blue Harmonica" do."""
+        cores = Counter(name.words[core[0] : core[1]] for name in self._names if (core := name.core()))
+        return {
+            run
+            for run, count in cores.items()
+            if count > 1 and len(run) <= _LONGEST_RANGE and all(map(self._can_end_a_range, (run[0], run[-1])))
+        }
+
     def _find_kinds(self) -> set[str]:
-        """Find single words that mostly end their names, as "Mug" does, and that mostly are in no range."""
+        """Find single words that often end a name that is in no range, as "Mug" does."""
         names = self._names[:_SAMPLE]
         alone = Counter(
             word for name in names if not _segments(name, self._ranges) for word in name.last_words()
@@ -275,7 +294,7 @@ class _Finder:
         return {
             word
             for word, count in alone.items()
-            if count >= max(_FEWEST_OF_A_KIND, _OFTEN * self._titles_with[word])
+            if count >= max(_FEWEST_OF_A_KIND, _OF_A_KIND * self._titles_with[word])
             and self._can_end_a_range(word)
         }
 
