@@ -118,6 +118,7 @@ def test_values_in_words_that_are_not_known(tmp_path):
     ("columns", "cause", "when", "gaps"),
     [
         ({"event": some("zapped", "purchase")}, "'zapped' (24)", "To say what each is", ["view"]),
+        ({"event": "purchase", "step": some("viewed")}, "looks like kinds of event", "If it is", []),
         ({"step": some("viewed", "bought")}, "looks like kinds of event", "If it is", []),
         ({"behavior_type": some("1", "4")}, "looks like kinds of event", "If it is", ["view", "purchase"]),
     ],

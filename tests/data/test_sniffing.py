@@ -169,3 +169,10 @@ def test_namesakes_stay_apart(tmp_path):
 def test_ratings_in_words(tmp_path, stars):
     (path := tmp_path / "r.csv").write_text(f"user,item,rating\na,b,{stars}\n", encoding="utf-8")
     assert read_ratings(path)["rating"].tolist() == [4]
+
+
+def test_a_customer_in_a_list_of_one(tmp_path):
+    orders = [order_of(lines, items=[{"sku": item} for item in lines["item"]]) for lines in ORDERS]
+    for order in orders:
+        order["customers"] = {"elements": [order.pop("buyer")]}
+    assert is_the_log(read_events(json_lines(tmp_path, orders)))

@@ -37,9 +37,14 @@ def is_a_property(draft: Draft, cells: Cells) -> bool:
     """Tell whether it follows from the item, the person or the kind of event."""
     occasion = draft.cells("basket") or draft.cells("timestamp")
     kinds = draft.cells("event")
-    if kinds is not None and kinds.decides(cells):
+    if kinds is not None and kinds.decides(cells) and _is_filled_by_kind(kinds, cells):
         return True
     return cells.describes(draft.cells("item")) or cells.describes(draft.cells("user"), occasion)
+
+
+def _is_filled_by_kind(kinds: Cells, cells: Cells) -> bool:
+    """Tell whether no kind has rows with a value and rows without one."""
+    return not set(kinds.codes[cells.filled].tolist()) & set(kinds.codes[~cells.filled].tolist())
 
 
 def as_kinds(draft: Draft, name: str, cells: Cells) -> list[Answer]:
@@ -108,7 +113,11 @@ def _void_values(draft: Draft, name: str, cells: Cells) -> None:
     if len(cells) > 60 or fit_of("item", name) is not None or _was_refused(draft, name):
         return
     void = [text for text in cells.texts if len(words_of(text)) <= 4 and is_void(text)]
-    is_a_kind = sum(known_kinds(cells)) > 1 or (draft.plan.column("event") and is_a_property(draft, cells))
+    is_a_kind = (
+        fit_of("event", name) == Fit.SURE
+        or sum(known_kinds(cells)) > 1
+        or (draft.plan.column("event") and is_a_property(draft, cells))
+    )
     if void and not is_a_kind:
         # A row that says 'refund' is the refund, and not the purchase that it takes back.
         are_returns = any(meaning_of(text) == "return" and not text.lower().endswith("ed") for text in void)
@@ -122,7 +131,8 @@ def _void_values(draft: Draft, name: str, cells: Cells) -> None:
 
 
 def _kinds(draft: Draft, name: str, cells: Cells) -> None:
-    if not 1 < len(cells) <= 60 or ("event" in draft.given.roles and not draft.plan.column("event")):
+    is_constant = len(cells) == 1 and cells.filled.all()
+    if is_constant or len(cells) > 60 or ("event" in draft.given.roles and not draft.plan.column("event")):
         return
     known = known_kinds(cells)
     is_named = fit_of("event", name) == Fit.SURE and not draft.plan.column("event") and not cells.are_scale
@@ -133,10 +143,11 @@ def _kinds(draft: Draft, name: str, cells: Cells) -> None:
     ):
         return
     if is_named or not is_a_property(draft, cells):
+        beside = [] if cells.filled.all() else draft.plan.columns_of("event")  # It may only refine that one.
         unknown = {text: nearest_kind(text) or ... for text in cells.texts[:_FEW] if meaning_of(text) is None}
         draft.doubt(
             f"{described(name, cells)} looks like kinds of event, but was left out, so they all count alike.",
-            Answer("If it is", pick("event", name) | ({"kinds": unknown} if unknown else {})),
+            Answer("If it is", pick("event", name, *beside) | ({"kinds": unknown} if unknown else {})),
             ignoring(name),
             about=[name],
         )

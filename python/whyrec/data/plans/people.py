@@ -36,7 +36,7 @@ def _tells_namesakes_apart(candidate: Candidate, best: Candidate) -> bool:
     if candidate.fit > Fit.BY_NAME or _suspicion(candidate) or candidate.cells.rows < best.cells.rows:
         return False
     if best.fit == Fit.EXACT or not name_of(candidate.name).own & (
-        words("names", "id") | {"email", "username", "login"}
+        words("names", "id") | {"email", "username", "login", "mbox", "nickname"}
     ):
         return False
     are_names = best.fit == Fit.BY_NAME or not name_of(best.name).own & words("names", "id")

@@ -16,6 +16,7 @@ from whyrec.data.tables.values import are_empty, are_set, first_filled, text_of
 from whyrec.domain.kinds import DEFAULT_KINDS
 from whyrec.errors import counted, log, spelled, warn
 
+_ABOUT_AN_ITEM = ("purchase", "return", "cart", "like", "rate", "watch", "play", "listen", "read")
 _COUNTED = re.compile(r"^(?P<before>\d+) ?[x\u00d7] (?P<name>.+)$|^(?P<other>.+) [x\u00d7] ?(?P<after>\d+)$")
 
 
@@ -201,9 +202,7 @@ def _without_an_item(rows: Rows) -> np.ndarray | None:
     if "event" in rows.columns:
         codes, words = values.texts(table.frame[rows.columns["event"]])
         kinds = DEFAULT_KINDS.changed(rows.plan.kinds)
-        matters = np.array(
-            [kinds.name_of(word) in ("purchase", "return", "cart", "like", "rate") for word in words]
-        )
+        matters = np.array([kinds.name_of(word) in _ABOUT_AN_ITEM for word in words])
         has_items = np.bincount(codes[~empty], minlength=len(words)) > np.bincount(
             codes[empty], minlength=len(words)
         )

@@ -27,16 +27,23 @@ def _wanted(table: Table, paths: dict[str, tuple[str, ...]], given: Plan) -> lis
     """Return the paths into lists that were picked, or that hold the items or the people."""
     picked = (named(column, [*table.names, *paths]) for column in given.used)
     wanted = [path for path in picked if path in paths]
+    plain = [name for name in table.names if all(name not in lists for lists in paths.values())]
     lacking = [
-        role for role in ("user", "item") if role not in given.roles and _best_fit(role, table.names) is None
+        role for role in ("user", "item") if role not in given.roles and _best_fit(role, plain) is None
     ]
     if "item" not in given.roles:
         wanted += _paths_of_items(table, paths)
-    if "user" in lacking and not wanted:
-        wanted = sorted((path for path in paths if fit_of("user", path) is not None), key=len)[:1]
+    if "user" in lacking:
+        of_users = sorted((path for path in paths if fit_of("user", path) is not None), key=len)
+        # Beside a list of items, a list of several people would multiply the rows.
+        wanted += [path for path in of_users if not wanted or _has_one_at_most(table, paths[path])][:1]
     if "item" in lacking and not wanted:
         wanted = list(paths)[:1]  # A message can then name the paths to pick from.
     return wanted
+
+
+def _has_one_at_most(table: Table, lists: tuple[str, ...]) -> bool:
+    return len(lists) == 1 and len(table.frame[lists[0]].explode()) == len(table.frame)
 
 
 def _best_fit(role: str, names: list[str]) -> Fit | None:
