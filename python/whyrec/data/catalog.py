@@ -38,6 +38,8 @@ _FREE_TEXT, _MEASURES = "left out as free text", ("as decades", "as ranges")
 _USERS = "left out as about users"
 _SPACED = (":token_seq", ":float_seq")  # RecBole marks its lists so.
 
+_Block = dict[str, np.ndarray]  # A block has the columns of some facts, as plain arrays.
+
 
 def keyed_by_iris(table: Table) -> bool:
     """Tell whether the first column has the IRI that each row is about, as in the results of a SPARQL query."""
@@ -46,91 +48,161 @@ def keyed_by_iris(table: Table) -> bool:
 
 def catalog_facts(table: Table, hints: Hints, needed: bool = True) -> tuple[pd.DataFrame, dict[str, str]]:
     """Return the facts, and the titles if a column holds them."""
+    catalog = _Catalog(_with_usual_names(table, hints), hints)
+    catalog.add_columns()
+    catalog.add_decades()
+    catalog.add_words()
+    if needed:
+        catalog.require_facts()
+    catalog.report()
+    return catalog.facts(), catalog.titles()
+
+
+def _with_usual_names(table: Table, hints: Hints) -> Table:
     table = with_published_header(table)
     if table.frame.index.inferred_type == "string" and not KEY.matches(table.names):
         table = replace(table, frame=table.frame.reset_index(names="item"))
-    # A log's own price goes by that name.
+    # A model that took its prices from a log knows them as "price", whatever this table calls them.
     if "price" in hints.predicates and "price" not in map(folded, table.names):
-        table = replace(
-            table, frame=table.frame.rename(columns=dict.fromkeys(_unknown_price(table, hints), "price"))
+        renamed = dict.fromkeys(_unknown_price(table, hints), "price")
+        table = replace(table, frame=table.frame.rename(columns=renamed))
+    return table
+
+
+class _Catalog:
+    """A catalog while it is read. Its facts gather in blocks, one for each column that gives any."""
+
+    def __init__(self, table: Table, hints: Hints) -> None:
+        self.hints = hints
+        self.is_graph = hints.id_column is None and keyed_by_iris(table)
+        table, self.item = (table, table.names[0]) if self.is_graph else keyed(table, hints)
+        self.items = table.ids(self.item, "item", as_text=table.from_file)[0].reset_index(drop=True)
+        if self.is_graph:
+            self.items = pd.Series(terms(self.items))
+        if _lists_features(table, self.items):
+            frame = table.frame.set_axis([self.item, "feature"], axis="columns")
+            table = replace(table, frame=frame, headed=True)
+        self.table = table
+        self.labels = _label_columns(table.names)
+        self.title = self.labels.get(self.item) or title_column(table, self.item, hints)
+        self.known = set(map(folded, hints.predicates))
+        self.texts = [table.pick(name) for name in hints.texts]
+        self.options = _option_columns(table.names)
+        declared = (hints.family, hints.image, *hints.private)
+        self.family, image, *self.private = (column and named(column, table.names) for column in declared)
+        self.aside = self._set_aside(image)
+        self.notes = _Notes(table.name, self.item, self.title)
+        self.blocks: list[_Block] = []
+
+    def _set_aside(self, image: str | None) -> dict[str, str]:
+        """Map each column that gives no facts to the reason. A declared column is always kept."""
+        found = _set_aside(self.table, self.known) | _about_rows(self.table, self.item, self.known)
+        aside = {name: why for name, why in found.items() if name not in (self.family, *self.private)}
+        if image:
+            aside[image] = "pictures from"
+        return aside
+
+    def add_columns(self) -> None:
+        used_otherwise = {self.item, self.title, *self.labels.values(), *self.options.values(), *self.texts}
+        for name in self.table.names:
+            if name == self.family:
+                self.notes.add("families from", name)
+                self.blocks.append(_facts(bare(name), _as_they_are(self.table.frame[name])))
+            elif name in used_otherwise:
+                continue
+            elif name in self.aside:
+                self.notes.add(self.aside[name], name)
+            else:
+                self._add_column(name)
+
+    def _add_column(self, name: str) -> None:
+        frame = self.table.frame
+        verbatim, needed = folded(name) in self.known, name in self.private
+        values = _values(self.table, name, self.is_graph, self.notes, verbatim, needed)
+        if not len(values):
+            return
+        block = _facts(bare(name), values)
+        if name in self.options:
+            option = text_of(frame[self.options[name]])[values.index]
+            # Shopify calls an option Title where there is no choice.
+            block["predicate"] = np.where(option == "Title", "", option)
+        if name in self.notes.numbers:
+            block["value"] = self.notes.numbers[name]
+        if users := [each for each in USER.matches(self.table.names) if each in self.aside]:
+            block["taggers"] = _taggers(block, text_of(frame[users[0]]))
+        if name in self.labels:
+            block["object_label"] = names_in(frame[self.labels[name]])[values.index]
+        self.blocks.append(block)
+
+    def add_decades(self) -> None:
+        """Take the decade from titles such as "Heat (1995)", unless a column has dates."""
+        has_dates = any(re.search("year|date|decade", folded(name)) for name in self.table.names)
+        if not self.title or has_dates or "as decades" in self.notes.columns:
+            return
+        years = pd.Series(text_of(self.table.frame[self.title])).str.extract(_YEAR_IN_TITLE)[0].dropna()
+        if 2 * len(years) > len(self.items):
+            self.blocks.append(_facts("decade", years.map(lambda year: cells.decade(int(year)))))
+            self.notes.add("the decade from the year in", self.title)
+
+    def add_words(self) -> None:
+        if self._picks_its_own_texts():
+            self.texts = self.notes.columns.pop(_FREE_TEXT, [])
+            if self.title and self._needs_words_of(self.title):
+                self.texts.insert(0, self.title)
+        if self.texts and len(found := _phrases(self.table, self.texts, self.items)):
+            self.blocks.append(_facts(WORDS, found))
+            self.notes.columns["words from"] = self.texts
+
+    def _picks_its_own_texts(self) -> bool:
+        is_wanted = not self.known or WORDS in self.known
+        is_about_items = not self.is_graph and _USERS not in self.aside.values()
+        return self.hints.text is None and is_wanted and is_about_items
+
+    def _needs_words_of(self, title: str) -> bool:
+        """Titles give words beside other texts, where there are only numbers, or where they describe the items."""
+        only_numbers = all(
+            "value" in block or (block["predicate"] == "decade").all() for block in self.blocks
         )
-    graph = hints.id_column is None and keyed_by_iris(table)
-    table, item = (table, table.names[0]) if graph else keyed(table, hints)
-    items = table.ids(item, "item", as_text=table.from_file)[0].reset_index(drop=True)
-    if graph:
-        items = pd.Series(terms(items))
-    if not table.headed and len(table.names) == 2 and items.nunique() < 0.9 * len(items):
-        table = replace(table, frame=table.frame.set_axis([item, "feature"], axis="columns"), headed=True)
-    labels = _label_columns(table.names)
-    title = labels.get(item) or title_column(table, item, hints)
-    notes, known = _Notes(table.name, item, title), set(map(folded, hints.predicates))
-    texts = [table.pick(name) for name in hints.texts]
-    options = _option_columns(table.names)
-    aside, parts = _set_aside(table, known) | _about_rows(table, item, known), []
-    family, image, *private = (
-        column and named(column, table.names) for column in (hints.family, hints.image, *hints.private)
-    )
-    aside = {name: why for name, why in aside.items() if name not in (family, *private)}
-    aside |= {image: "pictures from"} if image else {}
-    for name in table.names:
-        if name == family:
-            notes.add("families from", name)
-            parts.append(_facts(bare(name), _as_they_are(table.frame[name])))
-        elif name in (item, title, *labels.values(), *options.values(), *texts):
-            continue
-        elif name in aside:
-            notes.add(aside[name], name)
-        elif len(values := _values(table, name, graph, notes, folded(name) in known, name in private)):
-            part = _facts(bare(name), values)
-            if name in options:  # Shopify calls an option Title where there is no choice.
-                part["predicate"] = np.where(
-                    (said := text_of(table.frame[options[name]])[values.index]) == "Title", "", said
-                )
-            if name in notes.numbers:
-                part["value"] = notes.numbers[name]
-            if users := [each for each in USER.matches(table.names) if each in aside]:
-                part["taggers"] = _taggers(part, text_of(table.frame[users[0]]))
-            if name in labels:
-                part["object_label"] = names_in(table.frame[labels[name]])[values.index]
-            parts.append(part)
-    if title and not any(re.search("year|date|decade", folded(name)) for name in table.names):
-        years = pd.Series(text_of(table.frame[title])).str.extract(_YEAR_IN_TITLE)[0].dropna()
-        if 2 * len(years) > len(items) and "as decades" not in notes.columns:
-            parts.append(_facts("decade", years.map(lambda year: cells.decade(int(year)))))
-            notes.add("the decade from the year in", title)
-    if hints.text is None and not graph and (WORDS in known or not known) and _USERS not in aside.values():
-        texts = notes.columns.pop(_FREE_TEXT, [])
-        bare_names = all("value" in part or (part["predicate"] == "decade").all() for part in parts)
-        if title and (texts or bare_names or known or are_descriptive(table.frame[title])):
-            texts.insert(0, title)
-    if texts and len(found := _phrases(table, texts, items)):
-        parts.append(_facts(WORDS, found))
-        notes.columns["words from"] = texts
-    if needed and not parts and len(items):
-        cure = (
-            f"It can serve as {spelled(titles=...)}." if title else "If it holds ratings, give it as those."
+        return bool(self.texts or only_numbers or self.known or are_descriptive(self.table.frame[title]))
+
+    def require_facts(self) -> None:
+        if self.blocks or not len(self.items):
+            return
+        cure = "If it holds ratings, give it as those."
+        if self.title:
+            cure = f"It can serve as {spelled(titles=...)}."
+        raise InputError(f"{self.notes} That leaves no facts. Give columns such as genre or brand. {cure}")
+
+    def report(self) -> None:
+        log.info(str(self.notes))
+        log.debug(
+            f"{self.table.name}: a catalog, with ids in {self.item!r} ({spelled(id_column=...)}), "
+            f"titles in {listed([self.title]) if self.title else 'none'} ({spelled(title_column=...)}), "
+            f"and words from {listed(self.texts) or 'none'} ({spelled(text=...)})."
         )
-        raise InputError(f"{notes} That leaves no facts. Give columns such as genre or brand. {cure}")
-    log.info(str(notes))
-    log.debug(
-        f"{table.name}: a catalog, with ids in {item!r} ({spelled(id_column=...)}), "
-        f"titles in {listed([title]) if title else 'none'} ({spelled(title_column=...)}), "
-        f"and words from {listed(texts) or 'none'} ({spelled(text=...)})."
-    )
-    facts = _joined(parts or [_facts("", pd.Series([], dtype=object))], items)
-    titles = titles_in(table, item, title) if title else {}
-    if graph:
-        titles = dict(zip(terms(pd.Series(list(titles), dtype=object)), titles.values(), strict=True))
-    return facts, titles
+
+    def facts(self) -> pd.DataFrame:
+        return _joined(self.blocks or [_facts("", pd.Series([], dtype=object))], self.items)
+
+    def titles(self) -> dict[str, str]:
+        titles = titles_in(self.table, self.item, self.title) if self.title else {}
+        if not self.is_graph:
+            return titles
+        return dict(zip(terms(pd.Series(list(titles), dtype=object)), titles.values(), strict=True))
+
+
+def _lists_features(table: Table, items: pd.Series) -> bool:
+    """Two columns without a header, in which items recur, are an item and one of its features."""
+    return not table.headed and len(table.names) == 2 and items.nunique() < 0.9 * len(items)
 
 
 def _unknown_price(table: Table, hints: Hints) -> list[str]:
     return [name for name in PRICE.matches(table.names) if name not in hints.predicates][:1]
 
 
-def _taggers(part: dict[str, np.ndarray], users: np.ndarray) -> np.ndarray:
+def _taggers(block: _Block, users: np.ndarray) -> np.ndarray:
     """Count the different people who gave each row's object to any item."""
-    return pd.Series(users[part["item"]]).groupby(part["object"]).transform("nunique").to_numpy(float)
+    return pd.Series(users[block["item"]]).groupby(block["object"]).transform("nunique").to_numpy(float)
 
 
 def _set_aside(table: Table, known: set[str]) -> dict[str, str]:
@@ -161,25 +233,23 @@ def _about_rows(table: Table, item: str, known: set[str]) -> dict[str, str]:
     varying = [
         name for name, own in columns.items() if pd.Series(own.codes).groupby(items).nunique().mean() > 1.2
     ]
-    measures = [
-        name
-        for name in varying
-        if columns[name].are_numbers and not _CODE.search(bare(name)) and not _KINDS.search(folded(name))
-    ]
+    measures = [name for name in varying if _is_measure(name, columns[name])]
     if len(measures) == len(varying):
         return {}
-    of_variants = words("leftovers", "money") | {"size", "year", "cost"}
-    return {
-        name: "left out as about each row"
-        for name in measures
-        if folded(name) not in known
-        and not name_of(name).own & of_variants
-        and (
-            len(table.names) <= 5
-            or columns[name].number_lines
-            or name_of(name).own & words("catalog", "of_a_row")
-        )
-    }
+    unknown = [name for name in measures if folded(name) not in known]
+    return {name: "left out as about each row" for name in unknown if _is_a_rows(table, name, columns[name])}
+
+
+def _is_measure(name: str, own: Cells) -> bool:
+    return own.are_numbers and not _CODE.search(bare(name)) and not _KINDS.search(folded(name))
+
+
+def _is_a_rows(table: Table, name: str, own: Cells) -> bool:
+    """A price or a size that varies within an item is that of its variants, and stays."""
+    said = name_of(name).own
+    if said & (words("leftovers", "money") | {"size", "year", "cost"}):
+        return False
+    return len(table.names) <= 5 or own.number_lines or bool(said & words("catalog", "of_a_row"))
 
 
 def _option_columns(names: list[str]) -> dict[str, str]:
@@ -227,7 +297,7 @@ def _as_they_are(column: pd.Series) -> pd.Series:
     return texts[texts != ""]
 
 
-def _facts(predicate: str, values: pd.Series) -> dict[str, np.ndarray]:
+def _facts(predicate: str, values: pd.Series) -> _Block:
     """Make plain arrays, as a frame for each of a catalog's thousands of columns would be slow."""
     predicates = np.full(len(values), predicate, dtype=object)
     return {
@@ -237,10 +307,10 @@ def _facts(predicate: str, values: pd.Series) -> dict[str, np.ndarray]:
     }
 
 
-def _joined(parts: list[dict[str, np.ndarray]], items: pd.Series) -> pd.DataFrame:
-    names = dict.fromkeys(name for part in parts for name in part)
+def _joined(blocks: list[_Block], items: pd.Series) -> pd.DataFrame:
+    names = dict.fromkeys(name for block in blocks for name in block)
     columns = {
-        name: np.concatenate([part.get(name, np.full(len(part["item"]), np.nan)) for part in parts])
+        name: np.concatenate([block.get(name, np.full(len(block["item"]), np.nan)) for block in blocks])
         for name in names
     }
     return pd.DataFrame(columns | {"item": items.array[columns["item"]]})[columns["predicate"] != ""]
@@ -285,25 +355,40 @@ def _judge(
     """Say what becomes of a column, in words, and its objects if it is kept."""
     if values.empty:
         return "left out as empty", None
-    token, name = name.strip().endswith((":token", ":token_seq")), bare(name)  # RecBole calls a name a token.
-    texts = values.to_numpy()
-    length = (
-        len(values) / values.index.nunique() if mark == " " else "".join(texts).count(" ") / len(values) + 1
-    )
-    if _PROSE.search(folded(name)) or length > (_MAX_WORDS if mark != " " else 3 * _MAX_WORDS):
+    is_token = name.strip().endswith((":token", ":token_seq"))  # RecBole calls a name a token.
+    name = bare(name)
+    if _PROSE.search(folded(name)) or _is_free_text(values, mark):
         return _FREE_TEXT, None
     as_they_are = f"split at {mark!r}" if mark else "facts from"
-    unique = len(values) >= _ENOUGH and len(set(texts)) > 0.95 * len(values)
+    unique = len(values) >= _ENOUGH and len(set(values.to_numpy())) > 0.95 * len(values)
     if _CODE.search(name) or holds_iris(values):
         return ("left out as ids", None) if unique else (as_they_are, pd.Series(terms(values), values.index))
-    if values.index.is_unique and not token and not _KINDS.search(folded(name)):
-        if (said := cells.flags(values)) is not None:
-            return "as yes or no", said
-        if (ranged := cells.ranges(values, folded(name), separator)) is not None:
-            if unique and _is_numbering(values):
-                return "left out as ids", None
-            return "as decades" if ranged.str.fullmatch(r"\d{3}0s").mean() > 0.5 else "as ranges", ranged
-    return ("left out as ids or names", None) if unique else (as_they_are, cells.spelled_alike(values))
+    may_measure = values.index.is_unique and not is_token and not _KINDS.search(folded(name))
+    if may_measure and (measured := _as_measures(values, name, separator, unique)):
+        return measured
+    if unique:
+        return "left out as ids or names", None
+    return as_they_are, cells.spelled_alike(values)
+
+
+def _is_free_text(values: pd.Series, mark: str | None) -> bool:
+    if mark == " ":  # The cells were split into their words.
+        return len(values) / values.index.nunique() > 3 * _MAX_WORDS
+    return "".join(values.to_numpy()).count(" ") / len(values) + 1 > _MAX_WORDS
+
+
+def _as_measures(
+    values: pd.Series, name: str, separator: str | None, unique: bool
+) -> tuple[str, pd.Series | None] | None:
+    """Judge a column of yes and no, of numbers or of dates. Return None for any other."""
+    if (said := cells.flags(values)) is not None:
+        return "as yes or no", said
+    if (ranged := cells.ranges(values, folded(name), separator)) is None:
+        return None
+    if unique and _is_numbering(values):
+        return "left out as ids", None
+    are_decades = ranged.str.fullmatch(r"\d{3}0s").mean() > 0.5
+    return "as decades" if are_decades else "as ranges", ranged
 
 
 def _is_numbering(values: pd.Series) -> bool:

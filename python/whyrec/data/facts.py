@@ -93,12 +93,12 @@ def titles_of(sources: list[Source]) -> dict[str, str]:
     return {item: title for source in sources[::-1] for item, title in source.titles.items()}
 
 
-def combine(parts: list[pd.DataFrame]) -> pd.DataFrame:
+def combine(tables: list[pd.DataFrame]) -> pd.DataFrame:
     """Make one table, with one spelling for each id and each fact once."""
-    parts = [part for part in parts if len(part)] or parts[:1] or [pd.DataFrame(columns=_TRIPLE)]
-    if len({part["item"].dtype for part in parts}) > 1:  # Large whole numbers could become floats.
-        parts = [part.astype({"item": object}) for part in parts]
-    facts = pd.concat(parts, ignore_index=True)
+    tables = [table for table in tables if len(table)] or tables[:1] or [pd.DataFrame(columns=_TRIPLE)]
+    if len({table["item"].dtype for table in tables}) > 1:  # Large whole numbers could become floats.
+        tables = [table.astype({"item": object}) for table in tables]
+    facts = pd.concat(tables, ignore_index=True)
     items, codes = Table(facts, "The facts").ids("item", "item")
     labels = [name for name in _LABELS if name in facts.columns]
     facts = facts.assign(item=items)[
@@ -126,37 +126,53 @@ class Reader:
     met_graph: bool = False
 
     def read(self, source: Any) -> list[Source]:
-        self.links = None if self.links is None else read_links(self.links)
-        wants_graph = self.links is not None or self.reach["hops"] != 1 or self.reach["superclasses"]
+        if self.links is not None:
+            self.links = read_links(self.links)
+        wants_graph = self.links is not None or not self._has_plain_reach
         listing = source if isinstance(source, list | tuple) else [source]
         given = [each for one in listing for each in elliot.in_folder(one)]
-        if link_files := [each for each in given if is_path(each) and suffix(each) == ".link"]:
-            if len(link_files) == len(given):
-                raise InputError(f"{given[0]} holds links, and no facts. Give the .kg file too.")
-            self.links = pd.concat([self.links, *map(read_links, link_files)], ignore_index=True)
-        files = elliot.find(given)
-        given = [each for each in given if not (is_path(each) and each in [*link_files, *(files or ())])]
-        graphs = [at for at, each in enumerate(given) if rdf.is_graph(each)]
+        link_files = self._take_link_files(given)
+        of_elliot = elliot.find(given)
+        taken = [*link_files, *(of_elliot or ())]
+        sources = self._tables_and_graphs([each for each in given if not (is_path(each) and each in taken)])
+        if of_elliot:
+            sources.append(Source(str(of_elliot.mapping), elliot.named_facts(of_elliot, self.encoding)))
+        if wants_graph and not self.met_graph:
+            warn("No graph is among the facts, so links, hops and superclasses were not used.")
+        return sources
+
+    @property
+    def _has_plain_reach(self) -> bool:
+        return self.reach["hops"] == 1 and not self.reach["superclasses"]
+
+    def _take_link_files(self, given: list[Any]) -> list[Any]:
+        """Add RecBole's .link files to the links, and return them."""
+        files = [each for each in given if is_path(each) and suffix(each) == ".link"]
+        if not files:
+            return []
+        if len(files) == len(given):
+            raise InputError(f"{given[0]} holds links, and no facts. Give the .kg file too.")
+        self.links = pd.concat([self.links, *map(read_links, files)], ignore_index=True)
+        return files
+
+    def _tables_and_graphs(self, given: list[Any]) -> list[Source]:
+        graphs = {at: each for at, each in enumerate(given) if rdf.is_graph(each)}
         tables = [
             table_from(each, "The facts", self.encoding, expected=self.hints.picks, **self.form)
             for at, each in enumerate(given)
             if at not in graphs
         ]
         sources = [self._table(unescaped(table), _own_hints(self.hints, table, tables)) for table in tables]
-        if graphs:  # They are one graph, so that one file can name or continue what another says.
-            self.met_graph, parts = True, [given[at] for at in graphs]
-            facts = rdf.read_graph(
-                parts, links=self.links, skip_bad_lines=self.form.get("skip_bad_lines", False), **self.reach
-            )
-            sources.insert(
-                graphs[0],
-                Source(", ".join(str(each) if is_path(each) else "the graph" for each in parts), facts),
-            )
-        if files:
-            sources.append(Source(str(files.mapping), elliot.named_facts(files, self.encoding)))
-        if wants_graph and not self.met_graph:
-            warn("No graph is among the facts, so links, hops and superclasses were not used.")
+        if graphs:
+            sources.insert(min(graphs), self._graph(list(graphs.values())))
         return sources
+
+    def _graph(self, graphs: list[Any]) -> Source:
+        """Read several graphs as one, so that one file can name or continue what another says."""
+        self.met_graph = True
+        skip_bad_lines = self.form.get("skip_bad_lines", False)
+        facts = rdf.read_graph(graphs, links=self.links, skip_bad_lines=skip_bad_lines, **self.reach)
+        return Source(", ".join(str(each) if is_path(each) else "the graph" for each in graphs), facts)
 
     def _table(self, table: Table, hints: Hints) -> Source:
         if table.lists:
@@ -194,11 +210,10 @@ class Reader:
         entities = holds_iris(table.frame[subject]) or folded(subject) in ("head", "headid")
         if not entities and links is not None and folded(subject) != "item":
             entities = facts["item"].astype(str).isin(links["iri"]).any()
-        plain_reach = self.reach["hops"] == 1 and not self.reach["superclasses"]
-        if (links is None and plain_reach) or (links is not None and not entities):
+        if (links is None and self._has_plain_reach) or (links is not None and not entities):
             return facts
         self.met_graph = True
-        if links is not None and plain_reach and len(facts.columns) > len(_TRIPLE):
+        if links is not None and self._has_plain_reach and len(facts.columns) > len(_TRIPLE):
             return apply_links(facts, links, table.name)  # This keeps the table's own labels.
         return rdf.facts_of(facts.rename(columns={"item": "subject"}), links, **self.reach)
 
@@ -224,35 +239,45 @@ def _own_hints(hints: Hints, table: Table, tables: list[Table]) -> Hints:
 
 def _triple_columns(table: Table) -> tuple[str, str, str] | None:
     """Return the columns of the subject, the predicate and the object, or None for a catalog."""
-    names = table.names
     if not table.headed:
-        if len(names) != 3:
+        return _triple_by_place(table)
+    predicates, objects = PREDICATE.matches(table.names), OBJECT.matches(table.names)
+    taken = (*predicates[:1], *objects[:1], *_LABELS, "value", "taggers")
+    others = [name for name in table.names if name not in taken]
+    if predicates:
+        predicate = predicates[0]
+        if folded(predicate) == "key" and len(others) > 1:  # It may be a song's key.
             return None
-        first, second = (pd.Series(text_of(table.frame[name])) for name in names[:2])
-        one_row_each = first.nunique() > 0.95 * len(first)
-        predicates = holds_iris(second) or second.nunique() == 1 or any(map(is_attribute, second.unique()))
-        if one_row_each and (table.separator == "::" or not predicates):
-            return None
-        log.info(f"{table.name}: no header, so the columns are item, predicate and object.")
-        return names[0], names[1], names[2]
-    predicate, value = PREDICATE.matches(names), OBJECT.matches(names)
-    others = [
-        name for name in names if name not in (*predicate[:1], *value[:1], *_LABELS, "value", "taggers")
-    ]
-    if predicate and folded(predicate[0]) == "key" and len(others) > 1:  # It may be a song's key.
-        return None
-    if predicate and value:
-        subject = others[0] if len(others) == 1 else table.find(SUBJECT, others)
-        if subject is None:
-            raise table.lacks(SUBJECT)
-        if left := [name for name in others if name != subject and not name.endswith("Label")]:
-            log.info(f"{table.name}: left out {listed(left)}.")
-        return subject, predicate[0], value[0]
-    if predicate and len(others) == 2 and (folded(predicate[0]) == "predicate" or keyed_by_iris(table)):
-        return others[0], predicate[0], others[1]
-    if "predicate" in names:
+        if objects:
+            return _subject_among(table, others), predicate, objects[0]
+        if len(others) == 2 and (folded(predicate) == "predicate" or keyed_by_iris(table)):
+            return others[0], predicate, others[1]
+    if "predicate" in table.names:
         raise table.lacks(OBJECT)
     return None
+
+
+def _triple_by_place(table: Table) -> tuple[str, str, str] | None:
+    """Three columns without a header are triples, unless they look like an id, a title and genres."""
+    if len(table.names) != 3:
+        return None
+    subject, predicate, value = table.names
+    first, second = (pd.Series(text_of(table.frame[name])) for name in (subject, predicate))
+    one_row_each = first.nunique() > 0.95 * len(first)
+    are_predicates = holds_iris(second) or second.nunique() == 1 or any(map(is_attribute, second.unique()))
+    if one_row_each and (table.separator == "::" or not are_predicates):
+        return None
+    log.info(f"{table.name}: no header, so the columns are item, predicate and object.")
+    return subject, predicate, value
+
+
+def _subject_among(table: Table, names: list[str]) -> str:
+    subject = names[0] if len(names) == 1 else table.find(SUBJECT, names)
+    if subject is None:
+        raise table.lacks(SUBJECT)
+    if left := [name for name in names if name != subject and not name.endswith("Label")]:
+        log.info(f"{table.name}: left out {listed(left)}.")
+    return subject
 
 
 def _triples(table: Table, subject: str, predicate: str, value: str) -> pd.DataFrame:

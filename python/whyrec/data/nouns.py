@@ -73,20 +73,29 @@ def guess_noun(
 ) -> str | None:
     """Guess from the short names of a catalog's predicates and objects, in lower case, and from its titles."""
     titles = [title for title in titles[:5000] if title]
-    stated = [
-        noun for noun, signs in _NOUNS_BY_PREDICATE.items() if any(p in predicates for p in signs.split("|"))
-    ]
-    if stated and stated[0] != "product":
-        return stated[0]
+    stated = _by_predicates(predicates)
+    if stated not in (None, "product"):
+        return stated
     if sum(bool(_GAME_TITLE.search(title)) for title in titles) > max(2, 0.005 * len(titles)):
         return "game"
-    if stated:
-        return "product"
+    if noun := stated or _by_objects(objects, titles):
+        return noun
+    return "product" if are_product_names(titles) else None
+
+
+def _by_predicates(predicates: Collection[str]) -> str | None:
+    for noun, signs in _NOUNS_BY_PREDICATE.items():
+        if any(sign in predicates for sign in signs.split("|")):
+            return noun
+    return None
+
+
+def _by_objects(objects: Collection[str], titles: Sequence[str]) -> str | None:
     for noun, signs in _NOUNS_BY_OBJECT.items():
         if sum(sign in objects for sign in signs.split("|")) >= _SIGNS[noun]:
             are_songs = noun == "artist" and 2 * sum(" - " in title for title in titles) > len(titles)
             return "track" if are_songs else noun
-    return "product" if are_product_names(titles) else None
+    return None
 
 
 def guess_verb(noun: str | None, columns: Iterable[str] = ()) -> str | None:

@@ -58,28 +58,39 @@ def _one_persons(table: Table, item: str | None, find: Find) -> Table:
         raise table.lacks(ITEM)
     ids = text_of(table.frame[item])
     if titles:
-        years = [text_of(table.frame[name]) for name in table.names if folded(name) == "year"] or [
-            np.full(len(ids), "", object)
-        ]
-        named = np.array(list(map(find, text_of(table.frame[titles[0]]), years[0])), dtype=object)
+        named = _ids_by_title(table, titles[0], find)
         # Another site's ids may match ours by chance, so they must agree with the titles.
         if item in titles or 2 * (named == ids).sum() < (named != "").sum():
-            if (lost := named == "").any():
-                example = shown(table.frame[titles[0]].iloc[lost.argmax()])
-                warn(
-                    f"{table.name}: skipped {counted(int(lost.sum()), 'title')} not in the model, such as {example}."
-                )
-            table, ids = replace(table, frame=table.frame[~lost]), named[~lost]
-    for name in (
-        table.names if len(table.names) <= 4 else ()
-    ):  # An export has more, and they are about the items.
-        if name != item and not is_known(name) and 1 < 2 * table.frame[name].nunique() - 1 < len(ids):
+            table, ids = _without_unknown(table, titles[0], named)
+    if len(table.names) <= 4:  # An export has more columns, and they are about the items.
+        _refuse_unnamed_users(table, item)
+    log.info(f"{table.name}: no column of users, so the rows are one person's.")
+    return replace(table, frame=table.frame.assign(user="you", item=ids))
+
+
+def _ids_by_title(table: Table, title: str, find: Find) -> np.ndarray:
+    year = next((name for name in table.names if folded(name) == "year"), None)
+    years = text_of(table.frame[year]) if year else np.full(len(table.frame), "", object)
+    return np.array(list(map(find, text_of(table.frame[title]), years)), dtype=object)
+
+
+def _without_unknown(table: Table, title: str, ids: np.ndarray) -> tuple[Table, np.ndarray]:
+    if (lost := ids == "").any():
+        example = shown(table.frame[title].iloc[lost.argmax()])
+        warn(
+            f"{table.name}: skipped {counted(int(lost.sum()), 'title')} not in the model, such as {example}."
+        )
+    return replace(table, frame=table.frame[~lost]), ids[~lost]
+
+
+def _refuse_unnamed_users(table: Table, item: str) -> None:
+    """An unfamiliar column whose values recur may hold several people."""
+    for name in table.names:
+        if name != item and not is_known(name) and 1 < 2 * table.frame[name].nunique() - 1 < len(table.frame):
             raise InputError(
                 f"{table.name} has no column of users, unless that is {shown(name)}. If so, pick it with "
                 f"{spelled(user_column=name)}. If the rows are one person's, remove that column."
             )
-    log.info(f"{table.name}: no column of users, so the rows are one person's.")
-    return replace(table, frame=table.frame.assign(user="you", item=ids))
 
 
 def read_items(path: PathLike) -> list[str]:

@@ -1,7 +1,6 @@
 """What a model would be fitted on."""
 
 import logging
-import shlex
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from whyrec.data import Dataset, id_keys, is_events, likely_fees
-from whyrec.errors import InputWarning, counted, log
+from whyrec.errors import InputWarning, counted, log, spelled
 from whyrec.features.selection import select_facts
 from whyrec.features.tfidf import Vocabulary
 from whyrec.models import Popular
@@ -79,7 +78,7 @@ def _event_lines(found: dict[str, Any]) -> list[str]:
     if fees := found["fees"]:
         named = ", ".join(item if item == name else f"{item} ({name})" for item, name in fees.items())
         lines.append(f"  These look like postage or fees: {named}.")
-        lines.append(f"  To fit without them: whyrec fit --leave-out {shlex.quote(','.join(fees))}")
+        lines.append(f"  To fit without them, give {spelled(leave_out=list(fees))}")
     return lines
 
 
@@ -127,50 +126,57 @@ def inspect(load: Callable[[], Dataset], load_links: Callable[[], pd.DataFrame |
 
 
 def as_text(found: dict[str, Any]) -> str:
-    like = (
-        "Every row is a like."
-        if found["like_from"] is None
-        else f"A like is {found['like_from']:g} or more: {found['likes'] / found['ratings']:.0%} of the rows."
-    )
-    lines = [
+    lines = [_size_line(found)]
+    if found["events"]:
+        lines += _event_lines(found["events"])
+    lines += _fact_lines(found)
+    lines += _section("Read as, with the option that changes it:", found["guesses"])
+    lines += _section("Picked, merged or dropped:", _dropped(found)) or ["Nothing was dropped."]
+    lines += _shared_lines(found["shared_iris"], "IRI") + _shared_lines(found["shared_titles"], "title")
+    sizes = ", ".join(f"{name} {format_bytes(size)}" for name, size in found["memory"].items())
+    lines.append(f"Memory for a fit, roughly: {sizes}. There is {format_bytes(memory_limit())}.")
+    return "\n".join(lines)
+
+
+def _section(heading: str, lines: list[str]) -> list[str]:
+    return [heading, *(f"  {line}" for line in lines)] if lines else []
+
+
+def _size_line(found: dict[str, Any]) -> str:
+    like = "Every row is a like."
+    if found["like_from"] is not None:
+        like = (
+            f"A like is {found['like_from']:g} or more: {found['likes'] / found['ratings']:.0%} of the rows."
+        )
+    return (
         f"{'Events' if found['events'] else 'Ratings'}: "
         f"{counted(found['ratings'], 'row')} of {', '.join(found['columns'])}; "
-        f"{counted(found['users'], 'user')}, {counted(found['items'], 'item')}. {like}",
-        *(_event_lines(found["events"]) if found["events"] else ()),
+        f"{counted(found['users'], 'user')}, {counted(found['items'], 'item')}. {like}"
+    )
+
+
+def _fact_lines(found: dict[str, Any]) -> list[str]:
+    predicates = [
+        f"{row['predicate']}: {counted(row['facts'], 'fact')} on {counted(row['items'], 'item')}"
+        for row in found["predicates"]
+    ]
+    return [
         f"Facts: {found['facts']:,}, about {found['items_with_facts']:,} of the {found['items']:,} items. "
         f"They give {counted(found['features'], 'feature')}, each on at least {found['min_items']} items.",
         f"Titles: {found['items_with_titles']:,} of the items have one.",
+        *_section("The commonest predicates:", predicates),
     ]
-    if found["predicates"]:
-        lines.append("The commonest predicates:")
-        lines += [
-            f"  {row['predicate']}: {counted(row['facts'], 'fact')} on {counted(row['items'], 'item')}"
-            for row in found["predicates"]
-        ]
-    if found["guesses"]:
-        lines += ["Read as, with the option that changes it:", *(f"  {each}" for each in found["guesses"])]
+
+
+def _dropped(found: dict[str, Any]) -> list[str]:
     dropped = list(found["notices"])
-    dropped += [
-        f"Left out {counted(count, 'fact')} about items that nobody rated."
-        for count in [found["facts_of_unrated_items"]]
-        if count
-    ]
-    dropped += [
-        f"Left out {counted(count, 'fact')} with noise predicates, such as owl:sameAs."
-        for count in [found["noise_facts"]]
-        if count
-    ]
-    lines += [
-        "Picked, merged or dropped:" if dropped else "Nothing was dropped.",
-        *(f"  {each}" for each in dropped),
-    ]
-    for key, what in (("shared_iris", "IRI"), ("shared_titles", "title")):
-        if shared := found[key]:
-            lines.append(
-                f"{counted(len(shared), what + ' is', what + 's are')} shared by several items, such as:"
-            )
-            lines += [f"  {name}: {', '.join(items)}" for name, items in list(shared.items())[:3]]
-    sizes = ", ".join(f"{name} {format_bytes(size)}" for name, size in found["memory"].items())
-    return "\n".join(
-        [*lines, f"Memory for a fit, roughly: {sizes}. There is {format_bytes(memory_limit())}."]
-    )
+    if count := found["facts_of_unrated_items"]:
+        dropped.append(f"Left out {counted(count, 'fact')} about items that nobody rated.")
+    if count := found["noise_facts"]:
+        dropped.append(f"Left out {counted(count, 'fact')} with noise predicates, such as owl:sameAs.")
+    return dropped
+
+
+def _shared_lines(shared: dict[str, list[str]], what: str) -> list[str]:
+    heading = f"{counted(len(shared), what + ' is', what + 's are')} shared by several items, such as:"
+    return _section(heading, [f"{name}: {', '.join(items)}" for name, items in list(shared.items())[:3]])

@@ -16,15 +16,20 @@ def shelved(account: Account, lists: Lists, shelves: int, n: int) -> tuple[Lists
     under: dict[str, list[int]] = {}
     for place, short in enumerate(shorts):
         under.setdefault(account.heading(short.theme), []).append(place)
-    rest = account.heading(None)
-    # Full shelves before thin ones.
-    named = sorted((each for each in under if each != rest), key=lambda each: len(under[each]) < min(n, 4))
-    named = [each for each in named if len(under[each]) >= min(n, _FEWEST)][:shelves]
-    rows = {each: under[each][:n] for each in under if each in named}
-    if len(rows) < shelves and (left := sorted(p for each in under.keys() - rows for p in under[each])):
-        rows[rest] = left[:n]
+    rows = _chosen(under, account.heading(None), shelves, n)
     places = [place for row in rows.values() for place in row]
     columns = {"shelf": [heading for heading, row in rows.items() for _ in row]}
     lengths = np.array([len(row) for row in rows.values()], np.int64)
     found = Lists(lengths, lists.indices[places], lists.scores[places])
     return found, columns | account.short_columns([shorts[place] for place in places])
+
+
+def _chosen(under: dict[str, list[int]], rest: str, shelves: int, n: int) -> dict[str, list[int]]:
+    """Pick the shelves, full ones before thin ones. If there is room, the other items go under `rest`."""
+    named = [heading for heading in under if heading != rest and len(under[heading]) >= min(n, _FEWEST)]
+    named.sort(key=lambda heading: len(under[heading]) < min(n, 4))
+    rows = {heading: places[:n] for heading, places in under.items() if heading in named[:shelves]}
+    left = sorted(place for heading in under.keys() - rows for place in under[heading])
+    if left and len(rows) < shelves:
+        rows[rest] = left[:n]
+    return rows

@@ -35,16 +35,22 @@ def named_rows(table: Table) -> tuple[pd.Index, list[str]]:
     candidates = (*TITLE.matches(table.names), *KEY.matches(table.names), *first)
     ids = [name for name in candidates if len(set(text_of(frame[name])) - {""}) > 0.8 * len(frame)]
     left = [name for name in table.names if name not in ids]
-    if ids:
-        lines = frame.index if table.from_file else range(1, len(frame) + 1)
-        names = [
-            (line, text or f"{table.unit} {line}")
-            for line, text in zip(lines, text_of(frame[ids[0]]), strict=True)
-        ]
-        return pd.Index(told_apart(names, "object", table.name)), left
+    return _names_in(table, ids[0]) if ids else _numbers_of_rows(table), left
+
+
+def _names_in(table: Table, column: str) -> pd.Index:
+    frame = table.frame
+    lines = frame.index if table.from_file else range(1, len(frame) + 1)
+    texts = zip(lines, text_of(frame[column]), strict=True)
+    names = [(line, text or f"{table.unit} {line}") for line, text in texts]
+    return pd.Index(told_apart(names, "object", table.name))
+
+
+def _numbers_of_rows(table: Table) -> pd.Index:
+    frame = table.frame
     if table.from_file:
-        return pd.Index([str(number) for number in range(1, len(frame) + 1)]), left
-    return frame.index if frame.index.is_unique else pd.RangeIndex(len(frame)), left
+        return pd.Index([str(number) for number in range(1, len(frame) + 1)])
+    return frame.index if frame.index.is_unique else pd.RangeIndex(len(frame))
 
 
 def _holds_names(table: Table, name: str) -> bool:

@@ -67,11 +67,8 @@ def _decode(name: str, value: Any, form: str, sizes: Sizes) -> Any:
         return None
     kind, *dimensions = form.rstrip("?").split()
     kind, _, bound = kind.partition("<")
-    shape: tuple[int, ...]
     if kind == "number":
-        ensure(type(value) in (int, float), f"{name} is not a number")
-        ensure(abs(value) < (2**63 if type(value) is int else 1e30), f"{name} is out of range")
-        return value
+        return _number(name, value)
     if kind == "word":
         ensure(type(value) is str, f"{name} is not text")
         check_text([value])
@@ -79,25 +76,37 @@ def _decode(name: str, value: Any, form: str, sizes: Sizes) -> Any:
     if kind == "text":
         ensure(type(value) is list and set(map(type, value)) <= {str}, f"{name} is not a list of text")
         check_text(value)
-        shape = (len(value),)
     elif kind == "sparse" or (kind == "matrix" and isinstance(value, dict)):
-        ensure(type(value["columns"]) is int and 0 <= value["columns"] < 2**31, f"{name} is too wide")
-        forms = {"offsets": "i8 rows", "indices": "i4<columns cells", "values": "f4 cells"}
-        arrays = decode(value, forms, {"columns": value["columns"]})
-        check_offsets(arrays["offsets"], arrays["indices"])
-        value = csr(arrays["values"], arrays["indices"], arrays["offsets"], value["columns"])
-        shape = value.shape
+        value = _sparse(name, value)
     else:
-        dtype = {"matrix": "f4", "raw": "f8"}.get(kind, kind)
-        ensure(isinstance(value, np.ndarray) and value.dtype == dtype, f"{name} is not an array of {dtype}")
-        if value.size and kind != "raw":
-            low, high = (0, sizes[bound]) if bound else (-1e30, 1e30)
-            ensure(low <= value.min() and value.max() < high, f"{name} has a value out of range")
-        shape = value.shape
+        _check_array(name, value, kind, bound, sizes)
+    shape = (len(value),) if kind == "text" else value.shape
     ensure(len(shape) == len(dimensions), f"{name} has the wrong number of dimensions")
     for dimension, size in zip(dimensions, shape, strict=True):
         ensure(sizes.setdefault(dimension, size) == size, f"{name} has the wrong size")
     return value
+
+
+def _number(name: str, value: Any) -> float:
+    ensure(type(value) in (int, float), f"{name} is not a number")
+    ensure(abs(value) < (2**63 if type(value) is int else 1e30), f"{name} is out of range")
+    return value
+
+
+def _sparse(name: str, tree: Tree) -> sparse.csr_array:
+    ensure(type(tree["columns"]) is int and 0 <= tree["columns"] < 2**31, f"{name} is too wide")
+    forms = {"offsets": "i8 rows", "indices": "i4<columns cells", "values": "f4 cells"}
+    arrays = decode(tree, forms, {"columns": tree["columns"]})
+    check_offsets(arrays["offsets"], arrays["indices"])
+    return csr(arrays["values"], arrays["indices"], arrays["offsets"], tree["columns"])
+
+
+def _check_array(name: str, value: Any, kind: str, bound: str, sizes: Sizes) -> None:
+    dtype = {"matrix": "f4", "raw": "f8"}.get(kind, kind)
+    ensure(isinstance(value, np.ndarray) and value.dtype == dtype, f"{name} is not an array of {dtype}")
+    if value.size and kind != "raw":
+        low, high = (0, sizes[bound]) if bound else (-1e30, 1e30)
+        ensure(low <= value.min() and value.max() < high, f"{name} has a value out of range")
 
 
 def ids_tree(ids: Ids) -> dict[str, Any]:
