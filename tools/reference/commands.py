@@ -18,7 +18,7 @@ Row = tuple[str, str]
 def page() -> Iterator[str]:
     commands = dict(_commands(typer.main.get_command(app), "whyrec"))
     counts = Counter(panel for command in commands.values() for panel in _panels(command).items())
-    shared = {}
+    shared: dict[str, tuple[Row, ...]] = {}
     for (title, rows), count in counts.most_common():
         if title and count >= SHARED_FROM:
             shared.setdefault(title, rows)

@@ -154,13 +154,13 @@ def _described(value: Any) -> Iterator[str]:
 
 def _signature(name: str, value: Any) -> str:
     """Without annotations, which are mostly `Any`: the calls take many kinds of table."""
-    words = []
+    words: list[str] = []
     for each in inspect.signature(value).parameters.values():
         if each.name == "self" or each.name[0] == "_":
             continue
         if each.kind is each.KEYWORD_ONLY and not any(word[0] == "*" for word in words):
             words.append("*")
-        stars = {each.VAR_POSITIONAL: "*", each.VAR_KEYWORD: "**"}.get(each.kind, "")
+        stars = {"VAR_POSITIONAL": "*", "VAR_KEYWORD": "**"}.get(each.kind.name, "")
         words.append(stars + each.name + ("" if each.default is each.empty else f"={_literal(each.default)}"))
     line = f"{name}({', '.join(words)})"
     if len(line) > WIDTH:
