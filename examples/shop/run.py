@@ -6,6 +6,7 @@ python examples/shop/run.py
 import argparse
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -61,6 +62,7 @@ def main() -> None:
         "--port", type=int, default=8000, help="whyrec's; the shop has the next. 0 takes free ones"
     )
     asked = parser.parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that its files are removed then too
     with ExitStack() as stack, suppress(KeyboardInterrupt):
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="example-shop-")))
         listeners = [

@@ -1,7 +1,6 @@
 """The dashboard and the example shop, in Chromium."""
 
 import re
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -136,5 +135,5 @@ def test_the_example_shop_shows_the_whole_loop(browser):
                 expect(shown.locator(".thanks")).to_be_visible()
             assert before > 0 and revenue() == pytest.approx(before + price)
         finally:
-            process.send_signal(signal.SIGINT)
+            process.terminate()
     assert process.returncode == 0

@@ -3,8 +3,12 @@
 import random
 import time
 from collections import Counter
-from contextlib import closing
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from functools import partial
 
+import httpx
+import psutil
 import pytest
 from tests.serve import rigs
 from tests.serve.rigs import client, earned, eventually, ids, items, page, project, results, send, sql
@@ -302,6 +306,53 @@ def test_a_kill_loses_no_credit_of_an_acknowledged_event(shop, database):
     with client(shop, database, project=file) as server:
         assert earned(server) == (2, 0, 2, 10)
         assert sum(revenue for *_, revenue in variants(server).values()) == 10
+
+
+@pytest.mark.slow
+def test_two_workers_count_every_sale_once_though_they_are_killed(shop, database):
+    def shopper(number):
+        """Each request is repeated until it is answered. The click comes when the list's record is safe."""
+        with httpx.Client(base_url=server.base_url, timeout=60, trust_env=False) as own:
+
+            def post(route, body):
+                with suppress(httpx.TransportError):
+                    response = own.post(f"/v1/{route}", json=body, headers={"Connection": "close"})
+                    return response.is_success and response.json()
+
+            visitor, account = f"visitor-{number}", f"account-{number}"
+            found = eventually(lambda: post("page", {"placements": "home", "user": visitor}))["lists"][0]
+            query = f"SELECT 1 FROM whyrec_pages WHERE id = '{found['list'][:-2]}'"
+            time.sleep(2)
+            is_recorded, item = bool(sql(database, query)), found["items"][0]["item"]
+            click = {
+                "id": f"c{number}",
+                "user": visitor,
+                "item": item,
+                "event": "click",
+                "list": found["list"],
+            }
+            for route, body in (
+                ("events", [click]),
+                ("users/merge", {"from": visitor, "into": account}),
+                ("events", [{"id": f"p{number}", "user": account, "item": item, "price": 3}]),
+            ):
+                eventually(partial(post, route, body))
+            return is_recorded or bool(sql(database, query))
+
+    line = ("serve", "--config", project(shop, TRIAL), "--database", database, "--workers", 2)
+    with rigs.command(*line) as (process, server), ThreadPoolExecutor(12) as pool:
+        shoppers = pool.map(shopper, range(96))
+        for _ in range(2):
+            time.sleep(5)
+            next(
+                each for each in psutil.Process(process.pid).children() if "spawn_main" in str(each.cmdline())
+            ).kill()
+        recorded = sum(shoppers)
+    with client(shop, database, project=project(shop, TRIAL)) as server:
+        eventually(lambda: "warnings" not in results(server))
+        assert recorded > 60 and earned(server)[1:] == (recorded, recorded, 3 * recorded)
+        assert len(sql(database, "SELECT 1 FROM whyrec_events")) == 2 * 96
+        assert sum(revenue for *_, revenue in variants(server).values()) >= 3 * recorded
 
 
 def test_pages_go_on_while_the_database_is_down_and_are_recorded_afterward(shop, postgresql, monkeypatch):

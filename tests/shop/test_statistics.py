@@ -85,6 +85,7 @@ def test_verdicts():
     )
     assert said(1, 0.5, 0.6)[0] == "A" and "50% fewer purchases" in said(1, 0.5)[1]
     assert said(1, 1.2, 1.3)[1].startswith("“B” and “C” beat “A”.")
+    assert said(1, 1.2, 1.01)[1].startswith("“B” beats “A”.")
     assert said(1, 0.5, 1.01)[0] is None and "No winner yet" in said(1, 1.01)[1]
 
 

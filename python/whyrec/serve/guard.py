@@ -16,7 +16,7 @@ from whyrec.serve import limits
 KEYLESS = "whyrec.keyless"
 
 _VARIABLES = ("WHYREC_READ_KEY", "WHYREC_WRITE_KEY")
-FILES = ("/explorer.js", "/explorer.css", "/dashboard.js", "/dashboard.css", "/charts.js")
+FILES = ("/explorer.js", "/explorer.css", "/dashboard.js", "/dashboard.css", "/charts.js", "/pages.js")
 OPEN = ("", "/", *FILES, "/health", "/openapi.json")
 _LINKED = ("", "/", "/dashboard")  # pages to which another site may link
 WRITING = (

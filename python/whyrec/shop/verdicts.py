@@ -34,11 +34,16 @@ def verdict(control: str, comparisons: Mapping[str, Comparison | None], metric: 
             f"brought {metric}."
         )
     better = [name for name, each in comparisons.items() if each and each.sign > 0]
+    sentences = [_sentence(name, control, each, metric) for name, each in comparisons.items()]
     if len(better) > 1:
-        lead = f"{listing([f'“{name}”' for name in better])} beat “{control}”."
+        sentences.append("To choose between them, try one against another.")
+    if better and len(comparisons) > 1:  # They are compared with the control, and not with each other.
+        lead = f"{listing([f'“{name}”' for name in better])} {'beat' if better[1:] else 'beats'} “{control}”."
+    elif best := winner(control, comparisons):
+        lead = f"“{best}” wins."
     else:
-        lead = f"“{best}” wins." if (best := winner(control, comparisons)) else "No winner yet."
-    return " ".join([lead, *(_sentence(name, control, each, metric) for name, each in comparisons.items())])
+        lead = "No winner yet."
+    return " ".join([lead, *sentences])
 
 
 def _sentence(name: str, control: str, comparison: Comparison | None, metric: str) -> str:
@@ -55,5 +60,7 @@ def _sentence(name: str, control: str, comparison: Comparison | None, metric: st
     if comparison.sign < 0:
         return f"“{name}” brings {estimate} {less} {against} (between {high} and {low})."
     needed = people_needed(comparison)
-    outlook = f"Telling may take about {needed:,} more people." if needed else "Any difference is small."
+    outlook = (
+        f"Telling may take about {needed:,} more people in the two." if needed else "Any difference is small."
+    )
     return f"“{name}” brings anything from {low} {less} to {high} {more} {against}. {outlook}"

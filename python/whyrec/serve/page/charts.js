@@ -1,10 +1,6 @@
 // The dashboard's pictures. Each is drawn at the width of its place, so that its text keeps its size.
 
-export function element(tag, properties, ...children) {
-  const node = Object.assign(document.createElement(tag), properties);
-  node.append(...children.flat().filter(child => child != null));
-  return node;
-}
+import { element } from "./pages.js";
 
 function shape(tag, attributes, ...children) {
   const node = document.createElementNS("http://www.w3.org/2000/svg", tag);

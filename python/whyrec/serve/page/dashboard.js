@@ -1,39 +1,16 @@
-// Titles, names and ids only ever become text nodes. Nothing here writes to the store.
+// The dashboard. Nothing here writes to the store.
 
-import { bars, dot, element, intervals, lines, seriesColor } from "./charts.js";
+import { bars, dot, intervals, lines, seriesColor } from "./charts.js";
+import { $, ask, complain, element, setKey } from "./pages.js";
 
 const DAY = 86_400_000, COUNTS = ["lists", "shown", "clicks", "purchases", "revenue"];
 const METRICS = { revenue: "Revenue", purchases: "Purchases", clicks: "Clicks" };
 
-const $ = id => document.getElementById(id);
-let key = sessionStorage.getItem("whyrec-key") ?? "";
 let results, model, placements = [], measure = "revenue", drawnAt = 0;
 const chosenMetrics = new Map(), turns = { results: 0, preview: 0, search: 0 };
 
-// Ids are kept as their text, since a long one doesn't fit a JavaScript number.
-const keepIds = (name, value, context) =>
-  typeof value === "number" && (name === "item" || /^\d+$/.test(name)) ? context?.source ?? String(value) : value;
-
-async function ask(route, query = {}) {
-  const given = Object.entries(query).filter(([, value]) => value);
-  const response = await fetch(`v1/${route}?${new URLSearchParams(given)}`, {
-    headers: key ? { Authorization: `Bearer ${key}` } : {},
-  });
-  $("key-form").hidden = response.status !== 401;
-  if (response.status === 401) throw new Error(key ? "That key is wrong." : "");
-  const answer = JSON.parse(await response.text(), keepIds);
-  if (!response.ok) throw new Error(answer.detail);
-  return answer;
-}
-
-function complain(message) {
-  $("fault").hidden = !message;
-  $("fault").textContent = message ?? "";
-}
-addEventListener("unhandledrejection", event => {
-  event.preventDefault();
-  complain(event.reason.message);
-});
+// Fields that are empty are left out.
+const get = (route, fields = {}) => ask(route, { query: Object.entries(fields).filter(([, value]) => value) });
 
 // Figures
 
@@ -204,7 +181,7 @@ function drawExperiments() {
 function drawReasons() {
   const rows = results.reasons.filter(row => row.shown).map(row => {
     const value = per100(row.clicks, row.shown);
-    const figure = element("span", {}, element("b", {}, fixed(value, 1)), element("small", {}, ` ${counted(row.clicks, "click")}`));
+    const figure = element("span", {}, element("b", {}, fixed(value, 1)), element("small", {}, ` (${counted(row.clicks, "click")})`));
     return { name: row.reason[0].toUpperCase() + row.reason.slice(1), value, figure };
   });
   $("reasons").replaceChildren(rows.length ? bars(rows.sort((a, b) => b.value - a.value)) : empty("Nothing was shown."));
@@ -241,8 +218,8 @@ function draw() {
 }
 
 async function load() {
-  const own = ++turns.results, found = await ask("results", { days: $("days").value });
-  const [about, inForce] = await Promise.all([ask("model"), ask("placements")]);
+  const own = ++turns.results, found = await get("results", { days: $("days").value });
+  const [about, inForce] = await Promise.all([get("model"), get("placements")]);
   if (own !== turns.results) return;
   const isFirst = !results;
   [results, model, placements] = [found, about, inForce.placements];
@@ -282,7 +259,7 @@ function choosePlacement() {
 
 async function itemCalled(text) {
   if (!text.trim()) return null;
-  const [found] = (await ask("items", { search: text.trim(), n: 1 })).items;
+  const [found] = (await get("items", { search: text.trim(), n: 1 })).items;
   if (!found) throw new Error(`No product is called “${text}”.`);
   return found;
 }
@@ -304,7 +281,7 @@ async function preview(why) {
   const own = ++turns.preview;
   try {
     const product = await itemCalled($("product").value), user = $("user").value.trim();
-    const found = await ask("preview", {
+    const found = await get("preview", {
       placement: $("placement").value, variant: $("variant").value, user, items: product?.item, why: await why,
     });
     if (own !== turns.preview) return;
@@ -331,7 +308,7 @@ function showWhy(parts) {
 
 async function suggest({ target }) {
   const own = ++turns.search, search = target.value.trim();
-  const found = search.length > 1 ? (await ask("items", { search, n: 8 })).items : [];
+  const found = search.length > 1 ? (await get("items", { search, n: 8 })).items : [];
   if (own === turns.search) $("matches").replaceChildren(...found.map(each => option(each.title)));
 }
 
@@ -343,7 +320,7 @@ function onSubmit(form, action) {
 }
 
 onSubmit("key-form", () => {
-  sessionStorage.setItem("whyrec-key", key = $("key").value.trim());
+  setKey($("key").value);
   load();
 });
 onSubmit("preview-form", preview);

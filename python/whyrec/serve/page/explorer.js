@@ -1,4 +1,6 @@
-// Titles and ids only ever become text nodes. Nothing here writes to the store.
+// The explorer. Nothing here writes to the store.
+
+import { $, ask, complain, element, setKey } from "./pages.js";
 
 const PARTS = 12; // shown before "all parts"
 const SOURCES = {
@@ -6,45 +8,11 @@ const SOURCES = {
   popularity: "popularity", repeat: "chosen before",
 };
 
-const $ = id => document.getElementById(id);
 const fresh = () => ({ user: null, history: [], liked: [], unliked: [], muted: [] });
-let state = fresh(), view = "shelves", key = "", shown = new Set(), turn = 0, searches = 0;
-
-function element(tag, properties, ...children) {
-  const node = Object.assign(document.createElement(tag), properties);
-  node.append(...children.filter(child => child != null));
-  return node;
-}
+let state = fresh(), view = "shelves", shown = new Set(), turn = 0, searches = 0;
 
 const button = (text, label, onclick, className = "") =>
   element("button", { type: "button", ariaLabel: label, onclick, className }, text);
-
-// Ids are kept as their text, since a long one doesn't fit a JavaScript number.
-const keepIds = (name, value, context) =>
-  typeof value === "number" && (["item", "because_of"].includes(name) || /^\d+$/.test(name))
-    ? context?.source ?? String(value) : value;
-
-async function ask(route, { query, body } = {}) {
-  const response = await fetch(`v1/${route}?${new URLSearchParams(query)}`, {
-    method: body ? "POST" : "GET",
-    body: body && JSON.stringify(body),
-    headers: key ? { Authorization: `Bearer ${key}` } : {},
-  });
-  $("key-form").hidden = response.status !== 401;
-  if (response.status === 401) throw new Error(key ? "That key is wrong." : "Enter the server's key to read.");
-  const answer = JSON.parse(await response.text(), keepIds);
-  if (!response.ok) throw new Error(answer.detail);
-  return answer;
-}
-
-function complain(message) {
-  $("fault").hidden = !message;
-  $("fault").textContent = message ?? "";
-}
-addEventListener("unhandledrejection", event => {
-  event.preventDefault();
-  complain(event.reason.message);
-});
 
 const person = () => ({
   user: state.user,
@@ -205,7 +173,7 @@ const submit = (id, work) => $(id).addEventListener("submit", event => {
 submit("user-form", () => pick($("user").value.trim()));
 submit("search-form", () => search().then(() => $("found").querySelector("button")?.click()));
 submit("key-form", () => {
-  key = $("key").value.trim();
+  setKey($("key").value);
   start();
 });
 $("search").addEventListener("input", search);
