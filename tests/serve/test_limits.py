@@ -13,7 +13,7 @@ from hypothesis import HealthCheck, given, settings
 from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
-from tests.serve.rigs import client, listening
+from tests.serve.rigs import client, listening, project
 
 from whyrec import InputError
 from whyrec.serve import create_app, limits
@@ -126,24 +126,37 @@ def test_the_log_has_no_text_of_a_request(films, caplog):
     assert lines == ["GET /v1/recommend 200", "GET other 404"]
 
 
+PLACEMENTS = "placements = { home = { rest_after = 2 }, cart = { list = 'together' } }"
+
+
 @pytest.mark.parametrize("examples", [5, pytest.param(100, marks=pytest.mark.slow)])
 def test_schemathesis_finds_no_fault(shop, database, examples):
     wanted = [not_a_server_error, checks.status_code_conformance, checks.response_schema_conformance]
-    with listening(create_app(shop, database)) as url:
+    with listening(create_app(shop, database, project=project(shop, PLACEMENTS))) as url:
         operations = [
             each.ok() for each in schemathesis.openapi.from_url(f"{url}/openapi.json").get_all_operations()
         ]
-        assert len(operations) == 17
+        assert len(operations) >= 25
         for operation in operations:
             for mode in GenerationMode if operation.body or operation.query else [GenerationMode.POSITIVE]:
                 # The store sees only what is valid and written, so the rest isn't tried twice.
-                stored = operation.path in ("/v1/events", "/v1/items", "/v1/users") and mode.is_positive
+                stored = (
+                    operation.path in ("/v1/events", "/v1/items", "/v1/users", "/v1/users/merge")
+                    and mode.is_positive
+                )
                 if "://" in database and not stored:
                     continue
 
                 @given(operation.as_strategy(mode))
                 @settings(max_examples=examples, suppress_health_check=list(HealthCheck))
                 def check(case):
+                    for fields in (
+                        case.query,
+                        case.body,
+                    ):  # A name that is drawn would never be a placement's.
+                        for key, name in (("placements", ["home", "cart"]), ("placement", "home")):
+                            if isinstance(fields, dict) and key in fields:
+                                fields[key] = name
                     case.call_and_validate(checks=wanted)
 
                 check()
