@@ -190,6 +190,15 @@ def test_the_blends_gradient_and_optimum():
     )
 
 
+def test_a_blend_that_wins_only_on_its_shortlists_is_not_kept(monkeypatch):
+    """Here the weights are told that the worst part is the best, as a shortlist that lacks its favorites would."""
+    monkeypatch.setattr(Shortlists, "best_weights", lambda _, priors: np.eye(len(priors))[[-1, -1]].T + 1e-3)
+    monkeypatch.setattr(Shortlists, "ndcg", lambda self, weights: np.full(len(self.users), weights[-1, 0]))
+    model = whyrec.Auto().fit(TRAIN)
+    assert len(fitted_of(model).learned["parts"]) == 1
+    assert ndcg(model) > 2 * ndcg(whyrec.Popular().fit(TRAIN))
+
+
 def test_a_part_is_dropped_only_if_it_is_spare_and_the_others_make_up_for_it():
     random = np.random.default_rng(0)
     first, second = random.normal(size=(2, 500, 30)).astype(np.float32)

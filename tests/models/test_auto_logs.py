@@ -4,11 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
+from scipy import optimize, special
 from tests.models.world import DAY, START, shop, training, world
 
 import whyrec
 from whyrec.data import as_events
 from whyrec.evaluation import measure
+from whyrec.models.auto.repeat_weights import Choices
 from whyrec.models.auto.validation import cut_folds
 from whyrec.models.model import fitted_of
 
@@ -99,6 +101,23 @@ def test_anonymous_visits_go_by_their_last_click():
     )
     model = whyrec.Auto().fit(clicks.assign(event="view"))
     assert model.recommend(history=[3, 4, 5, 20], seen="include")["item"][0] == 21
+
+
+def test_the_weights_for_repeats_are_the_one_optimum_of_their_logit():
+    """So neither the order of sums nor a BLAS kernel can move them. SciPy's slow search must find the same."""
+    random = np.random.default_rng(0)
+    rows = random.normal(size=(300, 8, 3)).astype(np.float32)
+    chosen = (rows @ [1.0, -2.0, -1.0] + random.gumbel(size=(300, 8))).argmax(axis=1)
+    choices = Choices(
+        rows.reshape(-1, 3), np.eye(8, dtype=bool)[chosen].ravel(), np.full(300, 8), np.arange(300)
+    )
+
+    def loss(weights):
+        return weights @ weights - special.log_softmax(rows @ weights, axis=1)[np.arange(300), chosen].sum()
+
+    expected = optimize.minimize(loss, np.zeros(3), bounds=[(0, None), (None, None), (0, None)]).x
+    np.testing.assert_allclose(choices.logit(np.zeros(3), np.array([0, -np.inf, 0])), expected, atol=5e-3)
+    assert expected[0] > 0.5 and expected[2] == 0
 
 
 def test_popularity_drifts_in_a_log_without_dates():

@@ -41,7 +41,7 @@ def fit_scale(part: Scorer, histories: Histories) -> np.ndarray:
     # The line goes through the medians of the weaker and the stronger half, so no one history can move it.
     weak, strong = x <= np.median(x), x >= np.median(x)
     rise, run = (np.median(each[strong]) - np.median(each[weak]) for each in (y, x))
-    slope = np.clip((rise + 0.05 * _USUAL_SLOPE * linear) / (run + 0.05), 0, 1)
+    slope = np.clip(rise / run, 0, 1) if run > 0.05 else _USUAL_SLOPE * linear
     return np.array([np.median(y - slope * x), slope])
 
 
