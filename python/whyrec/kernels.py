@@ -14,7 +14,8 @@ Matrix: TypeAlias = np.ndarray | sparse.csr_array
 Pattern: TypeAlias = tuple[np.ndarray, np.ndarray]
 # The core takes a sparse matrix in this form.
 Raw: TypeAlias = tuple[np.ndarray, np.ndarray, np.ndarray, int]
-# Each row's own items, whether its list must "exclude", may "include" or has "only" those, and the allowed items.
+# It has each row's own items, whether its list must "exclude", may "include" or has "only" those, and the allowed
+# items.
 Sieve: TypeAlias = tuple[Pattern, str, np.ndarray | None]
 
 _LANES = 16

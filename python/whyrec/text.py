@@ -2,7 +2,7 @@
 
 import re
 
-# Control characters but tab and newline, and the marks that reverse the direction of text.
+# It matches control characters but tab and newline, and the marks that reverse the direction of text.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from whyrec.data.lines import are_product_names
 from whyrec.domain.names import WORDS, object_name, predicate_name
 
-# Words of a column's name, as in "movieId" or "hours_played".
+# These are words of a column's name, as in "movieId" or "hours_played".
 _NOUNS_BY_COLUMN = {
     "film": "movie film",
     "book": "book isbn",

@@ -51,8 +51,8 @@ def _end_of_trade(baskets: Baskets) -> float:
 
 @dataclass(frozen=True, eq=False)
 class Calendar:
-    gap: float  # The usual time from one person's basket to their next.
-    kind: int  # The main kind of event, such as purchases.
+    gap: float  # This much time usually passes from one person's basket to their next.
+    kind: int  # This is the main kind of event, such as purchases.
     # These are None where times give only each person's own order.
     now: float | None = None
     selling: np.ndarray | None = None

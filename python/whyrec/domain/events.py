@@ -12,7 +12,7 @@ LISTED = _core.LISTED
 
 COLUMNS = ("times", "weights", "baskets", "quantities", "kinds")
 
-# Each kind's bit in a set of kinds. The few kinds from the 64th on share the last.
+# Each kind has a bit in a set of kinds. The few kinds from the 64th on share the last.
 KIND_BITS = np.uint64(1) << np.minimum(np.arange(128), 63).astype(np.uint64)
 
 

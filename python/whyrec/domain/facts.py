@@ -25,7 +25,7 @@ _JOINERS = re.compile(r"(?<=[^\W\d])[-_ .'\u2019]+(?=\w)")
 @dataclass(frozen=True, eq=False)
 class Facts:
     holds: sparse.csr_array  # It has a row for each item and a column for each feature.
-    # One entry per feature. A label is empty where the graph gives none.
+    # These have an entry for each feature. A label is empty where the graph gives none.
     predicates: list[str]
     objects: list[str]
     predicate_labels: list[str]

@@ -19,13 +19,13 @@ class Histories:
 
     offsets: np.ndarray
     items: np.ndarray  # They rise within a row.
-    width: int  # The number of items that there are.
+    width: int  # There are this many items.
     ratings: np.ndarray | None = None  # An item that was not rated has NaN, and is a like.
     times: np.ndarray | None = None  # Each is the latest with that item.
     events: Events | None = None  # Only a log has them, in which an item may recur.
     boosted: np.ndarray | None = None
     owners: np.ndarray | None = None  # It tells which known user each row is, or has -1.
-    # All that was reported of each pair that the fields above don't tell in full, such as one with a return.
+    # It keeps all that was reported of each pair that the fields above don't tell in full, such as one with a return.
     # It is in the order of the rows. With it, a late or repeated event has the effect that it would have had at first.
     ledger: Interactions | None = None
 

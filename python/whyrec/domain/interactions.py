@@ -10,7 +10,7 @@ from whyrec.domain.ids import Ids, id_keys
 from whyrec.domain.kinds import DEFAULT_KINDS, OTHER, RATE, Kinds
 
 GUEST = -1  # The row of someone who is known only by their basket.
-UNNAMED = -1  # The kind of a row that names none.
+UNNAMED = -1  # A row that names no kind is of this one.
 NO_BASKET = 0
 FIRST_DATE = 3e8  # A lower time is a number that gives an order, such as a person's third visit.
 
@@ -34,18 +34,18 @@ class Semantics:
     is_log: bool = False  # A log keeps every event with an item. Ratings keep only the latest.
     timed: bool = False  # Histories keep times. Those of a log always do.
     dated: bool = False  # Those times are dates, and not only each person's own order.
-    usual: int = OTHER  # The kind of a log's row that names none.
+    usual: int = OTHER  # A log's row that names no kind is of this one.
 
 
 @dataclass(frozen=True, eq=False)
 class Interactions:
     """One row for each report. Nothing in it is merged or cancelled yet: `Histories.apply` does that."""
 
-    rows: np.ndarray  # Each person's number, as int32.
+    rows: np.ndarray  # These are the people's numbers, as int32.
     items: np.ndarray
-    kinds: np.ndarray | None = None  # Places in the table of kinds, as int8.
+    kinds: np.ndarray | None = None  # These are places in the table of kinds, as int8.
     times: np.ndarray | None = None  # These are in Unix seconds.
-    places: np.ndarray | None = None  # The order of one person's rows that have no time, from 1.
+    places: np.ndarray | None = None  # These order one person's rows that have no time, from 1.
     baskets: np.ndarray | None = None  # These come from `basket_codes`.
     quantities: np.ndarray | None = None
     ratings: np.ndarray | None = None

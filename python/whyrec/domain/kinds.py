@@ -23,7 +23,7 @@ class Kind:
     name: str
     weight: float = 0.0
     owns: bool = False  # The person then has the item, as `seen="again"` asks.
-    undoes: tuple[str, ...] = ()  # The kinds of earlier events that it takes back.
+    undoes: tuple[str, ...] = ()  # It takes back earlier events of these kinds.
     hides: bool = False  # The item leaves all of that person's lists.
     verb: str = "chose"
 
@@ -100,7 +100,8 @@ class Kinds:
     """An event's kind is a place in this table. A change never moves a kind, so those places stay true."""
 
     rows: tuple[Kind, ...] = _DEFAULTS
-    words: Mapping[str, str] = field(default_factory=dict)  # A log's own words, by their letters alone.
+    # These are a log's own words, by their letters alone.
+    words: Mapping[str, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -13,7 +13,7 @@ _LEAST_SHARE = 0.04  # A language's stop words must make up this share of the te
 _MOST_OF_ONE = 0.01
 _LONG_ENOUGH = 5  # From this many letters, another language's obscenity is unlikely to be an innocent word.
 
-# The languages that have a list of offensive words, by their ISO 639-1 codes.
+# These languages have a list of offensive words. The keys are ISO 639-1 codes.
 _NAMES = {
     "ar": "arabic", "cs": "czech", "da": "danish", "de": "german", "en": "english", "eo": "esperanto",
     "es": "spanish", "fa": "persian", "fi": "finnish", "fr": "french", "hi": "hindi", "hu": "hungarian",

@@ -10,14 +10,14 @@ from whyrec.domain.histories import Histories
 from whyrec.domain.ids import Ids
 from whyrec.domain.interactions import GUEST, Activity, Interactions, Semantics
 
-_TICK = 0.001  # The seconds between rows that are stamped together.
+_TICK = 0.001  # Rows that are stamped together lie this many seconds apart.
 
 
 @dataclass(frozen=True, eq=False)
 class People:
     users: Ids
     histories: Histories
-    # Interactions with items that the catalog lacks. They count once those are added, or after a refit.
+    # These are with items that the catalog lacks. They count once those are added, or after a refit.
     waiting: Activity | None = None
 
     @classmethod

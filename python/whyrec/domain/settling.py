@@ -19,11 +19,12 @@ CLOCK_SKEW = 60
 class Settled(NamedTuple):
     """Each index is a row of the interactions. All are in order of person, then item, then time."""
 
-    standing: np.ndarray  # The events that count.
+    standing: np.ndarray  # These events count.
     quantities: np.ndarray  # This much is left of each of those.
     ends: np.ndarray  # Each pair's standing events end here, after a first 0.
     deciding: np.ndarray  # This is each such pair's latest rating, or else its latest event.
-    disputed: np.ndarray  # All that was reported of the pairs that their standing events don't tell in full.
+    # This is all that was reported of the pairs that their standing events don't tell in full.
+    disputed: np.ndarray
     left: np.ndarray  # This much is left of each of those. Of an undoing, it is what found nothing to cancel.
     hidden: np.ndarray  # One event of each pair whose item must stay out of that person's lists.
 

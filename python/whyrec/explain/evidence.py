@@ -11,7 +11,7 @@ from whyrec.features.chance import p_values
 from whyrec.progress import progress
 from whyrec.resources import thread_count
 
-PAIRS = 150  # The most that are kept for each item.
+PAIRS = 150  # At most this many are kept for each item.
 FEWEST_OF_A_PAIR = 2  # A pair that one person had is that person's own affair.
 
 # A reason tells of a link between two items only if it passes all of these.
@@ -60,12 +60,12 @@ class Evidence:
     lift: np.ndarray
     # It counts the people who liked each rated item or, in a log, had an event of its main kind.
     fans: np.ndarray
-    # Cited items by candidates: the people who had both, where that is well beyond chance.
+    # It counts the people who had both a cited item (row) and a candidate, where that is well beyond chance.
     links: sparse.csr_array
     by_order: bool = False  # Those people had both in one order.
-    # Items by items: what each adds to another's place in a basket.
+    # It tells what each item adds to another's place in a basket.
     association: sparse.csr_array | None = None
-    # Items by items: how far the same people chose them. A file of format 1 or 2 has none.
+    # It tells how far the same people chose two items. A file of format 1 or 2 has none.
     company: sparse.csr_array | None = None
     # Only such a file has the plain counts of pairs, by which it varies its lists.
     together: sparse.csr_array | None = None

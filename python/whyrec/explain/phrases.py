@@ -13,19 +13,19 @@ from whyrec.explain.tags import Tags
 from whyrec.explain.terms import Terms
 from whyrec.explain.wording import Wording
 
-# Such as Q42, m.0d0vj4, tt0111161, a hash, or a number that stands for something.
+# It matches Q42, m.0d0vj4, tt0111161, a hash, or a number that stands for something.
 _ID = re.compile(
     r"[\W\d]*|[a-zA-Z]{1,2}[-_: ]?\d{3,}|[QP]\d+|/?[mg][./][0-9][\w ]+|(?=.*\d)[0-9a-fA-F-]{12,}"
     r"|[a-zA-Z]+[_:#]\d+"
 )
 _CODED = re.compile(r"(?i)(ids?|codes?|features?|entity|attribute)$")
-_QUALIFIER = re.compile(r" \([^()]*\)")  # as in "John Williams (actor)"
+_QUALIFIER = re.compile(r" \([^()]*\)")  # It matches the end of "John Williams (actor)".
 _YES = ("yes", "true")
 _EMPTY = re.compile(
     r"(?i)no|false|none|null|nan|unknown|others?|misc(ellaneous)?|general|generic|various( artists)?|default"
     r"|uncategori[sz]ed|unbranded|n/a|\(no genres listed\)"
 )
-_LONGEST = 70  # characters of an object
+_LONGEST = 70  # An object has at most this many characters.
 _FORMATS, _FEW_FORMATS = ("type", "format", "media type", "medium", "source", "rating"), 20
 _ADJECTIVES = {"Children": "children's", "Animation": "animated"}
 _NATIONALITY = re.compile(
@@ -38,9 +38,9 @@ _NO_SERIES = ("artist", "person", *_PLACES)  # Their names start alike for other
 
 
 class Phrase(NamedTuple):
-    one: str  # "film with Joe Pesci"
-    many: str  # "films with Joe Pesci"
-    series: str | None = None  # Its name, if the fact is a series.
+    one: str  # An example is "film with Joe Pesci".
+    many: str  # An example is "films with Joe Pesci".
+    series: str | None = None  # It is the name of the series, if the fact is one.
 
 
 class Phrases:
@@ -48,7 +48,7 @@ class Phrases:
         self._facts, self._wording, self._terms, self._tags = catalog.facts, wording, terms, tags
 
     def allowed_by(self, discretion: Discretion) -> dict[int, Phrase]:
-        """Of each fact that two items share and that may be named.
+        """Return the phrase of each fact that two items share and that may be named.
 
         A word from a title or a description is seldom whole, so it is named only where the wording has a phrase for it.
         """
@@ -85,12 +85,12 @@ class Phrases:
 
     @cached_property
     def _common_words(self) -> set[str]:
-        """Those that some fact spells in lower case."""
+        """The words that some fact spells in lower case."""
         shared = np.flatnonzero(self._facts.counts > 1).tolist()
         return {word for f in shared for word in self._facts.names(f)[1].split()[1:]}
 
     def _key(self, feature: int) -> str:
-        """Which of the wording's phrases fits."""
+        """Tell which of the wording's phrases fits."""
         facts, wording = self._facts, self._wording
         predicate, name = facts.names(feature)
         keys = [facts.predicates[feature].casefold(), predicate.casefold(), "*"]
@@ -111,7 +111,7 @@ class Phrases:
         template = self._wording.predicates[key]
         is_series = predicate == LINE and self._terms.noun != "product"
         if is_series:
-            name = re.sub("['\u2019]s$", "", name)  # as in "two Tom Clancy games"
+            name = re.sub("['\u2019]s$", "", name)  # We say "two Tom Clancy games".
         elif key not in self._wording.own_predicates and predicate != LINE:
             template, name = self._in_english(template, name, key)
         one, many = (
@@ -121,7 +121,7 @@ class Phrases:
         return Phrase(one, many, name if is_series else None)
 
     def _in_english(self, template: str, name: str, key: str) -> tuple[str, str]:
-        """With the capitals that the name has within a sentence."""
+        """Give a name the capitals that it has within a sentence."""
         things = self._terms.things
         if key in ("genre", "genres"):
             is_plain = all(word.istitle() or word.islower() for word in name.split())

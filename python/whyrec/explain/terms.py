@@ -43,12 +43,12 @@ def _verb(kind: Kind, catalog: Catalog, wording: Wording) -> str:
 
 @dataclass(frozen=True)
 class Terms:
-    noun: str  # The model's own, in the singular.
+    noun: str  # This is the model's own, in the singular.
     thing: str
     things: str
     fans: str
     verbs: list[str]  # Each kind of event has one.
-    usual: int  # The kind of most of the data's rows.
+    usual: int  # Most of the data's rows are of this kind.
 
     @classmethod
     def of(cls, catalog: Catalog, wording: Wording) -> "Terms":

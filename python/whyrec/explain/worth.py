@@ -10,7 +10,8 @@ from whyrec.domain.facts import Facts
 from whyrec.domain.names import LINE
 
 _LEAST_LIFT = 1.2
-_BROAD, _LEAST_BROAD_LIFT = 0.03, 1.3  # A share of the catalog, and the lift that a fact of so many needs.
+# Each is a share of the catalog, and the lift that a fact of so many needs.
+_BROAD, _LEAST_BROAD_LIFT = 0.03, 1.3
 _TOO_BROAD = 0.4  # What so much of a catalog has says nothing.
 _SMALLEST_CATALOG = 300  # In a smaller one, no fact is as broad as its share says.
 _MOST_LIFT = 3.0

@@ -16,7 +16,6 @@ NOISE = (
     "wikibase:*",
     "wdtn:*",
 )
-SETTINGS = ("all", "categorical", "ontological", "factual")
 
 _CATEGORY, _TYPE = "dcterms:subject", "rdf:type"
 _TYPES = (_TYPE, "wdt:P31")

@@ -9,8 +9,6 @@ from scipy import sparse
 from whyrec import kernels
 from whyrec.domain.facts import Facts
 
-WEIGHTINGS = ("unit", "paper", "lift")
-
 _LEAST_LIFT = 1.05
 
 

@@ -56,7 +56,7 @@ def _tally(codes: list[int], histories: Histories) -> np.ndarray:
 class Habits:
     """What all people do with each item. Each person counts once, however often they come back to it."""
 
-    intervals: np.ndarray  # The usual time from one purchase to the next.
+    intervals: np.ndarray  # This much time usually passes from one purchase to the next.
     loyalty: np.ndarray  # Of the people who had the item and came back, this share had it again.
     kinds: Sequence[str]
     people: np.ndarray  # For each of those kinds of event, this many people had one with the item.

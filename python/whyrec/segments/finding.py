@@ -54,7 +54,7 @@ def find_segments(
         raise InputError(
             f"No row is a like by a known person. Lower {spelled(like_from=...)}, or give their ids."
         )
-    # Sorted, so that the order of the rows plays no part.
+    # The ids are sorted, so that the order of the rows plays no part.
     (user, users), (item, items) = (_numbered(rows[name]) for name in ("user", "item"))
     likes = sparse.csr_array((np.ones(len(rows), np.float32), (user, item)), (len(users), len(items))).sign()
     usual: dict[str, Any] = {"factors": _SEGMENTS, "min_objects": max(2, math.ceil(_PEOPLE * len(users)))}

@@ -6,7 +6,7 @@ import pandas as pd
 from whyrec.domain.interactions import FIRST_DATE
 from whyrec.errors import InputError, spelled
 
-# The part of a time that counts, the names in order, and the place of each value of that part among them.
+# Each has the field of a time that counts, the names in order, and the place of each of its values among them.
 _OCCASIONS = {
     "weekday": ("day_of_week", "Mon Tue Wed Thu Fri Sat Sun", np.arange(7)),
     "month": ("month", "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec", np.arange(-1, 12)),

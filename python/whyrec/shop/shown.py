@@ -10,7 +10,7 @@ from pydantic_core import from_json, to_json
 
 DAY = 86_400
 
-# The kinds of reason, by the letter that a record has for each.
+# These are the kinds of reason, by the letter that a record has for each.
 REASONS = {
     "f": "a shared fact",
     "i": "a related item",

@@ -144,7 +144,7 @@ class SQLiteFile:
         assert self._witness is not None
         try:
             rows = self._witness.execute(_STATE).fetchall()
-        except sqlite3.OperationalError:  # Such as a lock, which says nothing of the file.
+        except sqlite3.OperationalError:  # It may be a lock, which says nothing of the file.
             raise
         except sqlite3.DatabaseError:
             return None

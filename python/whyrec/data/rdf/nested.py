@@ -12,7 +12,7 @@ from whyrec.data.rdf import limits
 from whyrec.errors import InputError
 from whyrec.files import PathLike
 
-# Brackets, and whatever may hold one that doesn't count. Every closing quote is optional, so that no
+# It matches brackets, and whatever may hold one that doesn't count. Every closing quote is optional, so that no
 # stretch of the text is scanned twice.
 _TOKEN = re.compile(
     r"(?P<open>[\[({])|(?P<close>[\])}])"

@@ -14,7 +14,7 @@ HOP = " / "  # It joins the predicates of a fact two hops away. No IRI holds a s
 _XSD_STRING = "http://www.w3.org/2001/XMLSchema#string"
 _LANGUAGE = r"[a-zA-Z]+(?:-[a-zA-Z0-9]+)*"
 
-# The grammar of N-Triples, in patterns that mean the same to `re` and to Arrow's RE2. Like most
+# This is the grammar of N-Triples, in patterns that mean the same to `re` and to Arrow's RE2. Like most
 # parsers it lets relative IRIs and the characters {}|^` pass, which published dumps hold.
 _HEX = "[0-9a-fA-F]"
 _NOT_SURROGATE = f"(?:[0-9a-cefA-CEF]{_HEX}|[dD][0-7]){_HEX}{{2}}"

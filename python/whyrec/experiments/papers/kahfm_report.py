@@ -20,7 +20,7 @@ APPROXIMATE = (
     "a model-labelled approximation of its categories, cut to about the paper's 747 features."
 )
 
-# Precision and nDCG at 10 on Yahoo! Movies, from the paper's Figure 3. Our "all" is nearest to its factual setting.
+# The paper's Figure 3 has this precision and nDCG at 10 on Yahoo! Movies. Our "all" is nearest its factual setting.
 _PUBLISHED = {
     ("categorical", "Popular"): (0.0154, 0.0271),
     ("categorical", "Item kNN"): (0.0203, 0.0427),

@@ -24,7 +24,7 @@ from whyrec.fca.matrices import from_lists, from_pattern, pattern_of
 from whyrec.fca.settings import UNBOUNDED
 from whyrec.progress import progress
 
-# The largest set cover that is tried, and the nodes of branch and bound that it gets.
+# These bound the set cover that is tried, and the nodes of branch and bound that it gets.
 _MAX_CONCEPTS = 20_000
 _MAX_ENTRIES = 50_000
 _MAX_NODES = 200

@@ -9,7 +9,7 @@ from whyrec.fca.algorithms import close_by_one
 from whyrec.fca.incidence import Incidence
 from whyrec.fca.matrices import from_lists, lists_of, pattern_of
 
-# The premise, the conclusion, and the numbers of objects that have both and that have the premise.
+# A rule is its premise, its conclusion, and the numbers of objects that have both and that have the premise.
 Numbered = tuple[np.ndarray, np.ndarray, int, int]
 
 

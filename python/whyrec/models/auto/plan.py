@@ -36,8 +36,8 @@ class Candidate:
     prior: float  # It has this weight in the blend, until validation says otherwise.
     work: float  # One fit and one scoring take this much. A unit takes one core about a second.
     scoring: float  # The scoring alone takes this much work.
-    size: float  # The bytes that a fitted one keeps.
-    scratch: float = 0  # The bytes that fitting needs for a while.
+    size: float  # A fitted one keeps this many bytes.
+    scratch: float = 0  # Fitting needs this many bytes for a while.
     grids: tuple[Grid, ...] = ()  # They are walked in turn.
     effort: float = 1.0  # This is its claim on the work of tuning.
     inherits: tuple[str, ...] = ()  # It starts with the tuned first part's values of these settings.

@@ -18,7 +18,7 @@ N = 10
 DISCOUNTS = 1 / np.log2(np.arange(2, N + 2))
 FEWEST_CASES = 100  # Fewer can't tune anything.
 
-# Leads, in standard errors.
+# Leads are measured in standard errors.
 LIKELY = 1.0  # What is kept must lead by this many standard errors.
 SURE = 1.96  # What is claimed must lead by this many.
 

@@ -99,7 +99,7 @@ class _Margins(NamedTuple):
     groups: float
     votes: float
     squared_votes: float
-    pairs: float  # The sum of the products of all pairs.
+    pairs: float  # This is the sum of the products of all pairs.
 
 
 @dataclass(frozen=True, eq=False)

@@ -34,7 +34,7 @@ class BPRFMMethod(BPRMethod, of=BPRFM):
             kernels.zero_vectors(rows, self.settings.factors) for rows in data.histories.matrix().shape
         )
         for vectors in (users, items):
-            # Uniform values, in place, with an expected length of 0.3 whatever the number of factors.
+            # Fill it with uniform values, for an expected length of 0.3 whatever the number of factors.
             random.random(out=vectors, dtype=np.float32)
             vectors -= 0.5
             vectors *= self.settings.factors**-0.5
