@@ -224,8 +224,8 @@ def _with_catalog(ratings: str, catalog: str, encoding: str) -> Dataset:
 
 
 def _yahoo_ratings() -> pd.DataFrame:
-    parts = [read_ratings(locate(f"yahoo-movies/{name}")) for name in ("trainingset.tsv", "testset.tsv")]
-    return pd.concat(parts, ignore_index=True)
+    pieces = [read_ratings(locate(f"yahoo-movies/{name}")) for name in ("trainingset.tsv", "testset.tsv")]
+    return pd.concat(pieces, ignore_index=True)
 
 
 def _yahoo_movies() -> Dataset:

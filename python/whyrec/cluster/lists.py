@@ -89,8 +89,8 @@ class _Tally(NamedTuple):
     unknown: set[str]
 
     @classmethod
-    def joined(cls, *parts: "_Tally") -> "_Tally":
-        files, users, rows, unknown = zip(*parts, strict=True)
+    def joined(cls, *pieces: "_Tally") -> "_Tally":
+        files, users, rows, unknown = zip(*pieces, strict=True)
         return cls(sum(files), sum(users), sum(rows), set().union(*unknown))
 
 

@@ -44,8 +44,8 @@ class Dataset:
         return iter((self.ratings, self.facts, self.titles))
 
     def __repr__(self) -> str:
-        parts = zip(("ratings", "facts", "titles"), self, strict=True)
-        sizes = (f"{name}={'None' if part is None else f'<{len(part):,}>'}" for name, part in parts)
+        pieces = zip(("ratings", "facts", "titles"), self, strict=True)
+        sizes = (f"{name}={'None' if piece is None else f'<{len(piece):,}>'}" for name, piece in pieces)
         return f"Dataset({', '.join(sizes)})"
 
 

@@ -243,12 +243,12 @@ class _Finder:
         )
         common = {run: count for run, count in counts.items() if count >= _FEWEST and len(run) > 1}
         fragments = {
-            part
+            piece
             for run, count in common.items()
-            for part, added in ((run[1:], run[0]), (run[:-1], run[-1]))
-            if count >= _MOSTLY * counts[part]
+            for piece, added in ((run[1:], run[0]), (run[:-1], run[-1]))
+            if count >= _MOSTLY * counts[piece]
             and added not in _MODIFIERS
-            and not (part == run[:-1] and self._describes_the_next(added))
+            and not (piece == run[:-1] and self._describes_the_next(added))
         }
         strengths = {}
         for run, count in common.items():

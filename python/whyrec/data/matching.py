@@ -20,13 +20,13 @@ def worded_like(facts: pd.DataFrame, known: Mapping[str, Collection[str]]) -> pd
         name: name if name in known else names.get(folded(name), name) for name in facts["predicate"].unique()
     }
     facts = facts.assign(predicate=facts["predicate"].map(spellings))
-    parts = [
+    pieces = [
         _worded(rows, str(predicate), known[str(predicate)])
         if predicate in known and predicate != WORDS
         else rows
         for predicate, rows in facts.groupby("predicate", sort=False)
     ]
-    return pd.concat(parts, ignore_index=True) if parts else facts
+    return pd.concat(pieces, ignore_index=True) if pieces else facts
 
 
 def _worded(rows: pd.DataFrame, predicate: str, known: Collection[str]) -> pd.DataFrame:
@@ -36,11 +36,11 @@ def _worded(rows: pd.DataFrame, predicate: str, known: Collection[str]) -> pd.Da
     marks = [mark for mark in LIST_MARKS if not any(mark in name for name in known)]
 
     def members(text: str) -> list[str]:
-        splits = ([part.strip() for part in text.split(mark) if part.strip()] for mark in marks)
+        splits = ([piece.strip() for piece in text.split(mark) if piece.strip()] for mark in marks)
         if _NUMBER.fullmatch(text):
             return [text]
         return next(
-            (s for s in splits if len(s) > 1 and any(caseless(part) in spellings for part in s)), [text]
+            (s for s in splits if len(s) > 1 and any(caseless(piece) in spellings for piece in s)), [text]
         )
 
     rows = rows.assign(object=rows["object"].astype(object).map(members)).explode("object", ignore_index=True)

@@ -232,7 +232,7 @@ class Facts:
             predicate, wanted = str(fact[0]), " ".join(map(str, fact[1:]))
             features = self.with_predicate(predicate)
         else:
-            predicate, _, wanted = (part.strip() for part in fact.partition(":"))
+            predicate, _, wanted = (piece.strip() for piece in fact.partition(":"))
             if not (wanted and (features := self._with_predicate(predicate))):
                 features, wanted = self._with_predicate(None), fact.strip()
         # "horror" means the genre where there is one, and not every title with that word.

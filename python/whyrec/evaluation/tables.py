@@ -29,10 +29,10 @@ _SCORE = Role(
 
 def numbered(*columns: pd.Series) -> tuple[list[np.ndarray], int]:
     """Number the ids across several columns, and count them. The number 42 and the text "42" are one id."""
-    parts = [pd.factorize(column) for column in columns]
-    keys = [id_keys(distinct) for _, distinct in parts]
+    pieces = [pd.factorize(column) for column in columns]
+    keys = [id_keys(distinct) for _, distinct in pieces]
     index = pd.Index(pd.unique(np.concatenate(keys)), dtype=object)
-    return [index.get_indexer(own)[codes] for own, (codes, _) in zip(keys, parts, strict=True)], len(index)
+    return [index.get_indexer(own)[codes] for own, (codes, _) in zip(keys, pieces, strict=True)], len(index)
 
 
 def pairs(*tables: pd.DataFrame) -> list[np.ndarray]:

@@ -84,8 +84,8 @@ def pattern_of(matrix: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
 def from_pattern(pattern: tuple[np.ndarray, np.ndarray], width: int) -> sparse.csr_array:
     starts, members = pattern
     kind = np.int32 if max(len(members), width) < 2**31 else np.int64
-    parts = (np.ones(len(members), dtype=bool), members.astype(kind), starts.astype(kind))
-    return sparse.csr_array(parts, shape=(len(starts) - 1, width))
+    pieces = (np.ones(len(members), dtype=bool), members.astype(kind), starts.astype(kind))
+    return sparse.csr_array(pieces, shape=(len(starts) - 1, width))
 
 
 def from_lists(rows: list[np.ndarray], width: int) -> sparse.csr_array:

@@ -25,7 +25,7 @@ def make(models: Iterable[type[Model]], spec: str, **defaults: Any) -> Model:
     known = [each.name for each in fields(model)]
     settings = {key: value for key, value in defaults.items() if key in known and value is not None}
     for pair in filter(None, rest.split(",")):
-        key, equals, value = (part.strip() for part in pair.partition("="))
+        key, equals, value = (piece.strip() for piece in pair.partition("="))
         if not equals:
             raise InputError(f"{pair!r} has no value. Write settings as in 'kahfm:epochs=10,scoring=dot'.")
         if (key := key.replace("-", "_")) not in known:

@@ -42,9 +42,9 @@ def _ends(facts: Facts, features: list[int]) -> tuple[np.ndarray, np.ndarray, bo
 
 def compared(facts: Facts, text: str) -> np.ndarray | None:
     """Return the items that surely pass, or None if the text is no comparison. An item without a value fails."""
-    if not (parts := _COMPARISON.fullmatch(text)):
+    if not (match := _COMPARISON.fullmatch(text)):
         return None
-    predicate, sign, wanted = (part.strip() for part in parts.groups())
+    predicate, sign, wanted = (piece.strip() for piece in match.groups())
     if not facts.has_predicate(predicate) and (":" in predicate or not bounds(wanted)):
         return None  # It may be a fact's own name.
     low, high, timed = _ends(facts, facts.with_predicate(predicate))

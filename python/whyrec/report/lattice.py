@@ -72,7 +72,7 @@ def hasse_diagram(lattice: Lattice) -> Diagram:
             lower.near.append(upper)
     layers = [[spot for spot in spots if spot.layer == depth] for depth in range(max(depths, default=-1) + 1)]
     width, height = _spread(layers), _stack(layers)
-    parts = [
+    elements = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width:.0f}" height="{height:.0f}" '
         f'viewBox="0 0 {width:.0f} {height:.0f}" font-family="sans-serif" font-size="12" '
         'text-anchor="middle">',
@@ -81,8 +81,8 @@ def hasse_diagram(lattice: Lattice) -> Diagram:
         *map(_edge, paths),
     ]
     for node, concept in zip(nodes, lattice.concepts, strict=True):
-        parts.append(_node(node, f"Attributes: {some(concept.intent)}\nObjects: {some(concept.extent)}"))
-    return Diagram("\n".join([*parts, "</svg>\n"]))
+        elements.append(_node(node, f"Attributes: {some(concept.intent)}\nObjects: {some(concept.extent)}"))
+    return Diagram("\n".join([*elements, "</svg>\n"]))
 
 
 def _lines(names: tuple) -> list[str]:
@@ -157,19 +157,19 @@ def _edge(path: list[_Spot]) -> str:
 
 def _node(node: _Spot, tip: str) -> str:
     """By custom, the upper half is filled where an attribute enters and the lower where an object does."""
-    parts = [f"<title>{escape(tip)}</title>", f'<circle r="{_RADIUS}" fill="white" stroke="{_INK}"/>']
+    elements = [f"<title>{escape(tip)}</title>", f'<circle r="{_RADIUS}" fill="white" stroke="{_INK}"/>']
     sides = (
         (node.over, _ATTRIBUTE, 1, -_RADIUS - 5 - _LINE * (len(node.over) - 1)),
         (node.under, _OBJECT, 0, _RADIUS + _LINE - 1),
     )
     for lines, color, sweep, top in sides:
         if lines:
-            parts.append(
+            elements.append(
                 f'<path d="M-{_RADIUS} 0A{_RADIUS} {_RADIUS} 0 0 {sweep} {_RADIUS} 0" fill="{color}"/>'
             )
-        parts += (
+        elements += (
             f'<text y="{top + _LINE * at}" fill="{color}" stroke="white" stroke-width="4" '
             f'stroke-linejoin="round" paint-order="stroke">{escape(line)}</text>'
             for at, line in enumerate(lines)
         )
-    return f'<g transform="translate({node.x:.1f} {node.y:.1f})">{"".join(parts)}</g>'
+    return f'<g transform="translate({node.x:.1f} {node.y:.1f})">{"".join(elements)}</g>'

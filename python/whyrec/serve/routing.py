@@ -78,7 +78,7 @@ class QueryReader(Generic[Shape]):
 def ids_in(texts: list[str], catalog: Catalog, name: str, most: int) -> list[str]:
     """In a query, ids are repeated or have commas between them, unless an id holds a comma itself."""
     whole = [[text] if catalog.items.number(text) >= 0 else text.split(",") for text in texts]
-    ids = [each for parts in whole for each in parts if each]
+    ids = [each for pieces in whole for each in pieces if each]
     if len(ids) > most:
         raise InputError(f"{name} has {len(ids):,} items, and the limit is {most:,}.")
     return ids

@@ -110,13 +110,15 @@ def read_query(database: str, query: str, name: str = "The query") -> Table:
             connection.exec_driver_sql("PRAGMA query_only = ON")
         result = connection.execution_options(no_parameters=True, stream_results=True).exec_driver_sql(query)
         names = distinct_names(list(result.keys()))
-        parts = [
+        pieces = [
             pd.DataFrame([tuple(map(_plain, row)) for row in rows], columns=names, dtype=object)
             for rows in result.partitions(_CHUNK)
         ]
-    if not parts:
+    if not pieces:
         raise InputError(f"{name} gave no rows. Check its conditions.")
-    frame = pd.DataFrame({name: _typed(cells) for name, cells in pd.concat(parts, ignore_index=True).items()})
+    frame = pd.DataFrame(
+        {name: _typed(cells) for name, cells in pd.concat(pieces, ignore_index=True).items()}
+    )
     return replace(as_table(frame.set_axis(frame.index + 1), name), from_file=True)
 
 

@@ -36,8 +36,10 @@ def read_graph(
     of N-Triples and N-Quads, which are streamed.
     """
     reach = Reach(language, hops, superclasses)
-    parts = [open_graph(each, skip_bad_lines) for each in (source if isinstance(source, list) else [source])]
-    return _facts(parts[0] if len(parts) == 1 else UnionGraph(parts), links, reach)
+    members = [
+        open_graph(each, skip_bad_lines) for each in (source if isinstance(source, list) else [source])
+    ]
+    return _facts(members[0] if len(members) == 1 else UnionGraph(members), links, reach)
 
 
 def facts_of(
@@ -57,11 +59,11 @@ def facts_of(
 def _facts(graph: Graph, links: pd.DataFrame | None, reach: Reach) -> pd.DataFrame:
     facts, blanks = collect(graph, links, reach)
     skipped = []
-    for part in graph.parts if isinstance(graph, UnionGraph) else [graph]:
-        if isinstance(part, LineGraph) and part.bad_lines:
-            where = "" if part is graph else f" of {part.name}"
+    for member in graph.members if isinstance(graph, UnionGraph) else [graph]:
+        if isinstance(member, LineGraph) and member.bad_lines:
+            where = "" if member is graph else f" of {member.name}"
             skipped.append(
-                f"{counted(part.bad_lines, 'broken line')} (from line {part.first_bad_line}{where})"
+                f"{counted(member.bad_lines, 'broken line')} (from line {member.first_bad_line}{where})"
             )
     if blanks:
         cure = " (hops=2 reads through them)" if reach.hops == 1 else ""

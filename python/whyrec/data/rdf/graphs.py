@@ -35,16 +35,16 @@ class MemoryGraph:
 class UnionGraph:
     """Several graphs as one. Each keeps its blank nodes to itself, by a suffix that no label can hold."""
 
-    def __init__(self, parts: list[Graph]) -> None:
-        self.parts, self.name = parts, ", ".join(part.name for part in parts)
+    def __init__(self, members: list[Graph]) -> None:
+        self.members, self.name = members, ", ".join(member.name for member in members)
 
     def select(
         self, subjects: Collection[str] | None, predicates: Collection[str] | None = None
     ) -> Iterator[Triple]:
-        for number, part in enumerate(self.parts):
+        for number, member in enumerate(self.members):
             end = f"#{number}"
             own = subjects and {key.removesuffix(end) if is_blank(key) else key for key in subjects}
-            for subject, predicate, value in part.select(own, predicates):
+            for subject, predicate, value in member.select(own, predicates):
                 yield subject + end * is_blank(subject), predicate, value + end * is_blank(value)
 
 

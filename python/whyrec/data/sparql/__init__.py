@@ -145,7 +145,7 @@ class _Fetcher:
         spellings = {iri: _spellings(iri) for iri in iris}
         values = " ".join(f"<{spelling}>" for own in spellings.values() for spelling in own)
         where = f"VALUES ?s {{ {values} }} {pattern}"
-        rows = self._select(where) if len(iris) > 1 else self._in_parts(iris[0], where, _HASHES)
+        rows = self._select(where) if len(iris) > 1 else self._by_hash(iris[0], where, _HASHES)
         found: Answers = {}
         for row in rows:
             found.setdefault(iri_key(row["s"]), set()).add((row["p"], row["o"]))
@@ -157,19 +157,19 @@ class _Fetcher:
     def _select(self, where: str) -> list[dict[str, str]]:
         return self.endpoint.select(f"SELECT ?s ?p ?o WHERE {{ {where} }}")
 
-    def _in_parts(self, iri: str, where: str, hashes: range) -> Iterator[dict[str, str]]:
+    def _by_hash(self, iri: str, where: str, hashes: range) -> Iterator[dict[str, str]]:
         """Split the facts of one IRI by their hash: paging would need a sort, which Virtuoso limits too."""
         byte = "SUBSTR(MD5(CONCAT(STR(?p), STR(?o))), 1, 2)"
-        part = f" FILTER({byte} >= '{hashes[0]:02x}' && {byte} <= '{hashes[-1]:02x}')"
+        within = f" FILTER({byte} >= '{hashes[0]:02x}' && {byte} <= '{hashes[-1]:02x}')"
         try:
-            yield from self._select(where if hashes == _HASHES else where + part)
+            yield from self._select(where if hashes == _HASHES else where + within)
         except CutAnswer as cut:
             if len(hashes) == 1:
                 raise InputError(
                     f"{self.endpoint.url} gives no whole answer about {iri} ({cut}). {RESUME}"
                 ) from None
-            yield from self._in_parts(iri, where, hashes[: len(hashes) // 2])
-            yield from self._in_parts(iri, where, hashes[len(hashes) // 2 :])
+            yield from self._by_hash(iri, where, hashes[: len(hashes) // 2])
+            yield from self._by_hash(iri, where, hashes[len(hashes) // 2 :])
 
 
 def _spellings(iri: str) -> list[str]:

@@ -84,7 +84,7 @@ def _min_items(split: Split) -> int:
 
 def _yahoo() -> _Study:
     _, features, titles = datasets.load("yahoo-movies")
-    split = Split(*(read_ratings(datasets.locate(f"{_YAHOO}/{part}.tsv.gz")) for part in ("train", "test")))
+    split = Split(*(read_ratings(datasets.locate(f"{_YAHOO}/{side}.tsv.gz")) for side in ("train", "test")))
     settings, notes = {}, [f"The paper's own split: {sizes(split)}."]
     try:
         categories = datasets.locate(f"{_YAHOO}/categories.tsv.gz")

@@ -73,18 +73,18 @@ def _set_cover(
 ) -> tuple[sparse.csr_array, sparse.csr_array] | None:
     """Return every concept that could help, and the cells (rows) that each (column) covers; None if too many."""
     objects, attributes = (np.unique(side) for side in cells.nonzero())
-    part = Incidence(table.matrix[objects][:, attributes].sorted_indices())
+    subcontext = Incidence(table.matrix[objects][:, attributes].sorted_indices())
     cells = cells[objects][:, attributes]
     if (
         cells.nnz > _MAX_ENTRIES
-        or close_by_one.count(part, (1, 1), _MAX_CONCEPTS + 1, threads) > _MAX_CONCEPTS
+        or close_by_one.count(subcontext, (1, 1), _MAX_CONCEPTS + 1, threads) > _MAX_CONCEPTS
     ):
         return None
-    (starts, members), _ = part.bitsets.concepts((1, 1)).take(_MAX_CONCEPTS)
+    (starts, members), _ = subcontext.bitsets.concepts((1, 1)).take(_MAX_CONCEPTS)
     covered, entries = [], 0
     numbers = sparse.csr_array((np.arange(cells.nnz), cells.indices, cells.indptr), shape=cells.shape)
     for intent in np.split(members, starts[1:-1].astype(int)):
-        rows = numbers[part.extent(intent)]
+        rows = numbers[subcontext.extent(intent)]
         covered.append(rows.data[np.isin(rows.indices, intent)])
         if (entries := entries + len(covered[-1])) > _MAX_ENTRIES:
             return None

@@ -17,15 +17,15 @@ MAX_EXACT = 100_000  # The work grows with the square of the concepts below one.
 
 def exact(table: Incidence, intent: np.ndarray) -> float:
     if intent.tobytes() not in table.stabilities:
-        part = Incidence(table.matrix[table.extent(intent)])
-        if close_by_one.count(part, (0, 0), MAX_EXACT + 1) > MAX_EXACT:
+        subcontext = Incidence(table.matrix[table.extent(intent)])
+        if close_by_one.count(subcontext, (0, 0), MAX_EXACT + 1) > MAX_EXACT:
             raise InputError(
                 f"Over {MAX_EXACT:,} concepts lie below this one, too many for its exact stability. "
                 "Take its stability_bounds."
             )
-        below = [each for each, _ in close_by_one.intents(part, (0, 0))]
+        below = [each for each, _ in close_by_one.intents(subcontext, (0, 0))]
         with progress("Measuring stability", len(below)) as advance:
-            shares = part.bitsets.stabilities(pattern_of(from_lists(below, table.shape[1])), advance)
+            shares = subcontext.bitsets.stabilities(pattern_of(from_lists(below, table.shape[1])), advance)
         table.stabilities.update(zip((each.tobytes() for each in below), shares, strict=True))
     return table.stabilities[intent.tobytes()]
 
