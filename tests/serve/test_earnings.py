@@ -191,6 +191,31 @@ def test_an_experiment_counts_all_that_people_did_afterward(trial, database):
     assert results(trial)["experiments"][0]["verdict"].startswith("Too early")
 
 
+def test_more_new_people_than_one_turn_takes_are_all_counted_whole(trial, database, monkeypatch):
+    monkeypatch.setattr(ledger, "_TURN", 2)
+    monkeypatch.setattr(ledger, "PAUSE", 0)
+    users, shop = [f"u{at}" for at in range(8)], trial.app.state.shop
+    show(trial, "first")
+    send(trial, *({"user": user, "item": "1", "price": 5} for user in users))
+    results(trial)
+    with pytest.MonkeyPatch.context() as patch:  # As after a mail, all are exposed before the next turn.
+        patch.setattr(ledger, "_take_turn", lambda *_: None)
+        for user in users:
+            show(trial, user)
+        shop.recorder.flush()
+        send(
+            trial,
+            *(
+                {"id": f"{user}{n}", "user": user, "item": "2", "price": 1}
+                for user in users[::-1]
+                for n in "ab"
+            ),
+        )
+    results(trial)
+    query = "SELECT DISTINCT revenue, revenue_before FROM whyrec_exposures WHERE \"user\" <> 'first'"
+    assert sql(database, query) == [(2, 5)]
+
+
 def test_an_experiment_that_has_ended_keeps_its_results(shop, database, monkeypatch):
     with client(shop, database, project=project(shop, TRIAL)) as server:
         show(server, ann := someone_in("own", "a"))

@@ -82,7 +82,7 @@ def sales(steps: Iterable[Step]) -> list[Sale]:
     for step in steps:
         entry = step.entry
         units = abs(entry.quantity or 1.0)
-        line = (step.role, entry.basket or entry.timestamp, units, entry.price)
+        line = (step.role, entry.basket or entry.id or entry.timestamp, units, entry.price)
         if step.role is Role.CLICK or line in lines:
             continue
         lines.add(line)

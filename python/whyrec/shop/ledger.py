@@ -25,6 +25,7 @@ from whyrec.shop.shown import DAY, Shown, decode, first_id, locate, time_of
 _TURN = 500  # One transaction takes this many events, or people.
 _GRACE = 5  # An event waits this many seconds for its list's record, which another worker may still hold.
 # seconds after its last list, for which an experiment that is not in the project file is followed
+_HELD = 3600  # seconds for which a worker may have held a record, while the database was down
 _LINGER = 600
 _DROPPED = 5000  # One transaction removes this many old pages.
 
@@ -80,7 +81,9 @@ def _take_turn(book: Book, accounting: Accounting, running: Collection[str]) -> 
         by_pair[_pair(entry)].append(entry)
     steps = {pair: accounting.steps(own) for pair, own in by_pair.items()}
     _credit(book, steps, accounting.window)
-    _follow(book, book.exposures(users | whole), steps, running)
+    # A new exposure can't be counted from a few of the person's items, so it waits for a turn that reads them whole.
+    exposures = [each for each in book.exposures(users | whole) if each.settled or each.user in whole]
+    _follow(book, exposures, steps, running)
     book.advance(until)
 
 
@@ -97,7 +100,12 @@ def _next_changes(book: Book) -> tuple[list[Entry], set[str], int]:
         until = min(until, max(merged))
     now = time.time()
     pages = {entry.position: found[0] for entry in new if (found := locate(entry.list))}
-    young = {position: page for position, page in pages.items() if abs(now - time_of(page)) < _GRACE}
+    young = {
+        position: page
+        for position, page in pages.items()
+        if abs(now - position / 1e6) < _GRACE
+        and abs(now - time_of(page)) < _HELD  # A position is a time of arrival.
+    }
     recorded = book.pages(set(young.values()))
     until = min([until, *(position - 1 for position, page in young.items() if page not in recorded)])
     accounts = {account for position, account in merged.items() if position <= until}

@@ -10,6 +10,7 @@ from whyrec.data.database import records
 from whyrec.data.database.event_store import Store
 from whyrec.data.database.records import Book, Exposure, Shelf
 from whyrec.data.database.schema import ITEM_TOTALS, TOTALS
+from whyrec.errors import InputError
 from whyrec.shop.shown import DAY, Page, PageIds, Shown, encode, first_id
 from whyrec.shop.slots import Slot
 
@@ -40,7 +41,7 @@ class Recorder:
 
     def flush_for(self, lists: Iterable[str | None]) -> None:
         """Write the pages that wait, if these lists may be among them. A crash then can't cost an event its credit."""
-        if waiting := self.pending[:1]:
+        if (waiting := self.pending[:1]) and len(self.pending) <= _BATCH:  # No event waits for a backlog.
             oldest = first_id(waiting[0].time)
             if any(each and each >= oldest for each in lists):
                 self.flush()
@@ -51,8 +52,13 @@ class Recorder:
             for start in range(0, len(self.pending), _BATCH):
                 time.sleep(PAUSE if start else 0)
                 batch = self.pending[:_BATCH]
-                with records.opened(self._store) as book:
-                    _write(book, self._as_of_now(book, batch), self._designs)
+                try:
+                    with records.opened(self._store) as book:
+                        _write(book, self._as_of_now(book, batch), self._designs)
+                except (
+                    InputError
+                ):  # The database's encoding lacks a letter. Trying again would hold up all others.
+                    self.dropped += len(batch)
                 del self.pending[: len(batch)]
 
     def _as_of_now(self, book: Book, pages: list[Page]) -> list[Page]:

@@ -73,6 +73,7 @@ class Entry(NamedTuple):
     rating: float | None
     list: str | None
     price: float | None
+    id: str | None
     credit: Credit | None = None
 
 
