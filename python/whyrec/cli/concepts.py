@@ -333,7 +333,7 @@ def _report(table: "pd.DataFrame", summary: str, output: list[Path] | None, as_j
 
 
 def _cut(limit: int | None, *tables: "pd.DataFrame") -> str:
-    if limit in map(len, tables):
+    if any(len(table) == limit for table in tables):
         return " The search stopped at the limit, so there may be more."
     return ""
 
