@@ -23,7 +23,7 @@ CASES = 4000
 
 if __name__ == "__main__":
     print(machine())
-    data, _ = method_of(whyrec.EASE()).intake.read(
+    data, _ = method_of(whyrec.EASE()).reader.read(
         split(sys.argv[1] if sys.argv[1:] else "amazon-book")[0], None, None
     )
     [fold] = cut_folds(data, 0, 1)

@@ -104,7 +104,7 @@ NEW_FACTS = pd.DataFrame(
 
 
 def training(table):
-    return method_of(models.Auto()).intake.read(table, None, None)[0]
+    return method_of(models.Auto()).reader.read(table, None, None)[0]
 
 
 def score_of(model, item, **person):

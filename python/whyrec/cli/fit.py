@@ -48,7 +48,7 @@ def _save(model: "Model", facts: Any, titles: Any, unrated: bool, histories: boo
     from whyrec.models.model import fitted_of
 
     catalog = fitted_of(model).catalog
-    if facts is not None and len(new := method_of(model).intake.unrated(catalog, facts)):
+    if facts is not None and len(new := method_of(model).reader.unrated(catalog, facts)):
         if unrated:
             model = model.add_items(new, titles=titles)
         elif method_of(model).uses_facts:

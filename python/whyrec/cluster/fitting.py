@@ -61,10 +61,10 @@ def fit(
             "On a cluster, fit Auto or another item-to-item model."
         )
     with connected(client, scheduler) as workers:
-        intake = method.intake
+        reader = method.reader
         read = files.partitions()
         tables = workers.keep(
-            [task(intake.kept, each) for each in read] if model.leave_out else read, "Reading histories"
+            [task(reader.kept, each) for each in read] if model.leave_out else read, "Reading histories"
         )
         take = partial(
             _Census.of, min_rating=model.min_rating, step=-(-files.rows // _RATINGS), sample=sample
@@ -74,7 +74,7 @@ def fit(
         if not model.leave_out:
             files.count_merged(int(census.items["people"].sum()))
         items, people, counts = census.catalog()
-        catalog = intake.catalog(items, counts, census.ratings, facts, titles)
+        catalog = reader.catalog(items, counts, census.ratings, facts, titles)
 
         chosen = reduced(stacked, [task(_up_to, table, census.hashes[-1]) for table in tables])
         rows = workers.result(chosen, "Sampling users")
@@ -96,7 +96,7 @@ def fit(
             )
             if files.log:
                 data = replace(
-                    data, catalog=intake.of_log(data.catalog, _calendar(data, census.latest), people, sampled)
+                    data, catalog=reader.of_log(data.catalog, _calendar(data, census.latest), people, sampled)
                 )
             data = method.prepare(data).pooled()
             learned = method.learn(data)

@@ -87,7 +87,7 @@ def inspect(load: Callable[[], Dataset], load_links: Callable[[], pd.DataFrame |
         ratings, facts, titles = load()
     with _notices():
         links = load_links()
-    data = method_of(Popular()).intake.read(ratings, facts, titles)[0]
+    data = method_of(Popular()).reader.read(ratings, facts, titles)[0]
     catalog, known = data.catalog, data.catalog.facts
     vocabulary = Vocabulary.fit(known, catalog.rated, None, MOST_FEATURES)
     rows, features = known.holds.nonzero()

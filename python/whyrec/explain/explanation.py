@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from whyrec.domain.ids import Id
-from whyrec.explain.account import Account, Short, line, percent
+from whyrec.explain.breakdown import Breakdown, Short, line, percent
 from whyrec.explain.narrator import Narrator
 from whyrec.explain.parts_table import reasons_table
 from whyrec.ranking.placing import Placing
@@ -70,31 +70,31 @@ class Explanation:
         return explanation_html(self.heading, self.short, self.themes, self.notes)
 
 
-def _themes_table(account: Account, column: int) -> pd.DataFrame:
-    catalog, rows = account.narrator.catalog, []
-    for theme in account.themes[column]:
+def _themes_table(breakdown: Breakdown, column: int) -> pd.DataFrame:
+    catalog, rows = breakdown.narrator.catalog, []
+    for theme in breakdown.themes[column]:
         named: tuple[str | None, str | None] = None, None
         if theme.feature is not None:
             named = catalog.facts.predicates[theme.feature], catalog.facts.objects[theme.feature]
         elif theme.number is not None:
-            named = "concept", catalog.list_titles(account.concepts[theme.number])
+            named = "concept", catalog.list_titles(breakdown.concepts[theme.number])
         kind = _PUBLIC_KINDS.get(theme.kind, theme.kind)
-        rows.append((kind, *named, account.cited(theme), theme.share, theme.text))
+        rows.append((kind, *named, breakdown.cited(theme), theme.share, theme.text))
     names = ["kind", "predicate", "object", "items", "share", "text"]
     return pd.DataFrame(rows, columns=names, dtype=object).astype({"share": float})
 
 
-def explained(account: Account, column: int, score: float, short: str) -> Explanation:
-    catalog, item, parts = account.narrator.catalog, account.items[column], account.parts
-    reasons = reasons_table(catalog, account.history, parts, column, item)
+def explained(breakdown: Breakdown, column: int, score: float, short: str) -> Explanation:
+    catalog, item, parts = breakdown.narrator.catalog, breakdown.items[column], breakdown.parts
+    reasons = reasons_table(catalog, breakdown.history, parts, column, item)
     amounts = np.concatenate(
         [parts.amounts[:, column], *(group.amounts[:, column] for group in parts.groups)]
     )
-    themes, notes = _themes_table(account, column), []
+    themes, notes = _themes_table(breakdown, column), []
     for group in parts.groups:
         if group.features is not None and (push := group.amounts[0, column]) < 0:
             feature = group.features[column]
-            is_shown = account.narrator.discretion.allows(feature)
+            is_shown = breakdown.narrator.discretion.allows(feature)
             fact = f"“{': '.join(catalog.facts.names(feature))}”" if is_shown else "one of its facts"
             notes.append(f"You asked for less of {fact}, which takes off {-push:.4g}.")
         if group.kind == "rule" and (push := group.amounts[0, column]):
@@ -107,7 +107,7 @@ def explained(account: Account, column: int, score: float, short: str) -> Explan
         notes.append(
             f"Shares are of what speaks for it. What speaks against it weighs {against:.0%} of that."
         )
-    if not len(account.history.items):
+    if not len(breakdown.history.items):
         notes.append("No history of this person counts, so the model goes by popularity.")
     by_kind = reasons.groupby("kind")["contribution"].sum().sort_values(ascending=False)
     if len(by_kind := by_kind[by_kind > 1e-5 * by_kind.abs().sum()]) > 1:  # less is rounding
@@ -155,7 +155,7 @@ def edges(parts: Parts) -> Parts:
     return Parts(edge(parts.amounts), groups, parts.itemized)
 
 
-def _comparison(favoring: Account, lead: float) -> str:
+def _comparison(favoring: Breakdown, lead: float) -> str:
     """Which of two items is ahead, and what speaks for that one."""
     narrator, winner = favoring.narrator, int(lead < 0)
     item, other = (narrator.titles[favoring.items[at]] for at in (winner, 1 - winner))
@@ -166,8 +166,8 @@ def _comparison(favoring: Account, lead: float) -> str:
     return f"{verdict} {short.text}" if is_an_answer else verdict
 
 
-def contrasted(one: Explanation, other: Explanation, favoring: Account) -> Explanation:
-    """Why the first item and not the second, from an account of their `edges`."""
+def contrasted(one: Explanation, other: Explanation, favoring: Breakdown) -> Explanation:
+    """Why the first item and not the second, from a breakdown of their `edges`."""
     titles, lead = [favoring.narrator.catalog.title(item) for item in favoring.items], one.score - other.score
     tables = [
         each.reasons.assign(

@@ -4,24 +4,24 @@ from typing import Any
 
 import numpy as np
 
-from whyrec.explain.account import Account
+from whyrec.explain.breakdown import Breakdown
 from whyrec.kernels import Lists
 
 _FEWEST = 2  # A shelf needs this many items.
 
 
-def shelved(account: Account, lists: Lists, shelves: int, n: int) -> tuple[Lists, dict[str, list[Any]]]:
+def shelved(breakdown: Breakdown, lists: Lists, shelves: int, n: int) -> tuple[Lists, dict[str, list[Any]]]:
     """Return a list for each shelf, and the further columns. The shelf of the best item comes first."""
-    shorts = account.shorts(again=1)
+    shorts = breakdown.shorts(again=1)
     under: dict[str, list[int]] = {}
     for place, short in enumerate(shorts):
-        under.setdefault(account.heading(short.theme), []).append(place)
-    rows = _chosen(under, account.heading(None), shelves, n)
+        under.setdefault(breakdown.heading(short.theme), []).append(place)
+    rows = _chosen(under, breakdown.heading(None), shelves, n)
     places = [place for row in rows.values() for place in row]
     columns = {"shelf": [heading for heading, row in rows.items() for _ in row]}
     lengths = np.array([len(row) for row in rows.values()], np.int64)
     found = Lists(lengths, lists.indices[places], lists.scores[places])
-    return found, columns | account.short_columns([shorts[place] for place in places])
+    return found, columns | breakdown.short_columns([shorts[place] for place in places])
 
 
 def _chosen(under: dict[str, list[int]], rest: str, shelves: int, n: int) -> dict[str, list[int]]:

@@ -129,7 +129,7 @@ class Project(Section):
         )
         if not self.fit.unrated or facts is None:
             return model
-        unrated = method_of(model).intake.unrated(fitted_of(model).catalog, facts)
+        unrated = method_of(model).reader.unrated(fitted_of(model).catalog, facts)
         return model.add_items(unrated, titles=titles) if len(unrated) else model
 
     def images(self) -> dict[str, str]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from whyrec.errors import InputError, InputWarning
-from whyrec.explain.account import Account, Theme, percent
+from whyrec.explain.breakdown import Breakdown, Theme, percent
 from whyrec.explain.explanation import explained
 from whyrec.explain.narrator import Narrator
 from whyrec.explain.shelves import shelved
@@ -49,30 +49,30 @@ def user_page(model: Model, user: Any = None, *, history: Any = None, n: int = 1
     query, fitted = Query.of(user=user, history=history, n=n, **steering), fitted_of(model)
     request, ranker = fitted.one_person(query), fitted.ranker
     chosen, catalog = ranker.rank(request), ranker.stock.catalog
-    account, lists = fitted.account(chosen, query.wording), chosen.lists
+    breakdown, lists = fitted.breakdown(chosen, query.wording), chosen.lists
     entries: list[dict[str, Any]] = []
-    for at, short in enumerate(account.shorts()):
-        why = explained(account, at, lists.scores[at], short.text)
+    for at, short in enumerate(breakdown.shorts()):
+        why = explained(breakdown, at, lists.scores[at], short.text)
         entry = {
             "title": catalog.title(lists.indices[at]),
             "why": why,
             "themes": why.themes.to_dict("records"),
         }
-        entries.append(entry | {"paths": _paths(account, account.themes[at])})
+        entries.append(entry | {"paths": _paths(breakdown, breakdown.themes[at])})
     deep = ranker.rank(request._replace(n=4 * _SHELVES * _SHELF))
-    shelved_lists, columns = shelved(fitted.account(deep, query.wording), deep.lists, _SHELVES, _SHELF)
+    shelved_lists, columns = shelved(fitted.breakdown(deep, query.wording), deep.lists, _SHELVES, _SHELF)
     shelves: dict[str, list[str]] = {}
     for heading, item in zip(columns["shelf"], shelved_lists.indices.tolist(), strict=True):
-        shelves.setdefault(heading, []).append(account.narrator.titles[item])
+        shelves.setdefault(heading, []).append(breakdown.narrator.titles[item])
     return render(
         "user_page.html",
         user=user,
         model=type(model).__name__,
-        asked=_asked(ranker.stock, steering, account.narrator),
-        history_length=len(account.sources),
-        history=_strongest_items(account),
+        asked=_asked(ranker.stock, steering, breakdown.narrator),
+        history_length=len(breakdown.sources),
+        history=_strongest_items(breakdown),
         shelves=shelves if len(shelves) > 1 else {},
-        profile=_profile(model, user, history) if len(account.sources) and len(catalog.facts) else [],
+        profile=_profile(model, user, history) if len(breakdown.sources) and len(catalog.facts) else [],
         entries=entries,
         percent=percent,
         longest=max((each["share"] for entry in entries for each in entry["themes"]), default=1),
@@ -99,19 +99,19 @@ def _asked(stock: Stock, steering: dict[str, Any], narrator: Narrator) -> list[s
     ]
 
 
-def _item(account: Account, place: int) -> Node:
-    ratings, narrator = account.history.ratings, account.narrator
+def _item(breakdown: Breakdown, place: int) -> Node:
+    ratings, narrator = breakdown.history.ratings, breakdown.narrator
     rated = ratings is not None and not np.isnan(ratings[place])
-    note = f"rated {ratings[place]:g}" if ratings is not None and rated else account.verbs[place]
-    return Node(narrator.catalog.title(account.sources[place]), note)
+    note = f"rated {ratings[place]:g}" if ratings is not None and rated else breakdown.verbs[place]
+    return Node(narrator.catalog.title(breakdown.sources[place]), note)
 
 
-def _strongest_items(account: Account) -> list[Node]:
+def _strongest_items(breakdown: Breakdown) -> list[Node]:
     """Sort by rating, best first, and then the latest first. An item that was just listed leads."""
-    rows = account.history
+    rows = breakdown.history
     keys = [-np.nan_to_num(key, nan=np.inf) for key in (rows.times, rows.ratings) if key is not None]
-    citable = [at for at in np.lexsort([rows.items, *keys]) if account.narrator.citable[rows.items[at]]]
-    return [_item(account, place) for place in citable[:_PROFILE_ROWS]]
+    citable = [at for at in np.lexsort([rows.items, *keys]) if breakdown.narrator.citable[rows.items[at]]]
+    return [_item(breakdown, place) for place in citable[:_PROFILE_ROWS]]
 
 
 def _profile(model: Model, user: Any, history: Any) -> list[dict[str, Any]]:
@@ -120,21 +120,21 @@ def _profile(model: Model, user: Any, history: Any) -> list[dict[str, Any]]:
         return model.profile(user, _PROFILE_ROWS, history=history).to_dict("records")
 
 
-def _step(account: Account, theme: Theme) -> Node:
+def _step(breakdown: Breakdown, theme: Theme) -> Node:
     if theme.feature is not None:
-        predicate, name = account.narrator.catalog.facts.names(theme.feature)
+        predicate, name = breakdown.narrator.catalog.facts.names(theme.feature)
         return Node(name, predicate)
-    together = "Ordered together" if account.narrator.evidence.by_order else "Chosen by the same people"
+    together = "Ordered together" if breakdown.narrator.evidence.by_order else "Chosen by the same people"
     if theme.kind == "item":
         return Node("Linked by the model", "people", stated=False)
     return Node("The item itself" if theme.kind == "repeat" else together, theme.kind, stated=False)
 
 
-def _paths(account: Account, themes: list[Theme]) -> Paths:
+def _paths(breakdown: Breakdown, themes: list[Theme]) -> Paths:
     paths = Paths([], [], [])
     for number, theme in enumerate(themes):
         for place in theme.places[:_ITEMS_OF_A_THEME]:
             paths.links.append(Link(len(paths.sources), len(paths.steps), number))
-            paths.sources.append((_item(account, place), number))
-        paths.steps.extend([_step(account, theme)] if theme.places else [])
+            paths.sources.append((_item(breakdown, place), number))
+        paths.steps.extend([_step(breakdown, theme)] if theme.places else [])
     return paths

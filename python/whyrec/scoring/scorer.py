@@ -27,8 +27,10 @@ class ItemParts:
         return replace(self, amounts=factors * self.amounts, through_facts=scaled)
 
 
-class Concept(NamedTuple):
-    items: np.ndarray  # its intent
+class Intent(NamedTuple):
+    """The items of a formal concept."""
+
+    items: np.ndarray
     others: Callable[[np.ndarray], int]  # how many people but the user have all of these items
 
 
@@ -38,7 +40,7 @@ class GroupParts(NamedTuple):
     kind: str  # "popularity", "neighbors", "concept", "learned", or "fact" for a muted or boosted one
     amounts: np.ndarray  # groups by candidates
     name: str | None = None
-    concepts: Sequence[Concept] = ()  # one per group
+    concepts: Sequence[Intent] = ()  # one per group
     people: np.ndarray | None = None  # by candidate: the neighbors who liked it
     features: np.ndarray | None = None  # by candidate: the steered fact that it has
 

@@ -12,7 +12,7 @@ from whyrec import _core, kernels
 from whyrec.caching import cached_property
 from whyrec.domain.histories import Histories
 from whyrec.kernels import Matrix
-from whyrec.scoring.scorer import Concept, GroupParts, Parts
+from whyrec.scoring.scorer import GroupParts, Intent, Parts
 
 Profiles = Callable[[Histories], Matrix]  # It gives sparse rows, or padded dense ones.
 
@@ -164,7 +164,7 @@ class UserNeighbors:
         shares = kernels.unit_rows(self.list_profiles(history))
         terms = kernels.cells(self._other_profiles, shares.indices[:, None], nearest)
         starts, others = intents.indptr, partial(self._others_with, history)
-        concepts = [Concept(intents.indices[starts[at] : starts[at + 1]], others) for at in shares.indices]
+        concepts = [Intent(intents.indices[starts[at] : starts[at + 1]], others) for at in shares.indices]
         return GroupParts("concept", shares.data[:, None] * (terms @ votes), concepts=concepts)
 
     def _others_with(self, history: Histories, items: np.ndarray) -> int:

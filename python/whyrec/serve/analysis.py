@@ -75,7 +75,7 @@ def add_analysis(app: FastAPI, service: Service, min_people: int) -> None:
         app,
         "GET",
         "audience",
-        schemas.Lists,
+        schemas.ListsAnswer,
         "The people most likely to want an item. It needs the key to write",
     )
     async def audience(request: Annotated[AudienceQuery, Query()]) -> dict[str, Any]:

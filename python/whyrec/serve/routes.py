@@ -32,7 +32,7 @@ _ASKING = (
 
 
 def _add_asking(app: FastAPI, service: Service, call: Call, query: Any, body: Any, summary: str) -> None:
-    shape = schemas.Why if call is answers.explain else schemas.Lists
+    shape = schemas.Why if call is answers.explain else schemas.ListsAnswer
     reader = QueryReader(query)
 
     @route(app, "GET", call.__name__, shape, summary, parameters=reader.parameters)

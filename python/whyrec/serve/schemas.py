@@ -305,7 +305,7 @@ class Answer(BaseModel):
     warnings: list[str] = Field(default_factory=list, description="What was skipped. Absent if nothing was.")
 
 
-class Lists(Answer):
+class ListsAnswer(Answer):
     items: list[Row]
 
 

@@ -188,7 +188,7 @@ class _Run:
         """Train once, and yield the model as it is after each of these numbers of epochs."""
         method, titles = method_of(learner), self.study.titles
         # The titles come afterward, so that no line is found in them: the paper has only the graph's facts.
-        data, known = method.intake.read(self.train, facts, None)
+        data, known = method.reader.read(self.train, facts, None)
         data = replace(data, catalog=data.catalog.titled(titles and as_titles(titles)))
         for epochs, learned in zip(stops, method.stages(data, stops), strict=True):
             yield model_of(assemble(method_of(learner, epochs=epochs), data, known, learned))

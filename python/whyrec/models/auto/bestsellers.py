@@ -28,7 +28,7 @@ def _ages(catalog: Catalog, histories: Histories) -> np.ndarray:
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Bestsellers(Model):
-    """What sells now. It is a part of Auto. Each person counts once for an item, and less as that ages.
+    """What sells now. It is a submodel of Auto. Each person counts once for an item, and less as that ages.
 
     Args:
         half_life: Of a sale, in usual gaps between one person's baskets. Without dates, it is in later baskets.

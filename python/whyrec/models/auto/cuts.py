@@ -24,7 +24,7 @@ _LONGEST_VISIT = 10  # Where the usual history has no more clicks than this, a u
 class Cut(NamedTuple):
     """Masks over the events of a log, or over the entries of ratings."""
 
-    trained: np.ndarray  # The parts are fitted on these.
+    trained: np.ndarray  # The submodels are fitted on these.
     shown: np.ndarray  # A person's history holds these when their list is made.
     held_out: np.ndarray
 

@@ -1,4 +1,4 @@
-"""Auto's parts for large catalogs, whose weight from one item to another is the dot product of two vectors."""
+"""Auto's submodels for large catalogs, whose weight from one item to another is the dot product of two vectors."""
 
 from dataclasses import dataclass
 from functools import partial

@@ -19,7 +19,7 @@ from whyrec.models.auto import plan, report
 from whyrec.models.auto.budget import Budget, tuning_work
 from whyrec.models.auto.goals import goal_of
 from whyrec.models.auto.repeat_weights import fit_repeats, with_repeats
-from whyrec.models.auto.search import Part, search
+from whyrec.models.auto.search import Submodel, search
 from whyrec.models.auto.selection import Selection, Selector, untuned
 from whyrec.models.auto.terms import Term, common_kinds, scoped, scopes_of
 from whyrec.models.auto.validation import FEWEST_CASES, Fold, cut_folds, has_enough
@@ -59,8 +59,8 @@ class Auto(WithFacts):
         goal: The kind of event that lists should lead to, or "any". By default it is "purchase", in a log that
             has purchases among other kinds.
         time_limit: Seconds. By default it counts work instead, so that one seed gives one model.
-        memory_limit: Gigabytes for the parts; by default half of the machine's. A part that doesn't fit is left out.
-        seed: Of the folds, and of the parts that are trained.
+        memory_limit: Gigabytes for the submodels; by default half of the machine's. One that doesn't fit is left out.
+        seed: Of the folds, and of the submodels that are trained.
     """
 
     goal: str | None = None
@@ -73,7 +73,7 @@ class Auto(WithFacts):
     ) -> Self:
         """As for every model. `validation`, a table of ratings, is tuned on in place of folds, and never fitted on."""
         method = method_of(self)
-        data, known = method.intake.read(ratings, facts, titles)
+        data, known = method.reader.read(ratings, facts, titles)
         held_out = None if validation is None else _held_out(as_interactions(validation), known, data.catalog)
         if held_out is not None and data.catalog.families is not None:
             held_out = pool(held_out, data.catalog.families).histories
@@ -85,7 +85,7 @@ class AutoMethod(WithFactsMethod, of=Auto):
     settings: Auto
 
     FIELDS: ClassVar = {
-        # Each term of the sum has a part and a scope. Before format 3, each part was one term.
+        # Each term of the sum has a submodel and a scope. Before format 3, each submodel was one term.
         "term_parts": "i8<parts terms?",
         "scopes": "text terms?",
         "weights": "f8 terms two",
@@ -146,33 +146,33 @@ class AutoMethod(WithFactsMethod, of=Auto):
     def _choices(
         self, data: Training, held_out: Histories | None, budget: Budget
     ) -> tuple[Learned, list[float]]:
-        """All that validation decides, and the work of fitting each part that stays."""
+        """All that validation decides, and the work of fitting each submodel that stays."""
         folds, goal, lines = self._folds(data, held_out, budget)
         kinds, ends = common_kinds(data, goal), length_range(data.histories)
         name = None if goal is None else data.catalog.kinds[goal].name
         candidates = plan.candidates(data, self.settings.seed, self.threads, name)
         enough = sum(fold.size for fold in folds) >= FEWEST_CASES
-        parts, left_out = search(candidates, folds if enough else [], budget)
+        submodels, left_out = search(candidates, folds if enough else [], budget)
         if has_enough(folds):
-            selection = Selector(parts, scopes_of(data, kinds), folds, ends).select()
+            selection = Selector(submodels, scopes_of(data, kinds), folds, ends).select()
         else:
-            selection = untuned(parts)
-        budget.count(2 * len(folds) * sum(part.candidate.scoring for part in parts))
-        lines += report.first_choices(parts, selection, folds)
-        table, selection = report.each_part(parts, selection), selection.of_used_parts()
+            selection = untuned(submodels)
+        budget.count(2 * len(folds) * sum(submodel.candidate.scoring for submodel in submodels))
+        lines += report.first_choices(submodels, selection, folds)
+        table, selection = report.each_submodel(submodels, selection), selection.of_used_submodels()
         learned: Learned = {"ends": ends}
         used = selection.weights.sum(axis=1) > 0
         if data.catalog.calendar:
-            found = fit_repeats(parts, selection, kinds, data.catalog.ordered, folds, ends)
+            found = fit_repeats(submodels, selection, kinds, data.catalog.ordered, folds, ends)
             used |= found.terms > 0
             learned |= {"again": found.terms[used], "repeats": found.measures, "kinds": kinds}
             lines += report.repeats(found.findings)
-        kept, terms = _numbered(parts, selection, used)
+        kept, terms = _numbered(submodels, selection, used)
         learned |= terms | {
-            "parts": [(part.trial.model, None) for part in kept],
+            "parts": [(submodel.trial.model, None) for submodel in kept],
             "report": lines + table + left_out,
         }
-        return learned, [part.candidate.work for part in kept]
+        return learned, [submodel.candidate.work for submodel in kept]
 
     @one_blas_thread()
     def relearn(self, data: Training, learned: Learned) -> Learned:
@@ -185,17 +185,17 @@ class AutoMethod(WithFactsMethod, of=Auto):
         return learned | {"refitted_on": date.today().isoformat()}
 
     def _final_fit(self, data: Training, learned: Learned, fitted: Callable[[int], None]) -> Learned:
-        """`fitted` is told each part's number as it is done."""
-        parts, catalog = [], data.catalog
+        """`fitted` is told each submodel's number as it is done."""
+        submodels, catalog = [], data.catalog
         for at, (model, _) in enumerate(learned["parts"]):
-            # Format 1 has parts with concepts, which add too little to be mined again.
+            # Format 1 has submodels with concepts, which add too little to be mined again.
             model = replace(model, concepts=False) if isinstance(model, KaHFM) else model
             if isinstance(model, KaHFM | AttributeKNN) and not catalog.facts.learnable.any():
                 model = ItemKNN(threads=self.threads)
-            parts.append((model, method_of(model).learn(data)))
+            submodels.append((model, method_of(model).learn(data)))
             data.forget()
             fitted(at)
-        learned = learned | {"parts": parts}
+        learned = learned | {"parts": submodels}
         learned["scales"] = np.array(
             [fit_scale(each, data.histories) for each in self._terms(learned, catalog)]
         )
@@ -213,14 +213,14 @@ class AutoMethod(WithFactsMethod, of=Auto):
         if learned.get("term_parts") is None:
             return scorers
         terms = zip(learned["term_parts"], learned["scopes"], strict=True)
-        return [scoped(scorers[part], scope, catalog) for part, scope in terms]
+        return [scoped(scorers[submodel], scope, catalog) for submodel, scope in terms]
 
     def build(self, learned: Learned, catalog: Catalog, others: Histories | None = None) -> Blend:
         ends, scales, weights = learned["ends"], learned["scales"], learned["weights"]
         ensure(len(scales) and ends[0] < ends[1] and (np.abs(scales) < 50).all(), "its blend is impossible")
         ensure(
             not any(method_of(model).needs_histories for model, _ in learned["parts"]),
-            "it has a part that can't be blended",
+            "it has a submodel that can't be blended",
         )
         scorers = self._terms(learned, catalog.of_rated())
         components = [Component(*each) for each in zip(scorers, weights, scales, strict=True)]
@@ -240,12 +240,14 @@ def _sample(histories: Histories, seed: int) -> Histories:
     return histories.take(np.sort(np.random.default_rng(seed).permutation(users)[:most]))
 
 
-def _numbered(parts: list[Part], selection: Selection, used: np.ndarray) -> tuple[list[Part], Learned]:
-    """The parts that the used terms read, and those terms as the model file has them."""
+def _numbered(
+    submodels: list[Submodel], selection: Selection, used: np.ndarray
+) -> tuple[list[Submodel], Learned]:
+    """The submodels that the used terms read, and those terms as the model file has them."""
     terms: list[Term] = [term for term, kept in zip(selection.terms, used, strict=True) if kept]
-    numbers, places = np.unique([term.part for term in terms], return_inverse=True)
+    numbers, places = np.unique([term.submodel for term in terms], return_inverse=True)
     fields = {"term_parts": places.astype(np.int64), "scopes": [term.scope for term in terms]}
-    return [parts[number] for number in numbers], fields | {"weights": selection.weights[used]}
+    return [submodels[number] for number in numbers], fields | {"weights": selection.weights[used]}
 
 
 def _repeats(learned: Learned, catalog: Catalog) -> Repeats:

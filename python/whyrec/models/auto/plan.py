@@ -1,4 +1,4 @@
-"""The parts that Auto tries, the settings that it tunes, and what each part costs."""
+"""The submodels that Auto tries, the settings that it tunes, and what each submodel costs."""
 
 from dataclasses import dataclass, fields, replace
 from typing import Any
@@ -30,7 +30,7 @@ FACTS = "facts"
 
 @dataclass(frozen=True)
 class Candidate:
-    """To add a part to Auto, write its model as any other, and list it in `candidates`."""
+    """To add a submodel to Auto, write its model as any other, and list it in `candidates`."""
 
     model: Model
     prior: float  # It has this weight in the blend, until validation says otherwise.
@@ -40,10 +40,10 @@ class Candidate:
     scratch: float = 0  # Fitting needs this many bytes for a while.
     grids: tuple[Grid, ...] = ()  # They are walked in turn.
     effort: float = 1.0  # This is its claim on the work of tuning.
-    inherits: tuple[str, ...] = ()  # It starts with the tuned first part's values of these settings.
-    extends: bool = False  # It is the first part with more to go on, so only one of the two stays.
+    inherits: tuple[str, ...] = ()  # It starts with the tuned first submodel's values of these settings.
+    extends: bool = False  # It is the first submodel with more to go on, so only one of the two stays.
     essential: bool = False  # It is cheap and enough for a list, so no limit leaves it out.
-    # It reads this beside people's choices, named as a plural. The parts of a source stay only if validation says so.
+    # It reads this beside people's choices, named as a plural. Those of a source stay only if validation says so.
     source: str | None = None
 
     def final_work(self, folds: int) -> float:
@@ -76,15 +76,17 @@ def candidates(data: Training, seed: int, threads: int | None, goal: str | None 
     return [each for each in found if each]
 
 
-def fold_count(parts: list[Candidate], budget: Budget) -> int:
-    return budget.folds(1.5 * sum(part.work for part in parts), 8 * parts[0].size)
+def fold_count(submodels: list[Candidate], budget: Budget) -> int:
+    return budget.folds(1.5 * sum(submodel.work for submodel in submodels), 8 * submodels[0].size)
 
 
 def peak_bytes(data: Training, memory: float) -> float:
-    """Each part is kept for every fold, and the first one twice while it is tuned."""
-    parts = candidates(data, 0, None)
-    folds = fold_count(parts, Budget(None, memory, tuning_work(len(data.histories.items))))
-    return folds * (parts[0].size + sum(part.size for part in parts)) + max(part.scratch for part in parts)
+    """Each submodel is kept for every fold, and the first one twice while it is tuned."""
+    submodels = candidates(data, 0, None)
+    folds = fold_count(submodels, Budget(None, memory, tuning_work(len(data.histories.items))))
+    return folds * (submodels[0].size + sum(submodel.size for submodel in submodels)) + max(
+        submodel.scratch for submodel in submodels
+    )
 
 
 class _Plan:
@@ -170,7 +172,7 @@ class _Plan:
         return self._unfaded(self._sparse(model, 0.5, 300 * self.rows, grid))
 
     def _unfaded(self, candidate: Candidate) -> Candidate:
-        """Let a part keep its own recency, in place of the one that the first part was tuned to."""
+        """Let a submodel keep its own recency, in place of the one that the first submodel was tuned to."""
         return replace(candidate, inherits=tuple(name for name in candidate.inherits if name != "recency"))
 
     def item_knn(self) -> Candidate:

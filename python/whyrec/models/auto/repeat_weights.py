@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from whyrec import kernels
-from whyrec.models.auto.search import Part
+from whyrec.models.auto.search import Submodel
 from whyrec.models.auto.selection import Selection, components_on, weighted
 from whyrec.models.auto.validation import FEWEST_CASES, Cases, Estimate, Fold, N
 from whyrec.models.auto.weights import padded
@@ -155,20 +155,20 @@ def with_repeats(
 
 
 def fit_repeats(
-    parts: Sequence[Part],
+    submodels: Sequence[Submodel],
     selection: Selection,
     kinds: Sequence[str],
     ordered: bool,
     folds: Sequence[Fold],
     ends: np.ndarray,
 ) -> RepeatWeights:
-    """`selection` has only the parts that stay."""
+    """`selection` has only the submodels that stay."""
     usual, own_count = (_named(each, kinds, ordered) for each in (_USUAL, _OWN_COUNT))
     every = [fold.every for fold in folds if fold.every is not None]
     if sum(map(len, every)) < FEWEST_CASES:
         return RepeatWeights(selection.weights.mean(axis=1), usual)
-    threads, count = parts[0].trial.model.threads, len(selection.terms)
-    components = [components_on(fold, at, parts, selection.terms) for at, fold in enumerate(folds)]
+    threads, count = submodels[0].trial.model.threads, len(selection.terms)
+    components = [components_on(fold, at, submodels, selection.terms) for at, fold in enumerate(folds)]
     habits = [
         Habits.of(fold.data.total(Habits.tally(fold.data.catalog, kinds)), fold.data.catalog, kinds)
         for fold in folds
@@ -202,7 +202,7 @@ def fit_repeats(
 
     model, mean = judged([half[1:] / half[0] for half in halves]), np.mean(halves, axis=0)
     counts = [Repeats(own_count, own, fold.data.catalog) for own, fold in zip(habits, folds, strict=True)]
-    counted, bestsellers = _baselines(parts, every, counts, users)
+    counted, bestsellers = _baselines(submodels, every, counts, users)
     weights = mean[1:] / mean[0]
     if counts_alone := counted.mean > model.mean:
         weights = np.r_[np.zeros(count), own_count]
@@ -213,18 +213,20 @@ def fit_repeats(
 
 
 def _baselines(
-    parts: Sequence[Part], every: Sequence[Cases], counts: Sequence[Repeats], users: np.ndarray
+    submodels: Sequence[Submodel], every: Sequence[Cases], counts: Sequence[Repeats], users: np.ndarray
 ) -> tuple[Estimate, Estimate]:
     """Each person's own count followed by bestsellers, and the best bestsellers alone."""
 
     def judged(scorers: Sequence[Scorer]) -> Estimate:
-        threads = parts[0].trial.model.threads
+        threads = submodels[0].trial.model.threads
         gains = [
             cases.ndcg(cases.top(scorer, N, threads)) for cases, scorer in zip(every, scorers, strict=True)
         ]
         return Estimate.of(np.concatenate(gains), users)
 
-    popular = [part.trial.scorers for part in parts if isinstance(part.trial.scorers[0], Prior)]
+    popular = [
+        submodel.trial.scorers for submodel in submodels if isinstance(submodel.trial.scorers[0], Prior)
+    ]
     figures = [judged(each) for each in popular]
     best = figures.index(max(figures))
     both = [

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from whyrec.errors import counted
 from whyrec.models.auto.repeat_weights import RepeatFindings
-from whyrec.models.auto.search import Part
+from whyrec.models.auto.search import Submodel
 from whyrec.models.auto.selection import Findings, Selection
 from whyrec.models.auto.terms import KIND, WHOLE
 from whyrec.models.auto.validation import SURE, Estimate, Fold
@@ -23,14 +23,14 @@ def _row(figure: Estimate, what: str) -> str:
     return f"  {figure.mean:.4f} +/- {SURE * figure.error:.4f}  {what}"
 
 
-def first_choices(parts: Sequence[Part], selection: Selection, folds: Sequence[Fold]) -> list[str]:
+def first_choices(submodels: Sequence[Submodel], selection: Selection, folds: Sequence[Fold]) -> list[str]:
     if (found := selection.findings) is None:
         used = [
-            parts[term.part]
+            submodels[term.submodel]
             for term, each in zip(selection.terms, selection.weights, strict=True)
             if each.any()
         ]
-        names = ", ".join(dict.fromkeys(type(part.trial.model).__name__ for part in used))
+        names = ", ".join(dict.fromkeys(type(submodel.trial.model).__name__ for submodel in used))
         cases = counted(sum(len(fold.first) for fold in folds), "validation case")
         return [f"{cases} can't tune anything, so it blends {names} as they are."]
     people = f"{counted(found.people, 'person', 'people')} in {counted(len(folds), 'fold')}"
@@ -38,8 +38,8 @@ def first_choices(parts: Sequence[Part], selection: Selection, folds: Sequence[F
         f"Validation nDCG@10 on the whole catalog, for {people}, with 95% intervals:",
         _row(found.model, "this model, on people that its weights were not fitted to"),
         _row(
-            found.alone[found.best_part],
-            f"its best part, {type(parts[found.best_part].trial.model).__name__}",
+            found.alone[found.best_submodel],
+            f"its best submodel, {type(submodels[found.best_submodel].trial.model).__name__}",
         ),
         _row(found.bestsellers, "bestsellers"),
     ]
@@ -68,14 +68,14 @@ def repeats(found: RepeatFindings | None) -> list[str]:
     return lines + ["No weights beat that count, so repeats go by it."] * found.counts_alone
 
 
-def each_part(parts: Sequence[Part], selection: Selection) -> list[str]:
+def each_submodel(submodels: Sequence[Submodel], selection: Selection) -> list[str]:
     if (found := selection.findings) is None:
         return []
-    lines = ["Each part alone, and its weight for short and long histories:"]
-    for (part, scope), (short, long) in zip(selection.terms, found.importance, strict=True):
+    lines = ["Each submodel alone, and its weight for short and long histories:"]
+    for (at, scope), (short, long) in zip(selection.terms, found.importance, strict=True):
         weights = f"{short:4.0%} {long:4.0%}"
         if scope == WHOLE:
-            lines.append(f"  {found.alone[part].mean:.4f}  {weights}  {_name(parts[part].trial.model)}")
+            lines.append(f"  {found.alone[at].mean:.4f}  {weights}  {_name(submodels[at].trial.model)}")
         elif short or long:
             stretch = f"{scope.removeprefix(KIND)} events" if scope.startswith(KIND) else scope
             lines.append(f"          {weights}    from {stretch} alone")

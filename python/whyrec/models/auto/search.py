@@ -1,4 +1,4 @@
-"""Fits each of Auto's candidate parts on the folds and tunes it, as far as the budget goes."""
+"""Fits each of Auto's candidate submodels on the folds and tunes it, as far as the budget goes."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,20 +12,20 @@ from whyrec.models.auto.validation import Fold, has_enough
 from whyrec.models.model import Model
 from whyrec.resources import format_bytes
 
-_MOST_WORK = 400.0  # This is for one fit of one part.
+_MOST_WORK = 400.0  # This is for one fit of one submodel.
 _TRIALS = 2  # A setting takes about so many.
 
 
-class Part(NamedTuple):
+class Submodel(NamedTuple):
     candidate: Candidate
     trial: Validated  # Without folds, it has only the model.
 
 
 def search(
     candidates: list[Candidate], folds: Sequence[Fold], budget: Budget
-) -> tuple[list[Part], list[str]]:
-    """Return the parts, and a line for each that was left out."""
-    parts: list[Part] = []
+) -> tuple[list[Submodel], list[str]]:
+    """Return the submodels, and a line for each that was left out."""
+    submodels: list[Submodel] = []
     left_out = []
     for at, candidate in enumerate(candidates):
         budget.expect(_work_ahead(candidates[at:], len(folds), budget) + budget.reserved)
@@ -34,13 +34,13 @@ def search(
             continue
         budget.memory -= (len(folds) + 1) * candidate.size
         budget.reserved += candidate.final_work(len(folds))
-        model = _starting_model(candidate, parts)
-        parts.append(Part(candidate, _tuned(model, candidates[at:], folds, budget)))
+        model = _starting_model(candidate, submodels)
+        submodels.append(Submodel(candidate, _tuned(model, candidates[at:], folds, budget)))
         if not any(each.extends for each in candidates[at + 1 :]):
             for fold in folds:
                 fold.data.forget()
     budget.expect(budget.reserved)
-    return parts, list(dict.fromkeys(left_out))
+    return submodels, list(dict.fromkeys(left_out))
 
 
 def _work_ahead(candidates: Sequence[Candidate], folds: int, budget: Budget) -> float:
@@ -62,7 +62,7 @@ def _trial_work(candidate: Candidate, setting: str) -> float:
 
 
 def _too_large(candidate: Candidate, copies: int, budget: Budget) -> str | None:
-    """Say why the part must be left out, if it must."""
+    """Say why the submodel must be left out, if it must."""
     if candidate.essential:
         return None
     if (size := (2 * copies + 1) * candidate.size + candidate.scratch) > budget.memory:
@@ -74,16 +74,16 @@ def _too_large(candidate: Candidate, copies: int, budget: Budget) -> str | None:
     return None
 
 
-def _starting_model(candidate: Candidate, parts: list[Part]) -> Model:
-    """A part starts from what the tuning of the first one has found."""
-    if not parts:
+def _starting_model(candidate: Candidate, submodels: list[Submodel]) -> Model:
+    """A submodel starts from what the tuning of the first one has found."""
+    if not submodels:
         return candidate.model
-    first = parts[0].trial.model
+    first = submodels[0].trial.model
     return replace(candidate.model, **{name: getattr(first, name) for name in candidate.inherits})
 
 
 def _tuned(model: Model, left: Sequence[Candidate], folds: Sequence[Fold], budget: Budget) -> Validated:
-    """`left` is this part and those after it. It gets its share of the work, and passes on what it doesn't use.
+    """`left` is this submodel and those after it. It gets its share of the work, and passes on what it doesn't use.
 
     Settings that need a new fit are tuned on as many folds as that share allows, and the others on all.
     """

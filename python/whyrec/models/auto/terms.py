@@ -1,4 +1,4 @@
-"""The terms of Auto's sum. A part gives one for the whole history, and may give more for stretches of it.
+"""The terms of Auto's sum. A submodel gives one for the whole history, and may give more for stretches of it.
 
 So the weights, and no rule, say what a cart is worth against a view, or this visit against last year.
 """
@@ -23,7 +23,7 @@ _MOST_KINDS = 4
 
 
 class Term(NamedTuple):
-    part: int
+    submodel: int
     scope: str = WHOLE  # It reads this much of the history.
 
 
@@ -45,14 +45,14 @@ def scopes_of(data: Training, kinds: Sequence[str]) -> list[str]:
 
 def terms_of(scorers: Sequence[Scorer], scopes: Sequence[str]) -> list[Term]:
     return [
-        Term(part, scope)
-        for part, scorer in enumerate(scorers)
+        Term(submodel, scope)
+        for submodel, scorer in enumerate(scorers)
         for scope in (WHOLE, *(scopes if isinstance(scorer, Linear) else ()))
     ]
 
 
 def scoped(scorer: Scorer, scope: str, catalog: Catalog) -> Scorer:
-    """Return the part's scorer, made to read only that much of a history."""
+    """Return the submodel's scorer, made to read only that much of a history."""
     if scope == WHOLE or not isinstance(scorer, Linear):
         return scorer
     weighing = scorer.weighing

@@ -18,7 +18,7 @@ _REACH = 12  # After this many stretches, the weight has fallen to a twentieth.
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Transitions(ItemToItem):
-    """What people chose soon after an item. A part of Auto, where there are timestamps.
+    """What people chose soon after an item. A submodel of Auto, where there are timestamps.
 
     Args:
         window: The number of choices over which a transition's weight falls by a factor of e.

@@ -16,7 +16,7 @@ Grid = Mapping[str, Sequence[Any]]  # It has each setting's values, in order.
 
 AT_SCORING = ("recency", "trend", "appeal")  # A trial of these settings reuses all that was learned.
 CHEAP = (*AT_SCORING, "popularity_damping")  # One of these solves nothing anew.
-DEPTH = 30  # So many of each part's best items are candidates for the blend.
+DEPTH = 30  # So many of each submodel's best items are candidates for the blend.
 _MARGIN = 0.3  # A trial must win by this many standard errors.
 
 

@@ -22,16 +22,18 @@ _SOFTNESS = 0.1  # It is in standard deviations of a person's candidates' scores
 _PULL = 6.0  # This draws toward the prior weights, in units of one case's nDCG.
 
 
-def fit_scale(part: Scorer, histories: Histories) -> np.ndarray:
+def fit_scale(submodel: Scorer, histories: Histories) -> np.ndarray:
     """Return (a, b) such that a user's scores spread about as exp(a) times their history's strength to the b."""
     if not len(users := np.flatnonzero(histories.lengths)):
         return np.zeros(2)
     histories = histories.take(users[:: -(-len(users) // min(_SCALE_USERS, _CELLS // histories.width + 50))])
-    scores = part.scores(histories)
+    scores = submodel.scores(histories)
     scores[histories.rows, histories.items] = 0
-    linear = isinstance(part, Linear)
+    linear = isinstance(submodel, Linear)
     totals = (
-        histories.sums(part.weighing.strengths(histories)) if isinstance(part, Linear) else histories.lengths
+        histories.sums(submodel.weighing.strengths(histories))
+        if isinstance(submodel, Linear)
+        else histories.lengths
     )
     spread, strength = scores.std(axis=1), np.log(totals + 0.1)
     # A history that has all but faded says nothing of the scale.
@@ -65,7 +67,7 @@ def padded(lists: kernels.Lists, width: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def pooled(lists: Sequence[kernels.Lists], priors: Sequence[float], items: int) -> kernels.Lists:
-    """Pool each case's candidates by reciprocal rank fusion. So whatever a part puts first is seen by its weight."""
+    """Pool each case's candidates by reciprocal rank fusion. So a weight sees what its submodel puts first."""
     votes = sum(
         each._replace(scores=(prior + 0.2) / (each.ranks() + 2.0)).matrix(items)
         for each, prior in zip(lists, priors, strict=True)
@@ -153,7 +155,7 @@ class Shortlists:
     def smooth_ndcg(self, weights: np.ndarray) -> tuple[float, np.ndarray]:
         """Return smooth nDCG and its gradient.
 
-        A softmax loss cares for calibration, and often ranks below the best part.
+        A softmax loss cares for calibration, and often ranks below the best submodel.
         """
         mixed = self._mixed(weights)
         spread = mixed.std(axis=1, keepdims=True) + 1e-6

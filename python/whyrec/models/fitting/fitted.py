@@ -18,7 +18,7 @@ from whyrec.domain.ids import Ids, is_single
 from whyrec.domain.people import People
 from whyrec.domain.request import Request, Rules
 from whyrec.errors import InputError
-from whyrec.explain.account import Account
+from whyrec.explain.breakdown import Breakdown
 from whyrec.explain.evidence import Evidence
 from whyrec.explain.explanation import Explanation
 from whyrec.explain.narrator import Narrator, Narrators
@@ -162,9 +162,9 @@ class Fitted:
             raise InputError(f"The history has {request.size:,} users. Give the rows of one.")
         return request
 
-    def account(self, chosen: Chosen, wording: Any) -> Account:
+    def breakdown(self, chosen: Chosen, wording: Any) -> Breakdown:
         """The reasons for one person's list."""
-        return self._reasons(wording).account(chosen)
+        return self._reasons(wording).breakdown(chosen)
 
     def explain(self, query: Query, item: Any, versus: Any = None) -> Explanation:
         request = self.one_person(query)
@@ -184,7 +184,7 @@ class Fitted:
             )
         request = self.one_person(replace(query, n=_SHELF_DEPTH * shelves * query.n))
         chosen = self.ranker.rank(request)
-        lists, columns = shelved(self.account(chosen, query.wording), chosen.lists, shelves, query.n)
+        lists, columns = shelved(self.breakdown(chosen, query.wording), chosen.lists, shelves, query.n)
         each_shelf = request.take(np.zeros(len(lists.lengths), np.int64))
         return self.ranker.ranked(Chosen(each_shelf, lists), columns)
 

@@ -10,7 +10,7 @@ from whyrec import kernels
 from whyrec.domain.catalog import Catalog
 from whyrec.domain.histories import Histories
 from whyrec.domain.request import Request
-from whyrec.explain.account import Account
+from whyrec.explain.breakdown import Breakdown
 from whyrec.explain.evidence import Evidence
 from whyrec.explain.narrator import Narrator, Question
 from whyrec.models.fitting.feature_space import FeatureSpace
@@ -92,5 +92,5 @@ def list_about(ranker: Ranker, request: Request, found: ItemScores, narrator: Na
     parts = Parts.of(own, items, ItemParts("item", found.amounts(items)), *boosts)
     # What two items share can be said of them whether or not people act on it.
     question = Question(request.min_people, found.about, True, tuple(pin.item for pin in rules.pins))
-    columns = Account(narrator, own, items, parts, question).columns(request.explain == "short")
+    columns = Breakdown(narrator, own, items, parts, question).columns(request.explain == "short")
     return ranker.ranked(chosen, columns, personal=False)

@@ -18,7 +18,7 @@ from whyrec.errors import InputError, counted, spelled, warn
 from whyrec.models.fitting import new_items
 from whyrec.models.fitting.evidence import count_evidence
 from whyrec.models.fitting.fitted import Fitted
-from whyrec.models.fitting.intake import activity_to_fit
+from whyrec.models.fitting.input_reader import activity_to_fit
 from whyrec.models.fitting.method import Learned, Method
 from whyrec.models.fitting.training import Training
 from whyrec.ranking.history import read_activity
@@ -32,7 +32,7 @@ def assemble(method: Method, data: Training, known: People | None, learned: Lear
 
 
 def fit(method: Method, ratings: Any, facts: Any, titles: Any) -> Fitted:
-    data, known = method.intake.read(ratings, facts, titles)
+    data, known = method.reader.read(ratings, facts, titles)
     data = method.prepare(data).pooled()
     return assemble(method, data, known, method.learn(data))
 
@@ -41,12 +41,12 @@ def refit(old: Fitted, ratings: Any, facts: Any, titles: Any) -> Fitted:
     method, catalog = old.method, old.catalog
     stated = catalog.stated()
     activity = activity_to_fit(ratings, catalog.kinds)
-    data, known = method.intake.read(activity, stated if facts is None else facts, titles)
+    data, known = method.reader.read(activity, stated if facts is None else facts, titles)
     names = dict(zip(catalog.items.keys, catalog.titles, strict=True)) if catalog.titles else None
     # Their titles told that these are fees, and tonight's data may come without titles.
     fees = data.catalog.items.numbers(catalog.items.values[catalog.fees])
     renewed = replace(data.catalog.titled(names), fees=np.union1d(data.catalog.fees, fees[fees >= 0]))
-    data = method.prepare(replace(data, catalog=method.intake.named(renewed))).pooled()
+    data = method.prepare(replace(data, catalog=method.reader.named(renewed))).pooled()
     fitted = assemble(method, data, known, method.relearn(data, old.learned))
     if old.plan:
         fitted = replace(fitted, plan=old.plan)
@@ -75,7 +75,7 @@ def update(old: Fitted, events: Any) -> Fitted:
         )
     catalog = old.catalog
     activity = events if isinstance(events, Activity) else read_activity(catalog, events)
-    activity = old.method.intake.kept_activity(activity)
+    activity = old.method.reader.kept_activity(activity)
     if len(unknown := activity.items.values[catalog.items.numbers(activity.items.values) < 0]):
         warn(
             f"The model lacks {counted(len(unknown), 'item')} of the events, such as {id_key(unknown[0])!r}. "
@@ -91,7 +91,7 @@ def add_items(old: Fitted, facts: Any, titles: Any) -> Fitted:
             f"This {method.name} uses no facts, so it can't judge unrated items. "
             "Fit Auto, EASE, KaHFM, AttributeKNN or VSM with facts."
         )
-    catalog = method.intake.extended(old.catalog, facts, titles)
+    catalog = method.reader.extended(old.catalog, facts, titles)
     known = old.known and old.known.over(catalog.items, catalog.semantics)
     learned, added = method.grow(old.learned, catalog), None
     if method.build(learned, catalog).width < len(catalog):

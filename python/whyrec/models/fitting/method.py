@@ -10,7 +10,7 @@ from whyrec.domain.catalog import Catalog
 from whyrec.domain.histories import Histories
 from whyrec.features.selection import select_facts
 from whyrec.models.fitting.feature_space import FeatureSpace
-from whyrec.models.fitting.intake import Intake
+from whyrec.models.fitting.input_reader import InputReader
 from whyrec.models.fitting.settings import Settings
 from whyrec.models.fitting.training import Training
 from whyrec.scoring.scorer import Scorer
@@ -45,8 +45,8 @@ class Method:
         return self.settings.threads
 
     @property
-    def intake(self) -> Intake:
-        return Intake(self.settings, self.select, self.uses_facts)
+    def reader(self) -> InputReader:
+        return InputReader(self.settings, self.select, self.uses_facts)
 
     # Every method supplies these two.
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from whyrec.domain.request import Request
-from whyrec.explain.account import Account
+from whyrec.explain.breakdown import Breakdown
 from whyrec.explain.explanation import Explanation, contrasted, edges, explained, placed
 from whyrec.explain.narrator import SHORT_COLUMNS, Narrator, Question
 from whyrec.kernels import Lists
@@ -35,25 +35,25 @@ class Reasons:
             return self.narrator.columns(*told, is_short, scorer.blend.threads)
         columns: dict[str, list[Any]] = {name: [] for name in (SHORT_COLUMNS if is_short else ["reason"])}
         for listed in self.ranker.each_list(chosen):
-            for name, values in Account(self.narrator, *listed, question).columns(is_short).items():
+            for name, values in Breakdown(self.narrator, *listed, question).columns(is_short).items():
                 columns[name] += values
         return columns
 
-    def account(self, chosen: Chosen) -> Account:
+    def breakdown(self, chosen: Chosen) -> Breakdown:
         """Take one person's list apart into its themes."""
         history, parts = self.ranker.parts(chosen, 0, items := chosen.lists.indices)
-        return Account(self.narrator, history, items, parts, self._question(chosen.request))
+        return Breakdown(self.narrator, history, items, parts, self._question(chosen.request))
 
     def explanation(self, request: Request, items: np.ndarray) -> Explanation:
         """Explain one item, or its lead over a second."""
         source, gaps = self.ranker.scored(request)
         scores = source.scores[0, items]
-        account = self.account(Chosen(request, Lists(np.array([len(items)]), items, scores), gaps))
-        shorts = account.shorts(again=1)
-        one, *other = (explained(account, at, scores.item(at), shorts[at].text) for at in range(len(items)))
+        breakdown = self.breakdown(Chosen(request, Lists(np.array([len(items)]), items, scores), gaps))
+        shorts = breakdown.shorts(again=1)
+        one, *other = (explained(breakdown, at, scores.item(at), shorts[at].text) for at in range(len(items)))
         place = placing(self.ranker, request, source, items.item(0))
         if not other:
             return placed(one, place, self.narrator, shorts[0])
         question = self._question(request)._replace(pinned=())
-        favoring = Account(self.narrator, account.history, items, edges(account.parts), question)
+        favoring = Breakdown(self.narrator, breakdown.history, items, edges(breakdown.parts), question)
         return placed(contrasted(one, other[0], favoring), place, self.narrator)

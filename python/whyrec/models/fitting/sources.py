@@ -13,7 +13,7 @@ from whyrec.domain.kinds import DEFAULT_KINDS, KindChanges
 from whyrec.errors import LARGEST, InputError, log
 from whyrec.models.fitting import lifecycle
 from whyrec.models.fitting.fitted import Fitted
-from whyrec.models.fitting.intake import activity_to_fit
+from whyrec.models.fitting.input_reader import activity_to_fit
 from whyrec.ranking.stock import Stock
 
 
@@ -94,7 +94,7 @@ def caught_up(fitted: Fitted, store: Store, users: Collection[str] | None = None
     if known and forgotten.digests:
         known = known.forgetting(forgotten)
     if known and events:
-        activity = fitted.method.intake.kept_activity(stored_activity(events, catalog.semantics))
+        activity = fitted.method.reader.kept_activity(stored_activity(events, catalog.semantics))
         known = known.apply(activity, catalog.items)
     # Someone who came back after they were forgotten is a new customer.
     returned = {

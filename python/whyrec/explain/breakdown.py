@@ -40,7 +40,7 @@ def percent(share: float) -> str:
     return f"{share:.0%}" if share >= 0.005 else "under 1%"
 
 
-class Account:
+class Breakdown:
     def __init__(
         self, narrator: Narrator, history: Histories, items: np.ndarray, parts: Parts, question: Question
     ):

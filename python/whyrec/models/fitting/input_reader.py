@@ -27,7 +27,7 @@ from whyrec.domain.kinds import DEFAULT_KINDS, Kinds
 from whyrec.domain.names import LINE
 from whyrec.domain.people import People
 from whyrec.domain.population import Population
-from whyrec.errors import InputError, counted, log, warn
+from whyrec.errors import InputError, counted, log, spelled, warn
 from whyrec.models.fitting import declarations
 from whyrec.models.fitting.settings import Settings
 from whyrec.models.fitting.training import Training
@@ -46,7 +46,7 @@ def activity_to_fit(ratings: Any, kinds: Kinds = DEFAULT_KINDS) -> Activity:
 
 
 @dataclass(frozen=True)
-class Intake:
+class InputReader:
     """Reads data as one model's settings ask."""
 
     settings: Settings
@@ -83,7 +83,7 @@ class Intake:
         if len(population.known.histories.items) or not (guests := population.guests):
             return population
         log.info(
-            "No row has a user, so each basket stands for one. Ask with history= (--liked), or together."
+            f"No row has a user, so each basket stands for one. Ask with {spelled(history=...)}, or together."
         )
         return Population(population.items, People.of(Ids(np.arange(len(guests))), guests), None)
 
