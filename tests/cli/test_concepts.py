@@ -3,7 +3,7 @@ import json
 import pytest
 import typer
 from tests.fca.contexts import PAPER, contranominal
-from tests.test_segments import shop
+from tests.segments.test_segments import shop
 from typer.testing import CliRunner
 
 from whyrec.cli.concepts import concepts, factorize, rules

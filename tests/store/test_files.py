@@ -311,7 +311,7 @@ def test_a_file_of_format_1_can_be_updated_refitted_and_added_to(name):
 
 
 def test_every_model_has_a_file_in_the_current_format():
-    """If this fails, add the missing files with `python -m tests.models.test_files`. Never replace one."""
+    """If this fails, add the missing files with `python -m tests.store.test_files`. Never replace one."""
     files = (RELEASED / f"format-{archive.VERSION}").glob("*.whyrec")
     models = {path.stem: whyrec.load(path) for path in files}
     assert set(map(type, models.values())) == set(whyrec.models.ALL) and ORDERS in models
