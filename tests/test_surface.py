@@ -16,7 +16,9 @@ def lost(release):
         name, _, words = line.partition("\t")
         if name not in now and name[0] != "$":
             now |= surface.offered(name)
-        missing += [(name, word) for word in words.split() if word not in now[name]]
+        # A parameter that had to be given may gain a default.
+        kept = {*now[name], *(word.partition("=")[0] for word in now[name])}
+        missing += [(name, word) for word in words.split() if word not in kept]
     return missing
 
 

@@ -31,5 +31,9 @@ class Lazy(Generic[T]):
             self._source = source = source()
         return source
 
+    @property
+    def is_known(self) -> bool:
+        return not callable(self._source)
+
     def __getstate__(self) -> dict[str, Any]:
         return {"_source": self()}

@@ -12,6 +12,7 @@ import pandas as pd
 import psutil
 import pytest
 from tests.models.world import clicks, shop
+from tests.town import town, vectors
 
 import whyrec
 from whyrec.cluster.workers import Workers
@@ -370,3 +371,17 @@ def test_a_worker_is_killed_while(kill_at, client, sample, histories, tmp_path):
     cluster.recommend(model, histories, tmp_path / "lists", client=client)
     assert (tmp_path / "killed").exists()
     assert_lists(tmp_path / "lists", model.recommend())
+
+
+def test_attributes_context_and_vectors_are_those_of_one_machine(client, tmp_path):
+    orders, users = town()
+    write_files(orders.drop(columns="till"), tmp_path / "orders")
+    given = {"users": users, "context": ["store"], "vectors": vectors()}
+    alone = whyrec.ItemKNN().fit(orders.drop(columns="till"), **given)
+    spread = cluster.fit(whyrec.ItemKNN(), tmp_path / "orders", client=client, **given)
+    assert spread.summary().splitlines()[1:] == alone.summary().splitlines()[1:]
+    asked = {"attributes": users, "context": {"store": 367}}
+    cluster.recommend(spread, tmp_path / "orders", tmp_path / "lists", client=client, **asked)
+    lists = pd.read_parquet(tmp_path / "lists").sort_values(["user", "rank"])
+    expected = alone.recommend(orders["user"].unique(), **asked).sort_values(["user", "rank"])
+    assert lists["score"].tolist() == pytest.approx(expected["score"].tolist())

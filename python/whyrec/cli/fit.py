@@ -1,6 +1,7 @@
 """The commands that make a model: fit, refit and update; and inspect, which tells what a fit would get."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -16,10 +17,24 @@ if TYPE_CHECKING:
     from whyrec.data import Dataset
     from whyrec.data.database.stored import Joined
     from whyrec.models import Model
+    from whyrec.models.fitting.fitted import Fitted
+    from whyrec.models.fitting.inputs import Further
     from whyrec.models.fitting.reading import Reading
 
 Histories = Annotated[bool, typer.Option(help="Keep who rated what in the file.")]
 Unrated = Annotated[bool, typer.Option("--unrated", help="Also recommend items that only the facts know.")]
+Users = Annotated[
+    Path | None,
+    typer.Option(
+        help="A table of attributes, with a row for each user.", metavar="FILE", rich_help_panel="Data"
+    ),
+]
+Vectors = Annotated[
+    Path | None,
+    typer.Option(
+        help="A table with each item's vector, from any encoder.", metavar="FILE", rich_help_panel="Data"
+    ),
+]
 Renewed = Annotated[
     Path | None,
     typer.Option("--output", "-o", help="The file to write; by default the model's own.", show_default=False),
@@ -31,16 +46,17 @@ def _is_default(context: typer.Context, name: str) -> bool:
     return getattr(context.get_parameter_source(name), "name", None) == "DEFAULT"
 
 
-def _fitted(fit: "Callable[..., Model]", data: "Dataset | Joined", reading: "Reading") -> "Model":
+def _fitted(
+    make: "Callable[..., Fitted]", data: "Dataset | Joined", further: "Further", reading: "Reading"
+) -> "Model":
     """The model remembers how its data was read, and how far it has read the event store."""
     from whyrec.data import Dataset
-    from whyrec.models.model import varied
+    from whyrec.models.model import model_of, varied
 
     if isinstance(data, Dataset):
-        return varied(fit(data.ratings, data.facts, titles=data.titles), plan=reading.to_dict())
-    return varied(
-        fit(data.activity, data.facts, titles=data.titles), stored=data.position, plan=reading.to_dict()
-    )
+        return varied(model_of(make(data.ratings, data.facts, data.titles, further)), plan=reading.to_dict())
+    model = model_of(make(data.activity, data.facts, data.titles, further))
+    return varied(model, stored=data.position, plan=reading.to_dict())
 
 
 def _save(model: "Model", facts: Any, titles: Any, unrated: bool, histories: bool, output: Path) -> None:
@@ -64,7 +80,7 @@ def _save(model: "Model", facts: Any, titles: Any, unrated: bool, histories: boo
 
 @with_inputs
 def fit(
-    context: typer.Context,
+    call: typer.Context,
     inputs: Inputs,
     output: Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")] = Path(
         "model.whyrec"
@@ -88,19 +104,29 @@ def fit(
             help="Ids of items to fit without, such as postage, with commas between them.", metavar="ITEMS"
         ),
     ] = None,
+    users: Users = None,
+    cite: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="A personal column of --users, such as age, that reasons may name.", metavar="COLUMN"
+        ),
+    ] = None,
+    vectors: Vectors = None,
     histories: Histories = True,
     unrated: Unrated = False,
     scheduler: Scheduler = None,
 ) -> None:
     """Fit a model to ratings or orders, and to facts, and save it."""
     from whyrec import models
+    from whyrec.models.fitting import lifecycle
+    from whyrec.models.fitting.method import method_of
 
     inputs = inputs.or_project()
     project = inputs.project
-    if project and _is_default(context, "output"):
+    if project and _is_default(call, "output"):
         output = project.model
     check_writable(output)
-    inputs.protect(output)
+    inputs.protect(output, users, vectors)
     if project and inputs.beside(output).has_only_a_catalog():
         from whyrec.shop.starter import starter
 
@@ -108,18 +134,26 @@ def fit(
         say(f"Saved {output}. Next: whyrec serve. Once it has been sent some orders, fit again.")
         return
     left = [each.strip() for text in leave_out or () for each in text.split(",") if each.strip()] or None
-    settings = {"threads": threads, "min_rating": min_rating, "like_from": like_from, "leave_out": left}
+    settings = {
+        "threads": threads,
+        "min_rating": min_rating,
+        "like_from": like_from,
+        "leave_out": left,
+        "cite": cite,
+    }
     settings = {name: value for name, value in settings.items() if value is not None}
     if project:
-        model = project.fit.method if _is_default(context, "model") else model
+        model = project.fit.method if _is_default(call, "model") else model
         seed, unrated = (
-            project.fit.seed if _is_default(context, "seed") else seed,
+            project.fit.seed if _is_default(call, "seed") else seed,
             unrated or project.keeps_unrated,
         )
     chosen = models.named(model, **(project.settings() if project else {}) | settings | {"seed": seed})
+    further = inputs.further(users, vectors)
     if scheduler is None:
-        data, reading = inputs.beside(output).load_to_fit(declared=chosen)
-        fitted, facts, titles = _fitted(chosen.fit, data, reading), data.facts, data.titles
+        data, further, reading = inputs.beside(output).load_to_fit(further, declared=chosen)
+        fitted = _fitted(partial(lifecycle.fit, method_of(chosen)), data, further, reading)
+        facts, titles = data.facts, data.titles
     else:
         from whyrec import cluster
 
@@ -129,7 +163,8 @@ def fit(
                 "and no event store (--database none)."
             )
         facts, titles = inputs.load_facts()
-        fitted = cluster.fit(chosen, inputs.ratings, facts, titles=titles, scheduler=scheduler)
+        more = {"users": further.users, "context": further.context, "vectors": further.vectors}
+        fitted = cluster.fit(chosen, inputs.ratings, facts, titles=titles, scheduler=scheduler, **more)
     _save(fitted, facts, titles, unrated, histories, output)
 
 
@@ -140,43 +175,63 @@ def refit(
     inputs: Inputs,
     output: Renewed = None,
     threads: Threads = None,
+    users: Users = None,
+    vectors: Vectors = None,
     histories: Histories = True,
     unrated: Unrated = False,
 ) -> None:
     """Fit a saved model again to all the data, with the same choices and no search."""
     from whyrec import load
+    from whyrec.models.fitting import lifecycle
     from whyrec.models.model import fitted_of
 
     inputs, model = inputs.with_model(model)
     check_writable(output := output or model)
-    inputs.protect(output)
+    inputs.protect(output, users, vectors)
     old = load(model, threads=threads)
     if project := inputs.project:
         unrated = unrated or project.keeps_unrated
         old = project.declared_in(old)
-    data, reading = inputs.beside(model).load_to_fit(fitted_of(old), old)
-    _save(_fitted(old.refit, data, reading), data.facts, data.titles, unrated, histories, output)
+    data, further, reading = inputs.beside(model).load_to_fit(
+        inputs.further(users, vectors), fitted_of(old), old
+    )
+    renewed = _fitted(partial(lifecycle.refit, fitted_of(old)), data, further, reading)
+    _save(renewed, data.facts, data.titles, unrated, histories, output)
 
 
 @with_inputs
-def update(*, model: ProjectModel = None, inputs: Inputs, output: Renewed = None) -> None:
-    """Take new orders or ratings into a saved model's histories. Its weights stay."""
+def update(
+    *, model: ProjectModel = None, inputs: Inputs, output: Renewed = None, users: Users = None
+) -> None:
+    """Take new orders, ratings or users' attributes into a saved model. Its weights stay."""
     from whyrec import load
     from whyrec.models.model import fitted_of
 
     inputs, model = inputs.with_model(model)
     check_writable(output := output or model)
-    inputs.protect(output)
-    old = load(model)
-    rows = (inputs := inputs.beside(model)).load_rows(
-        fitted_of(old).catalog.calendar is not None, old=fitted_of(old)
+    inputs.protect(output, users)
+    old, inputs = load(model), inputs.beside(model)
+    fitted, rows, statements = fitted_of(old), None, None
+    if users is None or inputs.ratings or inputs.query:
+        rows = _unless_forgotten(inputs.load_rows(fitted.catalog.calendar is not None, old=fitted), inputs)
+    if users or fitted.traits.by_attributes:
+        statements = _unless_forgotten(inputs.further(users).statements(), inputs)
+    old.update(rows, users=statements).save(output)
+    taken = (
+        [] if rows is None else [f"{counted(len(rows), 'row')} of {counted(rows['user'].nunique(), 'user')}"]
     )
-    if store := inputs.store():
-        from whyrec.data.database.stored import without_forgotten
+    taken += (
+        [] if statements is None else [f"the attributes of {counted(statements['user'].nunique(), 'user')}"]
+    )
+    say(f"Took in {', and '.join(taken)}. Saved {output}.")
 
-        rows = without_forgotten(rows, store)
-    old.update(rows).save(output)
-    say(f"Took in {counted(len(rows), 'row')} of {counted(rows['user'].nunique(), 'user')}. Saved {output}.")
+
+def _unless_forgotten(table: Any, inputs: Inputs) -> Any:
+    if table is None or not (store := inputs.store()):
+        return table
+    from whyrec.data.database.stored import without_forgotten
+
+    return without_forgotten(table, store)
 
 
 @with_inputs

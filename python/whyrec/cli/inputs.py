@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from whyrec.data.database.stored import Joined
     from whyrec.models import Model
     from whyrec.models.fitting.fitted import Fitted
+    from whyrec.models.fitting.inputs import Further
     from whyrec.models.fitting.reading import Reading
     from whyrec.project import Project
 
@@ -181,6 +182,10 @@ class Inputs:
         list[str] | None,
         _option(_TABLES, "A column that has no role. May be repeated.", "COLUMN", "--ignore-column"),
     ] = None
+    context: Annotated[
+        list[str] | None,
+        _option(_TABLES, "A column about the circumstances, such as the store. May be repeated.", "COLUMN"),
+    ] = None
     text: Annotated[
         list[str] | None,
         _option(
@@ -286,8 +291,8 @@ class Inputs:
         return self._joined(self._read(cancel=False), store, None).dataset()
 
     def load_to_fit(
-        self, old: "Fitted | None" = None, declared: "Model | None" = None
-    ) -> "tuple[Dataset | Joined, Reading]":
+        self, further: "Further", old: "Fitted | None" = None, declared: "Model | None" = None
+    ) -> "tuple[Dataset | Joined, Further, Reading]":
         """The same, with the returns left for the model to cancel; and how it was read. `old` is for a refit."""
         from whyrec.models.fitting.reading import Reading
 
@@ -297,7 +302,23 @@ class Inputs:
             inherited |= {"family": declared.family, "private": declared.private}
         data = self._read(False, earlier, inherited)
         reading = Reading.of(data.plan or earlier.plan, inherited | self._given())
-        return data if store is None else self._joined(data, store, old), reading
+        if data.plan and (data.plan.context or further.context):
+            further = further._replace(context=data.plan.context)
+        if store is None:
+            return data, further, reading
+        from whyrec.models.fitting.sources import further_with_store
+
+        ratings, further = further_with_store(further, data.ratings, store, old)
+        return self._joined(replace(data, ratings=ratings), store, old), further, reading
+
+    def further(self, users: Path | None, vectors: Path | None = None) -> "Further":
+        """These files, or else the project's; and the columns of context."""
+        from whyrec.data.tables.formats import read_table
+        from whyrec.models.fitting.inputs import Further
+
+        project, context = self.project, self._given().get("context") or None
+        table = read_table(users, self.encoding) if users else project and project.users_table()
+        return Further(table, context, vectors or (project and project.catalog.vectors))
 
     def _earlier(self, old: "Fitted | None") -> "Reading":
         from whyrec.models.fitting.reading import Reading
@@ -338,7 +359,7 @@ class Inputs:
 
         from whyrec.data import Dataset, read_dataset
 
-        unused = {"weights", "kinds", "events"} | (
+        unused = {"weights", "kinds", "events", "context"} | (
             set(self.project.keywords()) - _OF_THE_FACTS if self.project else set()
         )
         kept = {name: value for name, value in options.items() if name not in unused}
@@ -407,6 +428,7 @@ class Inputs:
                 project.events.source,
                 *project.catalog.source,
                 project.users.source,
+                project.catalog.vectors,
                 self.config or Path(PROJECT_FILE),
             )
         check_not_input(output, (self.ratings, self.links, self.titles, *(self.facts or ()), *files, *others))

@@ -48,6 +48,18 @@ Seen = Annotated[
         rich_help_panel=_STEERING,
     ),
 ]
+Attribute = Annotated[
+    list[str] | None,
+    typer.Option(
+        help="What is known of the person, as in occupation=student. May be repeated.", metavar="NAME=VALUE"
+    ),
+]
+Circumstance = Annotated[
+    list[str] | None,
+    typer.Option(
+        help="The circumstances, as in store=367 or time=now. May be repeated.", metavar="NAME=VALUE"
+    ),
+]
 Explain = Annotated[
     bool, typer.Option("--explain", help="Say why, by each item's themes.", rich_help_panel=_REASONS)
 ]

@@ -10,6 +10,8 @@ from whyrec.cli import naming
 from whyrec.cli.inputs import Inputs, with_reading
 from whyrec.cli.lists import Target, current_model, show_all
 from whyrec.cli.options import (
+    Attribute,
+    Circumstance,
     Count,
     Database,
     Explain,
@@ -46,6 +48,22 @@ def _reasons(explain: bool, short: bool, wording: Path | None, min_people: int) 
     }
 
 
+def _traits(
+    attribute: list[str] | None, context: list[str] | None, table: Path | None = None
+) -> dict[str, Any]:
+    from whyrec.data.tables.formats import read_table
+    from whyrec.ranking import typed
+
+    if attribute and table:
+        raise InputError("--attributes stands in the place of --attribute. Give one of them.")
+    given = {
+        "attributes": attribute and typed.values(attribute),
+        "context": context and typed.values(context),
+    }
+    given = {name: value for name, value in given.items() if value}
+    return given | ({"attributes": read_table(table, "utf-8").frame} if table else {})
+
+
 @with_project
 @with_rules
 @with_reading
@@ -69,6 +87,12 @@ def recommend(
             help="A table of user and item: each person's own candidates, to re-rank.", metavar="FILE"
         ),
     ] = None,
+    attribute: Attribute = None,
+    attributes: Annotated[
+        Path | None,
+        typer.Option(help="A table with a row for each user, and their attributes.", metavar="FILE"),
+    ] = None,
+    context: Circumstance = None,
     n: Count = 10,
     explain: Explain = False,
     short: Short = False,
@@ -101,16 +125,21 @@ def recommend(
     from whyrec.data.requests import read_history, read_pairs
     from whyrec.models.model import fitted_of
 
-    if everyone == bool(user or liked or history or candidates) or (liked and history):
+    traits, is_named = _traits(attribute, context, attributes), bool(user or liked or history or candidates)
+    if (everyone == is_named and (everyone or not traits)) or (liked and history):
         raise InputError("Say whom the lists are for: --user ID, --liked ITEMS, --history FILE, or --all.")
     if candidates and rules.allow:
         raise InputError("--candidates stands in the place of --allow. Give one of them.")
     target = Target(output, table, Inputs(database=database).beside(model).database, scheduler, as_json)
     target.check(model, history, candidates)
-    fitted = current_model(model, database, threads, user or (None if everyone or candidates else []))
+    fitted = current_model(
+        model, database, threads, user or (None if everyone or candidates or attributes else [])
+    )
     catalog, user = fitted_of(fitted).ranker.stock.catalog, naming.users(fitted_of(fitted).known, user)
     options = rules.keywords(catalog) | _reasons(explain, short, wording, min_people)
-    options |= {"n": n, "mute": naming.items_or_facts(catalog, mute), "seen": seen, "offset": offset}
+    options |= {"n": n, "mute": naming.items_or_facts(catalog, mute), "seen": seen, "offset": offset} | traits
+    if everyone and traits and (known := fitted_of(fitted).known):  # Alone, they would stand for someone new.
+        user = known.users.plain
     if candidates:
         options["allow"] = read_pairs(candidates)
     if scheduler:
@@ -133,6 +162,8 @@ def explain(
     rules: RuleOptions,
     user: Annotated[str | None, typer.Option(help="A user's id.", metavar="ID")] = None,
     liked: Liked = None,
+    attribute: Attribute = None,
+    context: Circumstance = None,
     versus: Annotated[
         str | None, typer.Option(help="Another item: why the first and not this one?", metavar="ITEM")
     ] = None,
@@ -149,7 +180,7 @@ def explain(
 
     from whyrec.models.model import fitted_of
 
-    if user is None and not liked:
+    if user is None and not (liked or attribute or context):
         raise InputError("Say whom the explanation is for: --user ID or --liked ITEMS.")
     fitted = current_model(model, database, users=[] if user is None else [user])
     catalog = fitted_of(fitted).ranker.stock.catalog
@@ -163,6 +194,7 @@ def explain(
         wording=wording,
         min_people=min_people,
         **rules.keywords(catalog),
+        **_traits(attribute, context),
     )
     if as_json:
         print(

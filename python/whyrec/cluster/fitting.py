@@ -17,15 +17,17 @@ from whyrec.data.event_table import activity_of, first_activity
 from whyrec.domain.calendar import DAY, Calendar
 from whyrec.domain.families import pool
 from whyrec.domain.histories import Histories
-from whyrec.domain.ids import Ids
+from whyrec.domain.ids import Ids, listed
 from whyrec.domain.interactions import Semantics
 from whyrec.domain.population import Population
 from whyrec.errors import InputError, check_number, counted, log
 from whyrec.explain.evidence import FEWEST_OF_A_PAIR, PAIRS, pair_counts
 from whyrec.models import EASE, VSM, AttributeKNN, Auto, ItemKNN, Popular, RP3Beta
+from whyrec.models.fitting.inputs import Further
 from whyrec.models.fitting.lifecycle import assemble
 from whyrec.models.fitting.method import method_of
 from whyrec.models.fitting.training import Groups, Sides, Training
+from whyrec.models.fitting.traits.stage import Stage, check_users
 from whyrec.models.model import Model, attach
 
 AnyModel = TypeVar("AnyModel", bound=Model)
@@ -40,6 +42,9 @@ def fit(
     facts: Any = None,
     *,
     titles: Any = None,
+    users: Any = None,
+    context: Any = None,
+    vectors: Any = None,
     client: Any = None,
     scheduler: str | None = None,
     sample: int = 100_000,
@@ -49,12 +54,17 @@ def fit(
     Args:
         model: Any model but those that score by other users' ratings: UserKNN, BMF, SVD and NMF.
         histories: A folder of Parquet files of ratings or events, one file, or a list. Every worker must see it there.
-        facts, titles: As for `Model.fit`.
+        facts, titles, users, context, vectors: As for `Model.fit`.
         client, scheduler: A `distributed.Client`, or else the address of a scheduler.
         sample: How many users KaHFM and BPRFM train on, and Auto is tuned on. Co-ratings count everyone.
+            Attributes and context are learned from the sample too.
     """
-    sample, files = check_number("sample", sample, 1), Files.of(histories)
-    method = method_of(model)
+    sample, method, further = (
+        check_number("sample", sample, 1),
+        method_of(model),
+        Further(users, context, vectors),
+    )
+    files, statements = Files.of(histories, [] if context is None else listed(context)), further.statements()
     if method.needs_histories:
         raise InputError(
             f"{type(model).__name__} scores by other users' ratings, so one machine must hold them all. "
@@ -81,7 +91,13 @@ def fit(
         activity = first_activity(rows)
         semantics = replace(activity.semantics, is_log=files.log)
         number = partial(_numbered, items=items, semantics=semantics, min_rating=model.min_rating)
-        sampled = number(rows)[0]
+        sampled, their_ids = number(rows)[0], activity.counting().in_id_order().users
+        check_users(statements, their_ids)
+        circumstances = None
+        if context is not None:
+            circumstances = workers.result(
+                reduced(stacked, files.context_rows(census.hashes[-1])), "Reading context"
+            )
         with workers.sharing(number) as shared:  # to the end, as a lost partition is numbered again
             partitions = workers.keep([task(_call, shared, table) for table in tables], "Numbering items")
             for table in tables:
@@ -98,10 +114,13 @@ def fit(
                 data = replace(
                     data, catalog=reader.of_log(data.catalog, _calendar(data, census.latest), people, sampled)
                 )
-            data = method.prepare(data).pooled()
+            data = method.prepare(further.with_vectors(data)).pooled()
             learned = method.learn(data)
             fitted = assemble(method, data, None, learned)
             fitted.evidence()  # It must be counted while the workers still hold the partitions.
+    if statements is not None or circumstances is not None:
+        traits = Stage(data, their_ids, fitted.scorer).fit(statements, circumstances)
+        fitted = replace(fitted, traits=replace(traits, attributes=None))
     if len(sampled) < census.users and type(model) not in _NEED_NO_SAMPLE:
         users = f"a random {len(sampled):,} of the {counted(census.users, 'user')}"
         if isinstance(model, Auto):

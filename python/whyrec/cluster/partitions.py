@@ -4,7 +4,7 @@ import math
 import os
 import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,9 +16,10 @@ import pyarrow.parquet as pq
 
 from whyrec.cluster.workers import task
 from whyrec.data import as_events, as_interactions, as_ratings, id_keys, is_events
+from whyrec.data.context import split_context
 from whyrec.data.returns import superseded
 from whyrec.data.tables.columns import RATING, TIME
-from whyrec.data.tables.table import as_table, listed
+from whyrec.data.tables.table import Table, as_table, listed
 from whyrec.errors import InputError, InputWarning, counted, warn
 from whyrec.files import PathLike
 
@@ -41,9 +42,10 @@ class RowGroup(NamedTuple):
 class Files:
     groups: list[RowGroup]
     log: bool  # They hold events, and not ratings.
+    context: tuple[str, ...] = ()  # These columns are read apart from the others.
 
     @classmethod
-    def of(cls, histories: Paths) -> "Files":
+    def of(cls, histories: Paths, context: Sequence[str] = ()) -> "Files":
         """Read the footers, and the first rows."""
         groups: list[RowGroup] = []
         first = None
@@ -72,7 +74,8 @@ class Files:
         with pq.ParquetFile(groups[0].path) as file, warnings.catch_warnings():
             warnings.simplefilter("ignore", InputWarning)
             head = next(file.iter_batches(100_000)).to_pandas(integer_object_nulls=True)
-            return cls(groups, _is_log(head))
+            columns = as_table(head, groups[0].path).pick_context(context)
+            return cls(groups, _is_log(head.drop(columns=list(columns))), columns)
 
     @property
     def rows(self) -> int:
@@ -93,7 +96,7 @@ class Files:
         for group in self.groups:
             shares[before * len(shares) // total].append(group)
             before += group.rows
-        tables = [task(_read, Files(share, self.log)) for share in shares]
+        tables = [task(_read, replace(self, groups=share)) for share in shares]
         for place in (base**digit for digit in range(rounds)):
             pieces = [list(task(_split, table, place, base, nout=base)) for table in tables]
             digits = [at // place % base for at in range(len(tables))]
@@ -102,6 +105,10 @@ class Files:
                 for at, own in enumerate(digits)
             ]
         return [task(_merged, table, self.log) for table in tables]
+
+    def context_rows(self, last_hash: np.uint64) -> list[Any]:
+        """Return tasks that give the context of the users whose hashes go up to this one."""
+        return [task(_read_context, group, self.context, last_hash) for group in self.groups]
 
     def count_merged(self, rows_left: int) -> None:
         if not self.log and (merged := self.rows - rows_left):
@@ -157,11 +164,11 @@ def user_hashes(table: pd.DataFrame) -> np.ndarray:
 
 def _read(files: Files) -> pd.DataFrame:
     return stacked(
-        *(_read_file(path, list(own), files.log) for path, own in groupby(files.groups, lambda g: g.path))
+        *(_read_file(path, list(own), files) for path, own in groupby(files.groups, lambda g: g.path))
     )
 
 
-def _read_file(path: str, groups: list[RowGroup], log: bool) -> pd.DataFrame:
+def _table_of(path: str, groups: list[RowGroup]) -> Table:
     try:
         with pq.ParquetFile(path) as file:
             rows = file.read_row_groups([group.number for group in groups])
@@ -171,8 +178,26 @@ def _read_file(path: str, groups: list[RowGroup], log: bool) -> pd.DataFrame:
         raise _not_parquet(path, error) from error
     table = as_table(rows.to_pandas(integer_object_nulls=True), path)
     table.frame.index = pd.RangeIndex(len(rows)) + groups[0].start + 1
+    return table
+
+
+def _read_context(group: RowGroup, columns: tuple[str, ...], last_hash: np.uint64) -> pd.DataFrame:
+    rows = split_context(_table_of(group.path, [group]), list(columns))[1]
+    assert rows is not None
+    rows = _with_text_ids(rows[rows["user"].notna()])
+    return rows[user_hashes(rows) <= last_hash]
+
+
+def _read_file(path: str, groups: list[RowGroup], files: Files) -> pd.DataFrame:
+    table = _table_of(path, groups)
+    table = replace(table, frame=table.frame.drop(columns=list(files.context)))
     # A return may be in another file than its purchase.
-    tidy = as_events(table, cancel=False, allow_empty=True) if log else as_ratings(table)
+    return _with_text_ids(
+        as_events(table, cancel=False, allow_empty=True) if files.log else as_ratings(table)
+    )
+
+
+def _with_text_ids(tidy: pd.DataFrame) -> pd.DataFrame:
     ids = {
         n: pd.Series(id_keys(tidy[n]), tidy.index, "string[pyarrow]").mask(tidy[n].isna())
         for n in tidy.filter(_IDS)

@@ -13,7 +13,7 @@ from whyrec.data.plans.opening import rows_of, sniff_source
 from whyrec.data.plans.plan import Plan, pick
 from whyrec.data.plans.rows import Rows
 from whyrec.data.plans.sniffing import Sniffed
-from whyrec.data.ratings import as_ratings, tidy_ratings
+from whyrec.data.ratings import as_ratings, context_cells, tidy_ratings
 from whyrec.data.returns import as_pairs, pairs_with, quantities_left
 from whyrec.data.tables import values
 from whyrec.data.tables.columns import Column
@@ -225,13 +225,8 @@ def _add_circumstances(events: pd.DataFrame, rows: Rows) -> None:
     if "price" in rows.columns:
         codes, cells = values.texts(frame[rows.columns["price"]])
         events["price"] = values.amounts(cells, rows.table.separator)[codes]
-    for name in map(str, rows.plan.context):
-        if name in events:
-            raise InputError(
-                f"{rows.table.name}: a column of context can't be called {shown(name)}. Rename it."
-            )
-        codes, cells = values.texts(frame[name])
-        events[name] = cells.mask(cells == "").to_numpy()[codes]
+    for name, cells in context_cells(rows.table, rows.plan, list(events.columns)).items():
+        events[name] = cells
 
 
 def _only(events: pd.DataFrame, kept: np.ndarray) -> pd.DataFrame:

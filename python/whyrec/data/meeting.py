@@ -11,7 +11,7 @@ from whyrec.data.rdf.terms import is_absolute_iri
 from whyrec.data.tables.formats import table_from
 from whyrec.data.tables.table import shown
 from whyrec.data.tables.values import text_of
-from whyrec.data.titles import FOR_PEOPLE
+from whyrec.data.titles import for_people
 from whyrec.domain.ids import id_keys
 from whyrec.errors import InputError, spelled, unvoiced, warn
 
@@ -61,7 +61,7 @@ def check_items(
         if 2 * len(theirs.intersection(users)) > len(users) and not all(map(str.isdecimal, users)):
             raise InputError(
                 f"No item of the ratings is in {name}, but its ids, such as {shown(min(theirs.intersection(users)))}, "
-                f"are those of the ratings' users. If it is about people: {FOR_PEOPLE} Otherwise pick the columns "
+                f"are those of the ratings' users. If it is about people: {for_people()} Otherwise pick the columns "
                 f"the other way around; without a header, {spelled(user_column=2, item_column=1)}."
             )
     cure = _better_column(sample, theirs)
@@ -123,6 +123,6 @@ def refuse_people(ratings: pd.DataFrame, rated: Collection[str], facts: pd.DataF
     if of_users > max(0.9, of_items):
         raise InputError(
             f"{name} seems to be about people: it has the ids of the ratings' users, and {shown(personal[0])}. "
-            f"Facts are about items. {FOR_PEOPLE} If it is about items, name their column with "
+            f"Facts are about items. {for_people()} If it is about items, name their column with "
             f"{spelled(id_column=...)}."
         )

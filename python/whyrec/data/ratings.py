@@ -121,6 +121,7 @@ def tidy_ratings(rows: Rows, merge: bool = True) -> pd.DataFrame:
         columns["timestamp"] = times(
             table, found["timestamp"], rows.plan.day_first, rows.leave_out("timestamp")
         )
+    columns |= context_cells(table, rows.plan, ["user", "item", *columns])
     for name in set(table.names) - {found["user"], found["item"]}:
         del table.frame[name]  # from our own copy, as their text is most of a large file's memory
     pa.default_memory_pool().release_unused()
@@ -151,6 +152,17 @@ def tidy_ratings(rows: Rows, merge: bool = True) -> pd.DataFrame:
     for name, column in () if keep.all() else columns.items():
         columns[name] = pd.Series(getattr(column, "array", column)[keep], dtype=column.dtype, copy=False)
     return pd.DataFrame(columns, copy=False)
+
+
+def context_cells(table: Table, plan: Plan, taken: list[str]) -> dict[str, np.ndarray]:
+    """Return the columns that the plan keeps as context. An empty cell is missing."""
+    columns = {}
+    for name in map(str, plan.context):
+        if name in taken:
+            raise InputError(f"{table.name}: a column of context can't be called {shown(name)}. Rename it.")
+        codes, cells = values.texts(table.frame[name])
+        columns[name] = cells.mask(cells == "").to_numpy()[codes]
+    return columns
 
 
 def _without_returns(pairs: np.ndarray, quantities: np.ndarray, times: np.ndarray | None) -> np.ndarray:

@@ -31,7 +31,6 @@ from whyrec.domain.ids import id_key, id_keys
 from whyrec.errors import InputError, counted, log, spelled, warn
 from whyrec.files import PathLike
 
-FOR_PEOPLE = "Leave it out, or name it under [users] in a project file."
 _TAGGED = re.compile(r'"(?:[^\\]|\\[^uU])*"@[a-zA-Z0-9-]+')
 
 
@@ -78,6 +77,11 @@ def titles_of_table(table: Table, hints: Hints) -> dict[str, str]:
     return titles_in(table, item, title)
 
 
+def for_people() -> str:
+    """Return the cure for a table of users that was given as facts."""
+    return f"Give it to the fit as {spelled(users=...)}."
+
+
 def keyed(table: Table, hints: Hints) -> tuple[Table, str]:
     """A table about items with its ids spelled as the rated ones are, and their column."""
     table = nested_catalogs.opened(table, hints)
@@ -106,7 +110,7 @@ def _refuse_people(table: Table) -> None:
     ):
         raise InputError(
             f"{table.name} is about people, by its column {shown(table.names[0])}, and facts are about "
-            f"items. {FOR_PEOPLE} "
+            f"items. {for_people()} "
             f"If those are the items, say so with {spelled(id_column=table.names[0])}."
         )
 

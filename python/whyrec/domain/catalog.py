@@ -15,6 +15,7 @@ from whyrec.domain.interactions import Semantics
 from whyrec.domain.kinds import DEFAULT_KINDS, PURCHASE, Kinds
 from whyrec.domain.names import LINE
 from whyrec.domain.titles import Index, first_alike
+from whyrec.domain.vectors import ItemVectors
 from whyrec.errors import InputError, counted, warn
 from whyrec.text import listing
 
@@ -36,6 +37,7 @@ class Catalog:
     kinds: Kinds = DEFAULT_KINDS
     one_per_title: bool = True  # It is false for a file of format 1 or 2, which keeps its lists.
     timed: bool = False  # A file of format 1 has times, though a plain list has no order for it.
+    vectors: ItemVectors | None = None
 
     def __len__(self) -> int:
         return len(self.items)
@@ -63,6 +65,12 @@ class Catalog:
         selling = self.calendar.selling if self.calendar else None
         own = np.pad(self.counts if selling is None else selling, (0, len(self) - self.rated)).astype(float)
         return own if self.families is None else np.bincount(self.families, own)[self.families]
+
+    @cached_property
+    def unit_vectors(self) -> np.ndarray:
+        """An encoder's, for each item. An item without one has a zero row."""
+        assert self.vectors is not None
+        return self.vectors.among(self.items)
 
     @cached_property
     def trend(self) -> np.ndarray:

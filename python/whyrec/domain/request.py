@@ -1,6 +1,6 @@
 """A query once it is resolved: who is asking, and by which rules, in a model's own numbers."""
 
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -19,12 +19,15 @@ class UserBatch(NamedTuple):
     ids: Ids
     numbers: np.ndarray  # For each history, its user's place among `ids`.
     histories: Histories
+    attributes: Pattern | None = None  # It is set by a caller who knows them better than the model does.
 
     def between(self, start: int, stop: int) -> "UserBatch":
-        return UserBatch(self.ids, self.numbers[start:stop], self.histories.between(start, stop))
+        attributes = self.attributes and taken(self.attributes, np.arange(len(self.numbers))[start:stop])
+        return UserBatch(self.ids, self.numbers[start:stop], self.histories.between(start, stop), attributes)
 
     def take(self, rows: np.ndarray) -> "UserBatch":
-        return UserBatch(self.ids, self.numbers[rows], self.histories.take(rows))
+        attributes = self.attributes and taken(self.attributes, rows)
+        return UserBatch(self.ids, self.numbers[rows], self.histories.take(rows), attributes)
 
 
 class Filter(NamedTuple):
@@ -108,6 +111,9 @@ class Request(NamedTuple):
     explain: Explain
     min_people: int
     candidates: Pattern | None = None  # Each person's own, where `allow` gives them.
+    # Each person's traits, in the numbers of the model's lifts. They are None where the model uses none.
+    attributes: Pattern | None = None
+    context: Pattern | None = None
 
     @property
     def size(self) -> int:
@@ -122,8 +128,12 @@ class Request(NamedTuple):
         return self._for(self.users.take(rows), self.histories.take(rows), rows)
 
     def _for(self, users: UserBatch, histories: Histories, rows: range | np.ndarray) -> "Request":
-        candidates = self.candidates and taken(self.candidates, np.asarray(rows)[: len(histories)])
-        return self._replace(users=users, histories=histories, candidates=candidates)
+        own: dict[str, Any] = {
+            name: taken(pattern, np.asarray(rows)[: len(histories)])
+            for name in ("candidates", "attributes", "context")
+            if (pattern := getattr(self, name))
+        }
+        return self._replace(users=users, histories=histories, **own)
 
 
 def taken(pattern: Pattern, rows: np.ndarray) -> Pattern:

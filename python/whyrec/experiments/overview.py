@@ -176,7 +176,7 @@ def _accuracy(
             "history", "Accuracy by length of history", about, values, {"items": _bands(values["length"])}
         )
     ]
-    if columns := _groups_of(groups, values.index):
+    if columns := _groups_of(groups, values.index) or _attributes_of(fitted, values.index):
         about = f"Groups of fewer than {MIN_PEOPLE} people are left out."
         sections.append(_by_group("groups", "Accuracy by group of people", about, values, columns))
     return sections
@@ -254,6 +254,17 @@ def _groups_of(groups: Any, users: pd.Index) -> dict[str, pd.Series]:
     if table.isna().all(axis=None):
         raise InputError(f"No tested user is in groups: it has ids such as {groups['user'].iloc[0]!r}.")
     return {str(name): _commonest(column) for name, column in table.items()}
+
+
+def _attributes_of(fitted: Fitted, users: pd.Index) -> dict[str, pd.Series]:
+    """Return the same for the model's own attributes. Of several values, a person's first counts."""
+    if fitted.traits.attributes is None:
+        return {}
+    table = fitted.traits.attributes.table().drop_duplicates(["user", "attribute"])
+    wide = table.assign(user=id_keys(table["user"])).pivot(index="user", columns="attribute", values="value")
+    return {
+        str(name): _commonest(each) for name, each in wide.reindex(id_keys(users)).set_axis(users).items()
+    }
 
 
 def _commonest(column: pd.Series) -> pd.Series:

@@ -7,6 +7,7 @@ import numpy as np
 from whyrec.caching import cached_property
 from whyrec.domain.histories import Histories
 from whyrec.explain.narrator import AGAIN, SHORT_COLUMNS, Narrator, Question, native_batch
+from whyrec.explain.traits import sentence_for
 from whyrec.kernels import Lists
 from whyrec.scoring.scorer import GroupParts, Parts
 
@@ -28,7 +29,7 @@ class Theme(NamedTuple):
 
     @property
     def feature(self) -> int | None:
-        return None if self.kind == "concept" else self.number
+        return None if self.kind in ("concept", "attribute", "context") else self.number
 
 
 class Short(NamedTuple):
@@ -48,6 +49,8 @@ class Breakdown:
         self.sources, self._min_people = history.items.tolist(), question.min_people
         self._pinned = question.pinned
         self.concepts: list[np.ndarray] = []  # The items of each concept that a theme has the number of.
+        # For each number that a theme of a trait has: its part, its sentence, and whether that names it.
+        self.traits: list[tuple[GroupParts, str, bool]] = []
         amounts = np.ascontiguousarray(parts.amounts, np.float64)
         popularity = [group.amounts.sum(axis=0) for group in parts.groups if group.kind == "popularity"]
         lists = Lists(
@@ -73,6 +76,8 @@ class Breakdown:
     def _theme_of(
         self, group: GroupParts, column: int
     ) -> tuple[str, list[int], list[int], int | None] | None:
+        if group.trait is not None:
+            return self._of_trait(group, column)
         if group.people is not None:
             count = int(group.people[column])
             return ("neighbors", [], [count], None) if count >= self._min_people else None
@@ -80,6 +85,22 @@ class Breakdown:
             feature = -1 if group.features is None else int(group.features[column])
             return "rule", [], [], feature if feature in self.narrator.phrases else None
         return None
+
+    def _of_trait(
+        self, group: GroupParts, column: int
+    ) -> tuple[str, list[int], list[int], int | None] | None:
+        """Equal sentences get one count, by which a list knows that it has said them before."""
+        if (said := sentence_for(self.narrator, group, column, self._min_people)) is None:
+            return None
+        self.traits.append((group, *said))
+        return "trait", [], [[text for _, text, _ in self.traits].index(said[0])], len(self.traits) - 1
+
+    def _theme(self, told: tuple[Any, ...]) -> Theme:
+        theme = Theme(*told)
+        if theme.kind != "trait" or theme.number is None:
+            return theme
+        group, text, _ = self.traits[theme.number]
+        return theme._replace(kind=group.kind, counts=[], text=text)
 
     def _of_concepts(self, group: GroupParts, column: int) -> list[_Group]:
         """A concept of which the user has one item says little, so it is named only for want of a better."""
@@ -105,7 +126,7 @@ class Breakdown:
     def themes(self) -> list[list[Theme]]:
         """For each candidate, the largest first. A shop's rule has its share of the score, and is no theme."""
         told = self.narrator.native.account(self._batch, self._groups, 1)
-        themes = ([Theme(*theme) for theme in each] for each, _ in told)
+        themes = (_without_echoes([self._theme(theme) for theme in each]) for each, _ in told)
         return [[t for t in each if t.kind != "rule" or t.feature is not None] for each in themes]
 
     @cached_property
@@ -118,7 +139,8 @@ class Breakdown:
         pinned = [column for column, item in enumerate(self.items.tolist()) if item in self._pinned]
         pins: list[_Group] = [(column, _ALL_OF_THE_SCORE, ("rule", [], [], None)) for column in pinned]
         told = self.narrator.native.account(self._batch, self._groups + pins, again)
-        return [Short(short[-1], Theme(*short)) if short else Short(self._nothing, None) for _, short in told]
+        themes = (short and self._theme(short) for _, short in told)
+        return [Short(theme.text, theme) if theme else Short(self._nothing, None) for theme in themes]
 
     @cached_property
     def _nothing(self) -> str:
@@ -130,6 +152,8 @@ class Breakdown:
         if theme and theme.feature is not None:
             phrase = narrator.phrases[theme.feature].many
             return narrator.say(shelves["fact"], phrase=phrase, phrases=phrase)
+        if theme and theme.kind in ("attribute", "context"):
+            return theme.text.removesuffix(".")
         if theme and theme.kind in ("repeat", "popular", "selling"):
             return narrator.say(shelves["repeat" if theme.kind == "repeat" else "popular"])
         if theme and theme.places:
@@ -158,6 +182,15 @@ class Breakdown:
             [[] if f is None else [(facts.predicates[f], facts.objects[f])] for f in features],
         )
         return dict(zip(SHORT_COLUMNS, columns, strict=True))
+
+
+def _without_echoes(themes: list[Theme]) -> list[Theme]:
+    """Two attributes that go unnamed have one sentence, and so are one theme."""
+    joined: dict[object, Theme] = {}
+    for at, theme in enumerate(themes):
+        key = theme.text if theme.kind in ("attribute", "context") else at
+        joined[key] = joined[key]._replace(share=joined[key].share + theme.share) if key in joined else theme
+    return sorted(joined.values(), key=lambda theme: -theme.share)
 
 
 def line(theme: Theme) -> str:

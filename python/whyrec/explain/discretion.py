@@ -74,8 +74,10 @@ class Discretion:
     def allows(self, feature: int) -> bool:
         """Whether this fact may be shown."""
         facts = self._catalog.facts
-        predicate, name = facts.names(feature)
-        if not facts.public[feature] or self._barred.fullmatch(name):
+        return bool(facts.public[feature]) and self.allows_text(*facts.names(feature))
+
+    def allows_text(self, predicate: str, name: str) -> bool:
+        if self._barred.fullmatch(name):
             return False
         return not (
             self._barred.fullmatch(stated := f"{predicate}: {name}") or self._lexicon.is_delicate(stated)

@@ -24,6 +24,9 @@ _SOURCES = {
     "neighbors": "similar people",
     "popularity": "popularity",
     "repeat": "choosing it before",
+    "vector": "vectors",
+    "attribute": "attributes",
+    "context": "context",
     "rule": "the shop's rules",
 }
 
@@ -76,6 +79,9 @@ def _themes_table(breakdown: Breakdown, column: int) -> pd.DataFrame:
         named: tuple[str | None, str | None] = None, None
         if theme.feature is not None:
             named = catalog.facts.predicates[theme.feature], catalog.facts.objects[theme.feature]
+        elif theme.number is not None and theme.kind != "concept":
+            part, _, is_named = breakdown.traits[theme.number]
+            named = (part.name, part.trait.value) if is_named and part.trait else named
         elif theme.number is not None:
             named = "concept", catalog.list_titles(breakdown.concepts[theme.number])
         kind = _PUBLIC_KINDS.get(theme.kind, theme.kind)
@@ -108,7 +114,10 @@ def explained(breakdown: Breakdown, column: int, score: float, short: str) -> Ex
             f"Shares are of what speaks for it. What speaks against it weighs {against:.0%} of that."
         )
     if not len(breakdown.history.items):
-        notes.append("No history of this person counts, so the model goes by popularity.")
+        lifted = sorted({_SOURCES[group.kind] for group in parts.groups if group.trait})
+        notes.append(
+            f"No history of this person counts, so the model goes by {listing(['popularity', *lifted])}."
+        )
     by_kind = reasons.groupby("kind")["contribution"].sum().sort_values(ascending=False)
     if len(by_kind := by_kind[by_kind > 1e-5 * by_kind.abs().sum()]) > 1:  # less is rounding
         shares = [f"{_SOURCES[kind]} {percent(part / by_kind.sum())}" for kind, part in by_kind.items()]

@@ -138,7 +138,11 @@ class Narrator:
         catalog, nouns, verbs = self.catalog, self.wording.nouns, self.wording.verbs
         known: dict[str, Any] = self.terms.names | {"days": RECENT_DAYS}
         sentences = self.wording.sentences
-        templates = {key: _compiled(each, known) for key, each in sentences.items() if key not in _OF_ITEMS}
+        templates = {
+            key: _compiled(each, known)
+            for key, each in sentences.items()
+            if key not in _OF_ITEMS and not key.startswith("trait_")
+        }
         if catalog.calendar:  # Any kind of event is a neighbor's vote.
             templates["neighbors"] = _compiled(sentences["neighbors"], known | {"they_did": verbs["other"]})
         if self.terms.noun not in ("product", "item"):

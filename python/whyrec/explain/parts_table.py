@@ -60,6 +60,8 @@ def _group_rows(catalog: Catalog, part: GroupParts, column: int) -> list[Row]:
             feature = part.features[column]
             if catalog.facts.public[feature]:
                 predicate, name = catalog.facts.predicates[feature], catalog.facts.objects[feature]
+        elif part.trait:
+            name = part.trait.value
         elif part.concepts:
             predicate, name = "concept", catalog.list_titles(part.concepts[group].items)
         rows.append((part.kind, -1, predicate, name, False, part.amounts[group, column]))

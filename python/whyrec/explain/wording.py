@@ -23,6 +23,7 @@ _EVERYWHERE = {"thing", "things", "fans", "they_did"}
 _OPEN = ("predicates", "things", "verbs")  # These sections may have keys of the user's own.
 # Names that a sentence may have although the English one leaves them out.
 _FURTHER = {
+    "trait_occupation": {"value"},
     "line_first": {"phrase"},
     "line_many": {"item"},
     "item_line_first": {"phrase"},
@@ -42,6 +43,9 @@ _STAND_INS = {
     "in_cart": "repeat_one",
     "in_cart_alike": "in_cart",
     "featured": "none",
+    "trait_unnamed": "none",
+    **{f"trait_{name}": "trait_unnamed" for name in ("occupation", "place", "age", "attribute")},
+    **{f"trait_{name}": "none" for name in ("store", "device", "hour", "weekday", "context")},
     "item_similar": "none",
     "item_together": "none",
     "item_fans": "item_similar",

@@ -23,7 +23,15 @@ def directions(holds: sparse.csr_array, basis: np.ndarray, trust: np.ndarray) ->
     return found.astype(np.float32)
 
 
-def places(holds: sparse.csr_array, directions: np.ndarray) -> np.ndarray:
+def dense_directions(vectors: np.ndarray, basis: np.ndarray, trust: np.ndarray) -> np.ndarray:
+    """The same for an encoder's vectors, which have few enough numbers to solve for at once."""
+    vectors, trust = vectors[: len(basis)], trust[: len(basis)] * basis.any(axis=1)
+    back = vectors.T * (trust / (trust[trust > 0].mean() if trust.any() else 1)).astype(np.float32)
+    gram = (back @ vectors).astype(np.float64) + RIDGE * np.eye(len(back))
+    return np.linalg.solve(gram, back @ basis).astype(np.float32)
+
+
+def places(holds: kernels.Matrix, directions: np.ndarray) -> np.ndarray:
     """A short vector is an unsure one, and stays somewhat short."""
     summed = holds @ directions
     return summed * kernels.reciprocal(kernels.row_norms(summed) ** 0.5)[:, None]

@@ -14,6 +14,7 @@ from whyrec.files import PathLike
 from whyrec.models.fitting import lifecycle, saving
 from whyrec.models.fitting import pairs as scoring_pairs
 from whyrec.models.fitting.fitted import Fitted
+from whyrec.models.fitting.inputs import Further
 from whyrec.models.fitting.method import method_of
 from whyrec.models.fitting.settings import Settings, changed_settings, inherit_args, settings_of
 from whyrec.models.fitting.summary import data_summary
@@ -38,33 +39,61 @@ class Model(Settings):
         super().__post_init__()
         self._fitted: Fitted | None = None
 
-    def fit(self: Self, ratings: Any, facts: Any = None, *, titles: Any = None) -> Self:
+    def fit(
+        self: Self,
+        ratings: Any,
+        facts: Any = None,
+        *,
+        titles: Any = None,
+        users: Any = None,
+        context: Any = None,
+        vectors: Any = None,
+    ) -> Self:
         """Learn from the data, and return the model itself.
 
         Args:
             ratings: A table of user, item and, optionally, rating and timestamp; a log of events; or a SciPy matrix.
             facts: A table of item, predicate and object, or a catalog with a column for each predicate.
             titles: A mapping or table from items to their names.
+            users: A table with a row for each user, and a column for each attribute.
+            context: The columns of `ratings` that tell the circumstances, such as ["store", "device"]. The hour
+                and the weekday are then tried too.
+            vectors: A mapping from items to arrays of one length, from any encoder; or a table with a column of them.
         """
-        return attach(self, lifecycle.fit(method_of(self), ratings, facts, titles))
+        return attach(
+            self, lifecycle.fit(method_of(self), ratings, facts, titles, Further(users, context, vectors))
+        )
 
-    def refit(self: Self, ratings: Any, facts: Any = None, *, titles: Any = None) -> Self:
+    def refit(
+        self: Self,
+        ratings: Any,
+        facts: Any = None,
+        *,
+        titles: Any = None,
+        users: Any = None,
+        context: Any = None,
+        vectors: Any = None,
+    ) -> Self:
         """A new model, fitted to this data with the same choices and no search. This one stays as it is.
 
         Without `facts` or `titles`, it keeps those that it has, and without `facts` its added items too.
+        The same goes for users, context and vectors, whose worth is validated anew.
         """
-        return model_of(lifecycle.refit(fitted_of(self), ratings, facts, titles))
+        return model_of(
+            lifecycle.refit(fitted_of(self), ratings, facts, titles, Further(users, context, vectors))
+        )
 
-    def update(self: Self, events: Any) -> Self:
+    def update(self: Self, events: Any = None, *, users: Any = None) -> Self:
         """A copy whose histories also have these events or ratings. Its weights are the same.
 
         A return cancels what the model holds. Events of items that it lacks count once those are added.
+        `users` gives new attributes, as for `fit`.
         """
-        return model_of(lifecycle.update(fitted_of(self), events))
+        return model_of(lifecycle.update(fitted_of(self), events, users))
 
-    def add_items(self: Self, facts: Any, *, titles: Any = None) -> Self:
-        """A copy of the model that can also recommend the unrated items of `facts`. Other scores stay."""
-        return model_of(lifecycle.add_items(fitted_of(self), facts, titles))
+    def add_items(self: Self, facts: Any = None, *, titles: Any = None, vectors: Any = None) -> Self:
+        """A copy of the model that can also recommend the unrated items of `facts` or `vectors`. Other scores stay."""
+        return model_of(lifecycle.add_items(fitted_of(self), facts, titles, vectors))
 
     def rank(self, query: Query) -> Ranked:
         """What `recommend` does, without making a frame."""
@@ -76,6 +105,8 @@ class Model(Settings):
         n: int = 10,
         *,
         history: Any = None,
+        attributes: Any = None,
+        context: Any = None,
         allow: Any = None,
         deny: Any = None,
         only: Any = None,
@@ -101,6 +132,8 @@ class Model(Settings):
             user: One id, a list of them, or None for everyone.
             history: The items that someone new liked, the latest last; or a table of ratings or events, for
                 one person or many. Beside `user`, it adds to what the model knows of them.
+            attributes, context: Values by the names of their columns, such as {"country": "France"}, or a table
+                with a row for each user. Alone, they stand for someone new. An unseen value counts for nothing.
             allow, deny: The only items that may be listed, and items that may not. A mapping from users to
                 lists, or a table of user and item, gives each person their own candidates in `allow`.
             only: Facts that an item must all have, such as "genre: Comedy" or "price < 5". An inner list is
@@ -122,7 +155,8 @@ class Model(Settings):
             min_people: No reason cites a count of fewer other people. At least 5.
         """
         steering = allow, deny, only, at_most, mute, boost, seen, diversity
-        query = Query(user, n, history, *steering, explain, wording, min_people, exclude, pin, apart, offset)
+        later = exclude, pin, apart, offset, attributes, context
+        query = Query(user, n, history, *steering, explain, wording, min_people, *later)
         return fitted_of(self).rank(query).frame()
 
     def shelves(self, user: Any = None, n: int = 10, *, shelves: int = 5, **options: Any) -> pd.DataFrame:
@@ -154,7 +188,7 @@ class Model(Settings):
 
         With `versus`, another item, it is the difference of the two scores that is explained.
         With the other rules of `recommend`, such as `only`, the result tells its `rank` under them, or what
-        has it `left_out`.
+        has it `left_out`. It takes `attributes` and `context` too.
         """
         query = Query.of(
             user=user,
@@ -179,7 +213,9 @@ class Model(Settings):
         """The `n` items that best go with a basket: item, rank, score and title. It takes the options of `similar`."""
         return fitted_of(self).together(replace(Query.about_items(n=n, **options), history=items)).frame()
 
-    def score(self, pairs: Any, *, history: Any = None) -> pd.DataFrame:
+    def score(
+        self, pairs: Any, *, history: Any = None, attributes: Any = None, context: Any = None
+    ) -> pd.DataFrame:
         """The score of each pair of a user and an item, in their order: user, item and score.
 
         It is the score that `recommend` gives, also for an item that the person has seen. An unknown item gets NaN.
@@ -187,8 +223,11 @@ class Model(Settings):
         Args:
             pairs: A table of user and item, or a list of such pairs.
             history: Ratings or events that add to what the model knows of those users.
+            attributes, context: As for `recommend`.
         """
-        return scoring_pairs.score(fitted_of(self), pairs, Query(history=history))
+        return scoring_pairs.score(
+            fitted_of(self), pairs, Query(history=history, attributes=attributes, context=context)
+        )
 
     def audience(
         self,
@@ -229,6 +268,7 @@ class Model(Settings):
             test: Later ratings or events to measure against. Without it, the model is fitted again without
                 a fifth of each history, which takes as long as `refit`.
             groups: A group for each user, or a table with the column user and one for each way to group them.
+                By default they are the model's attributes.
             sample: The number of people whose scores are taken apart.
         """
         from whyrec.experiments.overview import overview
@@ -285,9 +325,9 @@ class Model(Settings):
     def summary(self) -> str:
         """What the model was fitted on, and what it chose."""
         fitted = fitted_of(self)
-        return "\n".join(
-            [f"{fitted.method.settings!r}: {data_summary(fitted)}", *fitted.method.notes(fitted.learned)]
-        )
+        notes = *fitted.method.notes(fitted.learned), *fitted.traits.notes
+        notes += (fitted.catalog.vectors.verdict,) if fitted.catalog.vectors else ()
+        return "\n".join([f"{fitted.method.settings!r}: {data_summary(fitted)}", *notes])
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(f'{k}={v!r}' for k, v in changed_settings(self).items())})"

@@ -19,9 +19,9 @@ from whyrec.data.tables.table import Table, named, shown
 from whyrec.data.tables.values import first_filled, texts
 from whyrec.data.tables.vendors import vendor_of, with_published_header
 from whyrec.data.titles import keyed, title_column
+from whyrec.data.traits import key_of_people
 from whyrec.domain.ids import id_keys
 from whyrec.errors import InputError, collected, unvoiced
-from whyrec.project.loading import key_of_people
 from whyrec.project.settings import spelling_as_keys
 
 Ask = Callable[[Doubt], Mapping[str, Any] | None]  # It gives the settings that the user chose, if any.

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from whyrec.data import rdf
-from whyrec.data.plans.names import Fit, fit_of
 from whyrec.data.tables.columns import Hints
 from whyrec.data.tables.formats import table_from
 from whyrec.data.tables.table import Table, named
@@ -31,14 +30,6 @@ def queried(query: str, database: str | None, name: str) -> Table:
 def table_of(source: Any, section: Source, name: str) -> Table:
     form = {"sheet": section.sheet, "skip_bad_lines": bool(section.skip_bad_lines)}
     return table_from(source, name, section.encoding or "utf-8", **form)
-
-
-def key_of_people(table: Table) -> str:
-    """The column of ids in a table with a row for each person."""
-    fits = {
-        name: fit for name in table.names if (fit := fit_of("user", name)) is not None and fit <= Fit.LIKELY
-    }
-    return min(fits, key=lambda name: fits[name], default=None) or named("id", table.names) or table.names[0]
 
 
 def pictures_in(sources: Iterable[Any], catalog: Catalog) -> dict[str, str]:

@@ -8,17 +8,18 @@ from pydantic import Field
 
 from whyrec import models
 from whyrec.data import Dataset, read_dataset
+from whyrec.data.traits import key_of_people
 from whyrec.errors import InputError
 from whyrec.models.fitting.method import method_of
 from whyrec.models.fitting.reading import Reading
 from whyrec.models.model import fitted_of, varied
-from whyrec.project.loading import key_of_people, pictures_in, queried, table_of
+from whyrec.project.loading import pictures_in, queried, table_of
 from whyrec.project.placements import Experiment, Name, Placement, Results
 from whyrec.project.section import Database, File, Section
 from whyrec.project.settings import keywords_of, spelling_as_keys
 from whyrec.project.sources import Catalog, Events, Fit, Kind, Source, Users
 
-_DECLARED = ("family", "private", "noun", "verb", "leave_out", "like_from", "min_rating")
+_DECLARED = ("family", "private", "noun", "verb", "leave_out", "like_from", "min_rating", "cite")
 
 
 class Project(Section):
@@ -72,6 +73,7 @@ class Project(Section):
         found = self.fit.model_dump(exclude={"method", "unrated"}) | {
             "goal": self.events.goal,
             "noun": self.catalog.noun,
+            "cite": self.users.cite,
         }
         found |= {name: catalog.get(name) for name in ("family", "private")}
         return {name: value for name, value in found.items() if value not in (None, ())}
@@ -82,7 +84,7 @@ class Project(Section):
     def declared_in(self, model: models.Model) -> models.Model:
         """A copy with what the file now says of the catalog and of the items to leave out, for a refit."""
         said = self.settings()
-        return varied(model, {name: said[name] for name in _DECLARED if name in said})
+        return varied(model, {"cite": ()} | {name: said[name] for name in _DECLARED if name in said})
 
     def rows(self) -> Any:
         """The file of events, or the rows of their query; or None."""
@@ -124,8 +126,14 @@ class Project(Section):
         """A model that is fitted to the file's data. With `like`, it is a refit of that one, with no search."""
         ratings, facts, titles = data = self.load(like, cancel=False)
         fit = self.declared_in(like).refit if like else self.unfitted().fit
+        further = {
+            "users": self.users_table(),
+            "context": self.events.context or None,
+            "vectors": self.catalog.vectors,
+        }
         model = varied(
-            fit(ratings, facts, titles=titles), plan=Reading.of(data.plan, self.keywords()).to_dict()
+            fit(ratings, facts, titles=titles, **further),
+            plan=Reading.of(data.plan, self.keywords()).to_dict(),
         )
         if not self.fit.unrated or facts is None:
             return model

@@ -78,6 +78,8 @@ def lines_for(name: str, value: Any) -> tuple[str, list[str]] | None:
         name, value = "skip", {column: [] for column in value}
     if name == "skip":  # A line for each column leaves room for more.
         return "events", [f"skip.{line(column, values)}" for column, values in value.items()]
+    if name in ("users", "vectors"):
+        return ("users", [line("source", value)]) if name == "users" else ("catalog", [line(name, value)])
     if name == "facts":
         return "catalog", [line("source", value)]
     section = next((section for section, keys in KEYS.items() if name in keys), None)

@@ -113,6 +113,8 @@ class Catalog(Source):
     """What reasons call an item, such as "game"."""
     titles: File | None = None
     """A table of the items' names, if no source has them."""
+    vectors: File | None = None
+    """A table with each item's vector, from any encoder of text or pictures."""
     links: File | None = None
     """A table of each item's IRI in a graph."""
     language: str | None = None
@@ -130,6 +132,8 @@ class Users(Source):
     """The file."""
     user: Text | None = None
     """The column of ids."""
+    cite: Texts = ()
+    """Columns that reasons may name although they are personal, such as age or gender."""
 
 
 class Fit(Section):

@@ -40,6 +40,8 @@ class Query:
     pin: Any = None
     apart: Any = None
     offset: int = 0
+    attributes: Any = None
+    context: Any = None
 
     def __post_init__(self) -> None:
         if type(self.n) is not int or self.n < 1:
@@ -63,6 +65,6 @@ class Query:
 
     @classmethod
     def about_items(cls, **options: Any) -> "Query":
-        for name in options.keys() & {"user", "history", "mute", "seen"}:
+        for name in options.keys() & {"user", "history", "mute", "seen", "attributes", "context"}:
             raise InputError(f"{name}= is about a person, so it is for recommend. Leave it out.")
         return cls.of(**options)

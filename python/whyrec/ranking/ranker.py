@@ -13,10 +13,11 @@ from whyrec.domain.histories import Histories
 from whyrec.domain.ids import Ids
 from whyrec.domain.people import People
 from whyrec.domain.request import Request, Rules, UserBatch
+from whyrec.domain.traits import Attributes
 from whyrec.errors import InputError, warn
 from whyrec.kernels import Lists, Raw, Sieve
 from whyrec.progress import track
-from whyrec.ranking import boosts, filters, selection
+from whyrec.ranking import boosts, filters, selection, traits
 from whyrec.ranking.candidates import Candidates, Scored, Source, Unscored
 from whyrec.ranking.query import Query
 from whyrec.ranking.ranked import Ranked
@@ -49,18 +50,28 @@ class Ranker:
     known: People | None = None
     min_rating: float | None = None
     likeness: Callable[[], Raw] | None = None  # It gives the unit vectors by which diversity compares items.
+    attributes: Attributes | None = None
 
     # From a query to a request.
 
     def resolve(self, query: Query) -> Request:
         if not filters.is_by_person(query.allow):
-            users = resolve_users(self.known, self.catalog, query.user, query.history)
-            return self.request(query, self.rules(query), users)
+            return self.request(query, self.rules(query), self._users(query))
         named, pairs = filters.candidate_pairs(query.allow)
         user = named.values if query.user is None and query.history is None else query.user
         users = resolve_users(self.known, self.catalog, user, query.history)
         candidates = filters.own_candidates(self.catalog, named, pairs, users)
         return self.request(query, self.rules(query), users)._replace(candidates=candidates)
+
+    def _users(self, query: Query) -> UserBatch:
+        """Attributes or context alone stand for someone new, and a table of them for its people."""
+        given = query.context if query.attributes is None else query.attributes
+        if given is None or query.user is not None or query.history is not None:
+            return resolve_users(self.known, self.catalog, query.user, query.history)
+        if traits.is_for_all(given):
+            return anonymous(Histories.empty(1, len(self.catalog)))
+        nobody = People(Ids([]), Histories.empty(0, len(self.catalog)))
+        return resolve_users(self.known or nobody, self.catalog, traits.people_in(given), None)
 
     def rules(self, query: Query) -> Rules:
         """They hold for as long as the stock does, so a caller with many requests may keep them."""
@@ -77,7 +88,18 @@ class Ranker:
         min_people = query.min_people + bool(rules.muted)
         width = self.scorer.blend.width
         n, offset = min(query.n, width), min(query.offset, width)
-        return Request(users, histories, rules, n, offset, query.seen, query.explain, min_people)
+        request = Request(users, histories, rules, n, offset, query.seen, query.explain, min_people)
+        if self.attributes or users.attributes or query.attributes is not None or query.context is not None:
+            return self._with_traits(request, query)
+        return request
+
+    def _with_traits(self, request: Request, query: Query) -> Request:
+        users, scorer = request.users, self.scorer
+        held = traits.known_attributes(self.attributes, users)
+        return request._replace(
+            attributes=traits.with_given(held, scorer.by_attributes, users, query.attributes, "attributes"),
+            context=traits.with_given(None, scorer.by_context, users, query.context, "context"),
+        )
 
     def rules_about_items(self, query: Query) -> Rules:
         """No customer is asking here, so every boost is the shop's."""

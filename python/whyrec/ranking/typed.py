@@ -39,3 +39,16 @@ def pins(texts: Iterable[str], name: Callable[[str], Any] = str) -> list[dict[st
 def groups(texts: Iterable[str]) -> list[list[str]]:
     """'category: Toys | category: Knives'"""
     return [[fact.strip() for fact in text.split("|")] for text in texts]
+
+
+def values(texts: Iterable[str]) -> dict[str, list[str]]:
+    """'country=France' or 'country: France', of attributes or context"""
+    found: dict[str, list[str]] = {}
+    for text in texts:
+        name, *value = (each.strip() for each in re.split("[=:]", text, maxsplit=1))
+        if not (name and value):
+            raise InputError(
+                f"{text[:80]!r} is no attribute or context. Give a name and a value: country=France."
+            )
+        found.setdefault(name, []).extend(value)
+    return found

@@ -34,6 +34,16 @@ class Intent(NamedTuple):
     others: Callable[[np.ndarray], int]  # how many people but the user have all of these items
 
 
+class Trait(NamedTuple):
+    """A value of the column that its part is named after."""
+
+    value: str
+    people: int  # who have it
+    is_allowed: bool  # whether the owner lets reasons name its column, however personal
+    choosers: np.ndarray  # by candidate: those of them who chose it
+    lifts: np.ndarray  # by candidate: how many times as often as others they did
+
+
 class GroupParts(NamedTuple):
     """What does not come from one item of the history."""
 
@@ -43,6 +53,7 @@ class GroupParts(NamedTuple):
     concepts: Sequence[Intent] = ()  # one per group
     people: np.ndarray | None = None  # by candidate: the neighbors who liked it
     features: np.ndarray | None = None  # by candidate: the steered fact that it has
+    trait: Trait | None = None  # of the kinds "attribute" and "context"
 
     def scaled(self, factors: np.ndarray) -> "GroupParts":
         return self._replace(amounts=factors * self.amounts)

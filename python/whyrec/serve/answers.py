@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
+from whyrec.data.database.event_store import Item
 from whyrec.domain.catalog import Catalog
 from whyrec.domain.request import UserBatch
 from whyrec.errors import InputError, warn
@@ -30,6 +31,8 @@ _TYPED: dict[str, Callable[[list[str]], Any]] = {
     "boost": typed.boosts,
     "pin": typed.pins,
     "apart": typed.groups,
+    "attributes": typed.values,
+    "context": typed.values,
 }
 
 
@@ -197,6 +200,17 @@ def items(served: ServedModel, request: ItemsQuery) -> Answer:
         if number >= 0
     ]
     return {"items": rows}
+
+
+def check_vectors(catalog: Catalog, items: list[Item]) -> None:
+    lengths = {each.item: len(each.vector) for each in items if each.vector}
+    if lengths and catalog.vectors is None:
+        warn("The model was fitted without vectors. These are stored, and count once it is fitted with some.")
+    for item, length in lengths.items():
+        if catalog.vectors and length != (width := len(catalog.vectors.center)):
+            raise InputError(
+                f"The vector of {item!r} has {length:,} numbers, and the model's have {width:,}."
+            )
 
 
 def note_strangers(catalog: Catalog, items: list[str], fate: str) -> None:

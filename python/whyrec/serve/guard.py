@@ -23,6 +23,7 @@ WRITING = (
     ("GET", "/v1/audience"),
     ("POST", "/v1/events"),
     ("POST", "/v1/items"),
+    ("POST", "/v1/users"),
     ("POST", "/v1/users/merge"),
     ("DELETE", "/v1/users"),
 )

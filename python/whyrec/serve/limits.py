@@ -18,3 +18,4 @@ IDLE_SECONDS = 620  # for a kept connection. A load balancer must close it first
 BODY_SECONDS = 10
 READ_SECONDS = 2  # for the database, after which a list is made without it
 WRITE_SECONDS = 15
+MOST_DIMENSIONS = 8192  # numbers of a vector

@@ -39,9 +39,9 @@ def _written(path: Path) -> float:
 
 
 def _is_news(item: Item, before: Item | None) -> bool:
-    """Whether it has a title or facts that it didn't have before."""
-    is_same = before is not None and (before.title, before.facts) == (item.title, item.facts)
-    return bool(item.facts or item.title) and not is_same
+    """Whether it has a title, facts or a vector that it didn't have before."""
+    is_same = before is not None and before._replace(available=item.available) == item
+    return bool(item.facts or item.title or item.vector) and not is_same
 
 
 class Live:
@@ -112,6 +112,7 @@ class Live:
             everyone = forgotten or not after or len(users) == _MOST_CHANGES
             if not everyone:
                 users += [each for merged in self.store.merges(after).items() for each in merged]
+                users += self.store.people(after) if served.uses_attributes else []
             served.drop(list(served.people) if everyone else users)
             for listener in self.listeners:
                 listener(None if everyone else users)
@@ -171,10 +172,12 @@ class Live:
         events = [each for each in events if each.timestamp < before]
         person = served.person(account, events, self.is_forgotten(served, account))
         semantics = served.catalog.semantics
-        for visitor in visitors:
-            held = served.person(visitor, [], self.is_forgotten(served, visitor)).histories
-            if len(theirs := held.interactions(semantics)):
+        earlier = [served.person(visitor, [], self.is_forgotten(served, visitor)) for visitor in visitors]
+        for visitor in earlier:
+            if len(theirs := visitor.histories.interactions(semantics)):
                 person = person._replace(histories=person.histories.apply(theirs, semantics))
+        if served.uses_attributes:
+            person = served.described(person, earlier, self.store.attributes_of(account))
         if account != user:  # An answer names them as they were asked for.
             person = person._replace(ids=Ids([user]), numbers=np.zeros(1, np.int64))
         return account, person

@@ -114,6 +114,7 @@ def add_writing(app: FastAPI, service: Service, shop: Storefront, metrics: Metri
     @route(app, "POST", "items", schemas.Put, "Add items, or say whether they are available")
     async def put_items(items: Annotated[list[schemas.NewItem], Body(max_length=MOST_BATCH)]) -> Answer:
         rows = [each.stored() for each in items]
+        answers.check_vectors(live.served.catalog, rows)
         await service.aside(facts_of, rows, {})  # what can't be read is not stored
         await service.write(put, store.put_items, rows)
         await service.aside(live.take_items)
@@ -121,6 +122,14 @@ def add_writing(app: FastAPI, service: Service, shop: Storefront, metrics: Metri
         fate = f"They are stored, but without {lack} they are listed only after events and a new fit."
         answers.note_strangers(live.served.catalog, [each.item for each in rows], fate)
         return {"stored": len(rows)}
+
+    @route(app, "POST", "users", schemas.Put, "Store people's attributes. They count in the next list")
+    async def put_users(users: Annotated[schemas.NewUsers, Body()]) -> Answer:
+        people: dict[Any, dict[str, Any]] = {}
+        for each in users if isinstance(users, list) else [users]:
+            people.setdefault(each.user, {}).update(each.attributes)
+        await service.write(put, store.put_people, people)
+        return {"stored": len(people)}
 
     @route(
         app,

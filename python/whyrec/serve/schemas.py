@@ -21,7 +21,9 @@ from whyrec.domain.kinds import Kinds
 from whyrec.domain.request import Seen
 from whyrec.ranking.query import MIN_PEOPLE
 from whyrec.serve.limits import (
+    MOST_BATCH,
     MOST_CONTEXT,
+    MOST_DIMENSIONS,
     MOST_FACTS,
     MOST_FILTERED,
     MOST_HISTORY,
@@ -141,9 +143,27 @@ class NewItem(_Request):
         None, description="A row of the catalog.", examples=[{"genre": ["Crime", "Drama"], "price": 4.5}]
     )
     available: StrictBool | None = None
+    vector: Annotated[list[Number], Field(min_length=2, max_length=MOST_DIMENSIONS)] | None = Field(
+        None, description="From the encoder that the model was fitted with."
+    )
 
     def stored(self) -> Item:
-        return Item(self.item, self.title, self.facts, self.available)  # type: ignore[arg-type]
+        return Item(self.item, self.title, self.facts, self.available, self.vector)  # type: ignore[arg-type]
+
+
+Value = Annotated[str, Field(max_length=MOST_ID, pattern=_STORABLE)] | StrictBool | StrictInt | Number
+Attributes = Annotated[dict[Name, Value | Few[Value] | None], Field(max_length=MOST_FACTS)]
+Pairs = Annotated[Few[Phrase], Field(default_factory=list, description="As in 'country=France'.")]
+
+
+class NewUser(_Request):
+    """An attribute that is left out stays as it was, and null removes one."""
+
+    user: Id
+    attributes: Attributes = Field(examples=[{"occupation": "student"}])
+
+
+NewUsers = Annotated[list[NewUser], Field(max_length=MOST_BATCH)] | NewUser
 
 
 class Worded(_Request):
@@ -215,6 +235,8 @@ class PersonQuery(_Request):
     history: Some[Text] = Field(
         default_factory=list, description="Liked items, the latest last. They add to the user's own."
     )
+    attributes: Pairs
+    context: Pairs
     mute: Few[Phrase] = Field(default_factory=list)
     seen: Seen = "exclude"
 
@@ -227,6 +249,8 @@ class PersonBody(_Request):
         None,
         description="Liked items, the latest last; rows; or ratings by item. They add to the user's own.",
     )
+    attributes: Attributes | None = Field(None, description="They replace the user's own of the same names.")
+    context: Context | None = Field(None, examples=[{"store": "367", "time": "now"}])
     mute: Few[Fact] | Phrase | None = None
     seen: Seen = "exclude"
 

@@ -1,7 +1,7 @@
 """One loaded model, with the store's items in its catalog and the store's events in its histories."""
 
 from collections import OrderedDict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -12,10 +12,12 @@ from whyrec.data.database.stored import interactions_of
 from whyrec.domain.histories import Histories
 from whyrec.domain.ids import Ids
 from whyrec.domain.request import UserBatch
+from whyrec.kernels import Pattern
 from whyrec.models import Model, Query
 from whyrec.models.fitting.fitted import Fitted
 from whyrec.models.fitting.sources import restocked
 from whyrec.models.model import model_of
+from whyrec.ranking.traits import replaced, replacement
 
 _FIRST = np.zeros(1, np.int64)
 # Of the people at hand: each costs their entries and this much more, and all stay under about 100 MB.
@@ -68,7 +70,26 @@ class ServedModel:
             items = np.array([number(each.item) for each in events])
             new = interactions_of(events, np.zeros(len(events)), items, self.catalog.kinds)
             history = history.apply(new, self.catalog.semantics)
-        return UserBatch(users, numbers, history)
+        return UserBatch(users, numbers, history, self._attributes(user, forgotten))
+
+    @property
+    def uses_attributes(self) -> bool:
+        lifts = self.fitted.traits.by_attributes
+        return lifts is not None and lifts.is_used
+
+    def _attributes(self, user: str, forgotten: bool) -> Pattern | None:
+        if (table := self.fitted.ranker.attributes) is None:
+            return None
+        return table.of(np.array([-1 if forgotten else table.users.number(user)]))
+
+    def described(self, person: UserBatch, visitors: list[UserBatch], posted: Mapping[str, Any]) -> UserBatch:
+        """Return them with their attributes. Those that were posted count first, then the account's, then visitors'."""
+        assert self.fitted.traits.by_attributes is not None
+        traits, held = self.fitted.traits.by_attributes.traits, None
+        for each in (*visitors, person):
+            own = each.attributes[1].tolist() if each.attributes else []
+            held = replaced(held, traits, [(set(traits.columns[own].tolist()), own)])
+        return person._replace(attributes=replaced(held, traits, [replacement(traits, posted)]))
 
 
 def _cost(person: UserBatch) -> int:

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from fastapi import FastAPI, Query, Request
 
 from whyrec.errors import InputError, warn
+from whyrec.ranking import typed
 from whyrec.serve import shop_schemas as shapes
 from whyrec.serve.answers import Answer
 from whyrec.serve.limits import MOST_FILTERED, MOST_HISTORY, MOST_N
@@ -45,12 +46,16 @@ def add_pages(app: FastAPI, service: Service, shop: Storefront) -> None:
         given, catalog = reader.read(request), service.live.served.catalog
         items = ids_in(given.items, catalog, "items", MOST_HISTORY)
         deny = ids_in(given.deny, catalog, "deny", MOST_FILTERED)
-        return await page(given.placements, given.user, Ask(items, deny, given.only, given.n, given.offset))
+        traits = typed.values(given.attributes), typed.values(given.context)
+        return await page(
+            given.placements, given.user, Ask(items, deny, given.only, given.n, given.offset, *traits)
+        )
 
     @route(app, "POST", "page", shapes.Page, summary)
     async def by_body(request: shapes.PageBody) -> Answer:
         items, only = (_listed(each) for each in (request.items, request.only))
-        ask = Ask(items, request.deny or [], only, request.n, request.offset)  # type: ignore[arg-type]
+        traits = request.attributes, request.context
+        ask = Ask(items, request.deny or [], only, request.n, request.offset, *traits)  # type: ignore[arg-type]
         return await page(request.placements, request.user, ask)  # type: ignore[arg-type]
 
 

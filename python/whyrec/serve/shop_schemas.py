@@ -5,7 +5,21 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from whyrec.serve.limits import MOST_HISTORY, MOST_N, MOST_PLACEMENTS
-from whyrec.serve.schemas import Answer, Few, Id, Key, Many, Name, Phrase, Row, Some, Text
+from whyrec.serve.schemas import (
+    Answer,
+    Attributes,
+    Context,
+    Few,
+    Id,
+    Key,
+    Many,
+    Name,
+    Pairs,
+    Phrase,
+    Row,
+    Some,
+    Text,
+)
 
 
 def _names(given: Any) -> Any:
@@ -40,6 +54,8 @@ class PageQuery(_Page):
     items: Some[Text] = Field(default_factory=list, description="The page's product, or the basket.")
     deny: Many[Text] = Field(default_factory=list)
     only: Few[Phrase] = Field(default_factory=list, description="Such as the page's category.")
+    attributes: Pairs
+    context: Pairs
 
 
 class PageBody(_Page):
@@ -47,6 +63,8 @@ class PageBody(_Page):
     items: Some[Id] | Id | None = Field(None, description="The page's product, or the basket.")
     deny: Many[Id] | None = None
     only: Few[Phrase | Few[Phrase]] | Phrase | None = None
+    attributes: Attributes | None = None
+    context: Context | None = Field(None, description="The time is the server's own, unless it is given.")
 
 
 class PreviewQuery(BaseModel):

@@ -1,6 +1,6 @@
 """Filling the placements of one page."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -30,6 +30,8 @@ class Ask(NamedTuple):
     only: Sequence[Any] = ()
     n: int | None = None
     offset: int = 0
+    attributes: Mapping[str, Any] | None = None
+    context: Mapping[str, Any] | None = None
 
 
 class Source(NamedTuple):
@@ -114,10 +116,19 @@ def task(
         wording=slot.wording or source.wording,
         min_people=max(placement.min_people or 0, source.min_people),
     )
+    if slot.is_personal and (traits := _traits(source.fitted, ask, now)):
+        query = replace(query, **traits)
     filters = list(_filters(slot, source, [*ask.items, *taken], _resting(slot, source.fitted, visitor, now)))
     if ask.deny or ask.only:
         filters += filters_of(ranker.stock, Query(deny=list(ask.deny), only=list(ask.only)))
     return Task(slot, source, query, slot.resolved(ranker).rules.filtered(*filters))
+
+
+def _traits(fitted: Fitted, ask: Ask, now: float) -> dict[str, Any]:
+    """A page is shown now, so the hour and the weekday need not be sent."""
+    clock = {"time": now} if fitted.traits.uses_time else {}
+    given = {"attributes": ask.attributes, "context": clock | dict(ask.context or {})}
+    return {name: each for name, each in given.items() if each}
 
 
 def _pinned(slot: Slot, fitted: Fitted, now: float) -> list[str]:

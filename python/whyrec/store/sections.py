@@ -1,9 +1,12 @@
 """The sections of a model file that every model has. Each field is named here, whatever its attribute is called."""
 
+import numpy as np
+
 from whyrec.domain.calendar import Calendar
 from whyrec.domain.catalog import Catalog
 from whyrec.domain.facts import Facts
 from whyrec.domain.people import People
+from whyrec.domain.vectors import ItemVectors
 from whyrec.explain.evidence import Evidence
 from whyrec.kernels import csr
 from whyrec.store import people
@@ -39,6 +42,12 @@ _FACTS = {
     "found_lines": "number?",
     "lone": "i8<features lone?",
 }
+_VECTORS = {
+    "units": "f4 items dimensions",
+    "center": "f4 dimensions",
+    "are_telling": "number",
+    "verdict": "word",
+}
 _EVIDENCE = {
     "lift": "f8 known",
     "fans": "f8 rated",
@@ -51,7 +60,23 @@ _EVIDENCE = {
 
 
 def sizes_of(catalog: Catalog) -> Sizes:
-    return {"items": len(catalog), "rated": catalog.rated, "features": len(catalog.facts), "two": 2}
+    sizes = {"items": len(catalog), "rated": catalog.rated, "features": len(catalog.facts), "two": 2}
+    return sizes | ({"dimensions": len(catalog.vectors.center)} if catalog.vectors else {})
+
+
+def _vectors_tree(vectors: ItemVectors) -> Tree:
+    return fields_of(vectors, _VECTORS, are_telling=int(vectors.are_telling)) | {
+        "items": ids_tree(vectors.items)
+    }
+
+
+def _vectors_from(tree: Tree | None) -> ItemVectors | None:
+    if tree is None:
+        return None
+    items = ids_from(tree["items"])
+    own = decode(tree, _VECTORS, {"items": len(items)})
+    ensure(own["units"].size and np.abs(own["units"]).max() <= 1.001, "its vectors are amiss")
+    return ItemVectors(items, own["units"], own["center"], bool(own["are_telling"]), own["verdict"])
 
 
 def _facts_tree(facts: Facts) -> Tree:
@@ -76,6 +101,7 @@ def written(catalog: Catalog, known: People | None, evidence: Evidence) -> Tree:
         },
         "calendar": catalog.calendar and fields_of(catalog.calendar, _CALENDAR),
         "facts": _facts_tree(catalog.facts),
+        **({"vectors": _vectors_tree(catalog.vectors)} if catalog.vectors else {}),
         **people.written(catalog.kinds, known),
         "evidence": fields_of(evidence, _EVIDENCE, by_order=int(evidence.by_order)),
     }
@@ -98,6 +124,7 @@ def read_catalog(tree: Tree) -> Catalog:
     ensure(not calendar or type(calendar.kind) is int, "its calendar is impossible")
     timed = tree["users"] is not None and tree["users"].get("times") is not None
     own = {"titles": None, "like_from": None, "one_per_title": False} | own
+    own["vectors"] = _vectors_from(tree.get("vectors"))
     return Catalog(items, facts=facts, calendar=calendar or None, kinds=kinds, timed=timed, **own)
 
 

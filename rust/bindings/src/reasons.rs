@@ -48,6 +48,7 @@ const KINDS: &[(Kind, &str)] = &[
     (Kind::Selling, "selling"),
     (Kind::Neighbors, "neighbors"),
     (Kind::Concept, "concept"),
+    (Kind::Trait, "trait"),
     (Kind::Rule, "rule"),
 ];
 /// The kinds of theme that a caller may bring. They need no more than their own fields to be told.

@@ -5,6 +5,7 @@ commits. So whoever has seen a position can see all that lies before it, and one
 """
 
 import hashlib
+import json
 import os
 import sqlite3
 import time
@@ -60,6 +61,7 @@ class Item(NamedTuple):
     title: str | None = None
     facts: Mapping[str, Any] | None = None
     available: bool | None = None
+    vector: Sequence[float] | None = None
 
 
 _EVENT = [EVENTS.c[name] for name in Event._fields]
@@ -76,6 +78,7 @@ _USERS = 'SELECT "user" FROM whyrec_events WHERE position > :after LIMIT :most'
 _FORGOTTEN = "SELECT digest, position FROM whyrec_forgotten WHERE position > :after"
 _MERGES = "SELECT visitor, account FROM whyrec_merges WHERE position > :after"
 _ANY_ITEM = "SELECT 1 FROM whyrec_items WHERE position > :after LIMIT 1"
+_ATTRIBUTES_OF = 'SELECT CAST(attributes AS TEXT) FROM whyrec_people WHERE "user" = :user'
 _MERGES_OF = """SELECT visitor, account FROM whyrec_merges
     WHERE account = COALESCE((SELECT account FROM whyrec_merges WHERE visitor = :user), :user)"""
 _OF_USER = """SELECT "user", item, "timestamp", basket, quantity, event, rating FROM whyrec_events
@@ -340,6 +343,17 @@ class Store:
         query = sa.select(PEOPLE.c.user, PEOPLE.c.attributes).where(PEOPLE.c.position > after)
         return dict(self.rows(query)) if self._has_people else {}
 
+    def attributes_of(self, user: str) -> dict[str, Any]:
+        rows = self.quickly(_ATTRIBUTES_OF, user=user) if self._has_people else []
+        return json.loads(rows[0][0]) if rows else {}
+
+    def contexts(self) -> Sequence[Any]:
+        """Return the events that have a user and a context, with that."""
+        query = sa.select(*_EVENT, EVENTS.c.context).where(
+            EVENTS.c.context.is_not(None), EVENTS.c.user.is_not(None)
+        )
+        return self.rows(query.order_by(EVENTS.c.position)) if self._has_people else []
+
     def sample_items(self, most: int, latest: bool) -> set[str]:
         """The items of the first events, or of the latest."""
         order = EVENTS.c.position.desc() if latest else EVENTS.c.position
@@ -348,7 +362,8 @@ class Store:
     def items(self, after: int = 0) -> list[Item]:
         if not self.quickly(_ANY_ITEM, after=after):
             return []
-        return sorted(map(Item._make, self.rows(_ITEMS, after=after)), key=lambda each: each.item)
+        query = _ITEMS if self._has_people else _ITEMS.with_only_columns(*_ITEMS.selected_columns[:-1])
+        return sorted((Item(*row) for row in self.rows(query, after=after)), key=lambda each: each.item)
 
     def forgotten(self, after: int = 0) -> dict[str, int]:
         """Positions by digest."""

@@ -61,6 +61,7 @@ ITEMS = sa.Table(
     sa.Column("title", sa.Text),
     sa.Column("facts", sa.JSON(none_as_null=True)),
     sa.Column("available", sa.Boolean),
+    sa.Column("vector", sa.JSON(none_as_null=True)),
 )
 FORGOTTEN = sa.Table(
     "whyrec_forgotten",
@@ -183,11 +184,12 @@ def _key_the_state(connection: sa.Connection) -> None:
 
 
 def _to_schema_2(connection: sa.Connection) -> None:
-    """Events get a list, a price and a context, and people and lists get tables."""
+    """Events get a list, a price and a context, items a vector, and people and lists get tables."""
     _key_the_state(connection)
     for column in ("list TEXT", "price DOUBLE PRECISION", "context JSON"):
         own = column.removesuffix(" PRECISION") if connection.dialect.name == "sqlite" else column
         connection.exec_driver_sql(f"ALTER TABLE whyrec_events ADD {own}")
+    connection.exec_driver_sql("ALTER TABLE whyrec_items ADD vector JSON")
     for index in EVENTS.indexes:
         index.create(connection, checkfirst=True)
     _TABLES.create_all(connection)

@@ -97,7 +97,7 @@ def _resolved(table: Table, given: Plan) -> Plan:
         roles=roles,
         skip={table.pick(name): values for name, values in given.skip.items()},
         ignore=tuple(name for column in given.ignore if (name := named(column, table.names))),
-        context=tuple(map(table.pick, given.context)),
+        context=table.pick_context(given.context),
     )
 
 

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from whyrec.data.tables.columns import Column, Role, folded, is_known
 from whyrec.domain.ids import id_keys
+from whyrec.domain.traits import HOUR, WEEKDAY
 from whyrec.errors import InputError, check_choice, counted, did_you_mean, spelled, warn
 
 Part = TypeVar("Part", pd.DataFrame, pd.Series)
@@ -101,6 +102,11 @@ class Table:
             f"{self.name} has no column {shown(column)}.{did_you_mean(str(column), self.names)} "
             f"Give one of {listed(self.names, 60)}, or a number from 1 to {len(self.names)}."
         )
+
+    def pick_context(self, columns: Sequence[Column]) -> tuple[str, ...]:
+        """The hour and the weekday need no column, as they come from the time."""
+        own = [each for each in columns if each not in (HOUR, WEEKDAY) or named(each, self.names)]
+        return tuple(dict.fromkeys(map(self.pick, own)))
 
     def ids(
         self, name: str, role: str, as_text: bool = False, gaps: bool = False

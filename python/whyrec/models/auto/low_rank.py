@@ -110,6 +110,9 @@ class EmbeddingMethod(ItemToItemMethod, of=Embedding):
             "basis": embed(data.histories, weigh, self.settings.members, self.settings.seed, self.threads)
         }
 
+    def embedding(self, learned: Learned) -> np.ndarray | None:
+        return learned["basis"]
+
     def build(self, learned: Learned, catalog: Catalog, others: Histories | None = None) -> Scorer:
         scales = _appeals(catalog, learned["basis"], self.settings.appeal)
         return self.linear(Factors(learned["basis"], learned["basis"] * scales), catalog)

@@ -24,7 +24,8 @@ from whyrec.models.auto.selection import Selection, Selector, untuned
 from whyrec.models.auto.terms import Term, common_kinds, scoped, scopes_of
 from whyrec.models.auto.validation import FEWEST_CASES, Fold, cut_folds, has_enough
 from whyrec.models.auto.weights import fit_scale, length_range
-from whyrec.models.fitting.lifecycle import assemble
+from whyrec.models.fitting import lifecycle
+from whyrec.models.fitting.inputs import Further
 from whyrec.models.fitting.method import Learned, method_of
 from whyrec.models.fitting.settings import setting
 from whyrec.models.fitting.training import Training
@@ -69,16 +70,30 @@ class Auto(WithFacts):
     seed: int = setting(0, least=0, most=2**64 - 1)
 
     def fit(
-        self: Self, ratings: Any, facts: Any = None, *, titles: Any = None, validation: Any = None
+        self: Self,
+        ratings: Any,
+        facts: Any = None,
+        *,
+        titles: Any = None,
+        users: Any = None,
+        context: Any = None,
+        vectors: Any = None,
+        validation: Any = None,
     ) -> Self:
         """As for every model. `validation`, a table of ratings, is tuned on in place of folds, and never fitted on."""
         method = method_of(self)
-        data, known = method.reader.read(ratings, facts, titles)
-        held_out = None if validation is None else _held_out(as_interactions(validation), known, data.catalog)
-        if held_out is not None and data.catalog.families is not None:
-            held_out = pool(held_out, data.catalog.families).histories
-        data = data.pooled()
-        return attach(self, assemble(method, data, known, method.learn(data, held_out)))
+
+        def learn(data: Training, known: People) -> Learned:
+            if validation is None:
+                return method.learn(data)
+            held_out, families = (
+                _held_out(as_interactions(validation), known, data.catalog),
+                data.catalog.families,
+            )
+            return method.learn(data, held_out if families is None else pool(held_out, families).histories)
+
+        further = Further(users, context, vectors)
+        return attach(self, lifecycle.fit(method, ratings, facts, titles, further, learn))
 
 
 class AutoMethod(WithFactsMethod, of=Auto):

@@ -24,12 +24,13 @@ from whyrec.explain.explanation import Explanation
 from whyrec.explain.narrator import Narrator, Narrators
 from whyrec.explain.shelves import shelved
 from whyrec.features.tfidf import Vocabulary
-from whyrec.models.fitting import new_items
 from whyrec.models.fitting.feature_space import FeatureSpace
 from whyrec.models.fitting.item_lists import AsInEarlierFiles, ByLikeness, list_about
 from whyrec.models.fitting.likeness import Likeness
 from whyrec.models.fitting.method import Learned, Method
+from whyrec.models.fitting.new_items import scoring as new_items
 from whyrec.models.fitting.reasons import Reasons
+from whyrec.models.fitting.traits.stage import FittedTraits
 from whyrec.ranking.query import Query
 from whyrec.ranking.ranked import Ranked
 from whyrec.ranking.ranker import Chosen, Ranker, without
@@ -47,6 +48,14 @@ def _raw_likeness(catalog: Catalog, evidence: Lazy[Evidence]) -> kernels.Raw:
 
 
 def _likeness(catalog: Catalog, evidence: Lazy[Evidence]) -> sparse.csr_array:
+    """An encoder's vectors count as much as all else."""
+    own = _likeness_without_vectors(catalog, evidence)
+    if not (catalog.vectors and catalog.vectors.are_telling):
+        return own
+    return kernels.unit_rows(sparse.hstack([own, sparse.csr_array(catalog.unit_vectors)], "csr"))
+
+
+def _likeness_without_vectors(catalog: Catalog, evidence: Lazy[Evidence]) -> sparse.csr_array:
     """By facts and words, or else by what was chosen with each item."""
     if len(vocabulary := Vocabulary.fit(catalog.facts, len(catalog), min_items=2, most_features=0)):
         return vocabulary.vectors(catalog.facts)
@@ -87,6 +96,9 @@ class Fitted:
     new_items: Learned | None = None  # It scores added items, where the method itself can't.
     stored: tuple[str, int] | None = None  # It names an event store, and how far into it the fit read.
     plan: dict[str, Any] | None = None  # It says how the data was read: see `reading.py`.
+    # What `new_items` needs that is the same for any items. It is learned by the time that a file is written.
+    new_item_choices: Lazy[Learned] | None = None
+    traits: FittedTraits = field(default_factory=FittedTraits)
     # These two are what an event store says now. A model file has neither.
     stock: Stock | None = None
     forgotten: Callable[[Ids], np.ndarray] | None = None  # It marks the users for whom no list is written.
@@ -104,13 +116,15 @@ class Fitted:
         shared = self.shared
         if not (shared and shared.catalog is catalog and shared.evidence is self.evidence):
             vars(self).update(shared=_Shared(catalog, self.evidence))
-        added = new_items.shares(self.new_items, catalog, scorer, method.threads) if self.new_items else []
+        added = (
+            new_items.components(self.new_items, catalog, scorer, method.threads) if self.new_items else []
+        )
         blend = Blend.of(scorer, *added, threads=method.threads)
         likeness = Lazy[kernels.Raw](partial(_raw_likeness, catalog, self.evidence))
-        stock, whole = self.stock or Stock(catalog), RequestScorer(blend, catalog.popularity)
-        vars(self).update(
-            scorer=scorer, ranker=Ranker(whole, catalog, stock, self.known, min_rating, likeness)
-        )
+        stock, traits = self.stock or Stock(catalog), self.traits
+        whole = RequestScorer(blend, catalog.popularity, *traits.lifts_for(catalog, method.settings.cite))
+        ranker = Ranker(whole, catalog, stock, self.known, min_rating, likeness, traits.used_attributes)
+        vars(self).update(scorer=scorer, ranker=ranker)
 
     def stocked(self, stock: Stock) -> "Fitted":
         """With these items available, and these facts for its rules. Nothing is built again."""
@@ -118,13 +132,25 @@ class Fitted:
         vars(fitted).update(stock=stock, ranker=replace(self.ranker, stock=stock))
         return fitted
 
+    def with_choices(self, choices: Lazy[Learned]) -> "Fitted":
+        fitted = copy.copy(self)
+        vars(fitted).update(new_item_choices=choices)
+        return fitted
+
     @property
     def can_add_items(self) -> bool:
-        return self.method.uses_facts and bool(self.catalog.facts.learnable.any())
+        has_vectors = self.catalog.vectors is not None and self.catalog.vectors.are_telling
+        return has_vectors or (self.method.uses_facts and bool(self.catalog.facts.learnable.any()))
 
     @property
     def feature_space(self) -> FeatureSpace:
         return self.method.feature_space(self.learned, self.catalog)
+
+    def __getstate__(self) -> dict[str, Any]:
+        choices = self.new_item_choices  # A pickle doesn't wait for them, as they can be made again.
+        return vars(self) | {
+            "new_item_choices": choices if choices and choices.is_known else None,
+        }
 
     def position_in(self, store: str) -> int:
         """Up to here, the events of the store with this name are in the model."""
@@ -156,7 +182,10 @@ class Fitted:
         return self.ranker.ranked(chosen, self._reasons(wording).columns(chosen) if request.explain else {})
 
     def one_person(self, query: Query) -> Request:
-        if (query.user is None and query.history is None) or not is_single(query.user):
+        is_named = any(
+            each is not None for each in (query.user, query.history, query.attributes, query.context)
+        )
+        if not is_named or not is_single(query.user):
             raise InputError("Name one person, by user= or history=.")
         if (request := self.ranker.resolve(query)).size != 1:
             raise InputError(f"The history has {request.size:,} users. Give the rows of one.")

@@ -12,7 +12,7 @@ from whyrec.data import as_titles, check_shared_items
 from whyrec.data.catalog import Hints
 from whyrec.data.event_table import first_activity, warn_of_unknown_kinds
 from whyrec.data.events import as_reported
-from whyrec.data.facts import facts_and_titles
+from whyrec.data.facts import combine, facts_and_titles
 from whyrec.data.likes import chosen_like
 from whyrec.data.matching import worded_like
 from whyrec.data.products import fees_among
@@ -157,22 +157,30 @@ class InputReader:
         """With the lines that its titles show, and with its noun and verb."""
         return declarations.worded(declarations.lined(catalog, self.select), self.settings)
 
-    def extended(self, old: Catalog, facts: Any, titles: Any) -> Catalog:
-        """With the items of `facts` that it lacks."""
+    def extended(self, old: Catalog, facts: Any, titles: Any, encoded: Ids | None = None) -> Catalog:
+        """With the items of `facts` that it lacks, and with the `encoded` ones, which may have only a vector."""
         known = old.facts.objects_by_predicate()
         if old.facts.found_lines:
             known.pop(LINE, None)
-        table, named = facts_and_titles(facts, Hints(predicates=known))
+        table, named = (
+            (combine([]), {}) if facts is None else facts_and_titles(facts, Hints(predicates=known))
+        )
         new = old.items.numbers((table := self.kept(table))["item"]) < 0
         if not new.all():
             warn(f"Skipped {counted(table['item'][~new].nunique(), 'item')} that the model already has.")
         items = old.items.extended(Ids.of(table["item"][new])[0]) if new.any() else old.items
+        if encoded and old.vectors:
+            has_vector = old.vectors.items.numbers(encoded.values) >= 0
+            items = items.including(Ids(encoded.values[has_vector & ~self._left_out(encoded.values)]))
         catalog = replace(old, items=items).stating(
             self.selected(worded_like(table[new], known), old.facts, strict=False)
         )
         catalog = catalog.titled(named or None if titles is None else as_titles(titles))
         catalog = declarations.in_known_lines(catalog, len(old))
-        if len(strangers := catalog.strangers(len(old))):
+        strangers = catalog.strangers(len(old))
+        if catalog.vectors and catalog.vectors.are_telling:
+            strangers = strangers[~catalog.unit_vectors[strangers].any(axis=1)]
+        if len(strangers):
             warn(
                 f"No fact links {counted(len(strangers), 'new item')} to a rated one, so nothing speaks for "
                 f"{catalog.list_titles(strangers)}."

@@ -77,7 +77,14 @@ class Likeness:
             )
         elif catalog.titles and catalog.noun == "product":
             sources.append(_Cosine.of(_words_of_titles(catalog.titles), 1))
+        if catalog.vectors and catalog.vectors.are_telling:
+            sources.append(self._by_vectors)
         return sources
+
+    def _by_vectors(self, item: int) -> np.ndarray:
+        """Half of all items have some cosine above 0, so its cube keeps only those that are near."""
+        units = self.catalog.unit_vectors
+        return np.einsum("ij,j->i", units, units[item]).clip(0).astype(np.float64) ** 3
 
     def by_content(self, item: int) -> np.ndarray:
         return sum((source(item) for source in self._by_content), np.zeros(len(self.catalog)))

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, ClassVar
 
+import numpy as np
 import pandas as pd
 
 from whyrec.domain.catalog import Catalog
@@ -69,9 +70,19 @@ class Method:
         """Learn from new data, with the choices that are in `learned`."""
         return self.learn(data)
 
+    @property
+    def grows(self) -> bool:
+        """Whether it scores added items itself."""
+        return False
+
     def grow(self, learned: Learned, catalog: Catalog) -> Learned:
-        """Adapt to a catalog with added items. Those that the scorer then lacks are scored by their facts."""
+        """Adapt to a catalog with added items. Unless it `grows`, those are scored by their likeness to rated ones."""
         return learned
+
+    def embedding(self, learned: Learned) -> np.ndarray | None:
+        """Return the rated items' vectors from `features.embedding`, if it has any. New items are placed in it."""
+        found = (method_of(model).embedding(own) for model, own in learned.get("parts", ()))
+        return next((each for each in found if each is not None), None)
 
     def feature_space(self, learned: Learned, catalog: Catalog) -> FeatureSpace:
         return FeatureSpace(catalog)

@@ -10,16 +10,19 @@ from whyrec.errors import InputError, check_number
 from whyrec.explain.evidence import Evidence
 from whyrec.features import NOISE
 from whyrec.files import PathLike
-from whyrec.models.fitting import new_items
 from whyrec.models.fitting.evidence import count_for_format_1
 from whyrec.models.fitting.fitted import Fitted
 from whyrec.models.fitting.method import Learned, method_of
+from whyrec.models.fitting.new_items import scoring as new_items
 from whyrec.models.fitting.settings import settings_of
 from whyrec.models.fitting.training import Training
+from whyrec.models.fitting.traits import saving as saving_traits
 from whyrec.store import archive, people, sections
 from whyrec.store.schema import decode, encode, ensure
 
 MODELS: dict[str, Any] = {}
+
+_LARGE = 20_000  # pairs of a user and an item
 
 
 class _UnknownError(Exception):
@@ -72,13 +75,28 @@ def save(fitted: Fitted, path: PathLike, histories: bool) -> None:
     if MODELS.get(name := type(model).__name__) is not type(model):
         raise InputError(f"Another class is named {name}, and the file would load as that one. Rename yours.")
     shared = sections.written(fitted.catalog, fitted.known if histories else None, fitted.evidence())
-    added = fitted.new_items and encode(fitted.new_items, new_items.FIELDS)
+    shared |= saving_traits.written(fitted.traits, histories) | _of_new_items(fitted)
     archive.write(
-        path,
-        _tree(model, fitted.learned)
-        | shared
-        | {"newcomers": added, "stored": fitted.stored, "plan": fitted.plan},
+        path, _tree(model, fitted.learned) | shared | {"stored": fitted.stored, "plan": fitted.plan}
     )
+
+
+def _of_new_items(fitted: Fitted) -> dict[str, Any]:
+    """With the choices in its file, a server has nothing to train. A small model makes them in a blink."""
+    if fitted.new_items:
+        return {"newcomers": encode(fitted.new_items, new_items.FIELDS)}
+    choices, is_large = fitted.new_item_choices, fitted.catalog.counts.sum() >= _LARGE
+    if choices is None or fitted.method.grows or not (is_large or choices.is_known):
+        return {"newcomers": None}
+    return {"newcomers": None, "new_item_choices": encode(choices(), new_items.CHOICES)}
+
+
+def _new_item_choices(tree: dict[str, Any], catalog: Catalog) -> Lazy[Learned] | None:
+    if not (own := tree.get("new_item_choices")):
+        return None
+    choices = decode(own, new_items.CHOICES, sections.sizes_of(catalog))
+    new_items.check_choices(choices, catalog)
+    return Lazy(choices)
 
 
 def load(path: PathLike, threads: int | None, mapped: bool | None) -> Fitted:
@@ -107,7 +125,18 @@ def _whole_model(tree: dict[str, Any], threads: int | None) -> Fitted:
     ensure(sound or not stored, "its place in the event store is impossible")
     ensure(type(plan := tree.get("plan")) in (dict, type(None)), "its plan for reading is impossible")
     evidence = Lazy(evidence or Evidence.none(catalog))
-    fitted = Fitted(method_of(model), catalog, known, learned, evidence, added or None, stored or None, plan)
+    fitted = Fitted(
+        method_of(model),
+        catalog,
+        known,
+        learned,
+        evidence,
+        added or None,
+        stored or None,
+        plan,
+        _new_item_choices(tree, catalog),
+        saving_traits.read(tree, catalog.rated),
+    )
     ensure(fitted.scorer.width in (catalog.rated, len(catalog)), "its weights have the wrong size")
     ensure(fitted.ranker.scorer.blend.width == len(catalog), "it lacks its new items")
     return fitted

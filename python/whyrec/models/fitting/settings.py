@@ -26,6 +26,7 @@ class Settings:
         leave_out: Items to fit without, such as postage.
         family: The catalog's column that the sizes and colors of one product share, such as "handle".
         private: Columns of the catalog that filters may use, and that no reason, heading or customer's answer shows.
+        cite: Columns of the users' table that reasons may name although they are personal, such as "age".
         noun: What reasons call an item: "game", or "person/people". By default it follows from the catalog.
         verb: What people did, such as "played", where the rows are neither ratings nor events of a named kind.
         threads: Every core by default.
@@ -36,6 +37,7 @@ class Settings:
     leave_out: tuple[str, ...] = ()
     family: str | None = None
     private: tuple[str, ...] = ()
+    cite: tuple[str, ...] = ()
     noun: str | None = None
     verb: str | None = None
     threads: int | None = setting(None, least=1, most=1024)

@@ -2,18 +2,23 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from whyrec.data.database.event_store import Item, Store
 from whyrec.data.database.stored import Forgotten, Joined, facts_of, joined, stored_activity
+from whyrec.data.database.stored_traits import attributes_with_store, context_with_store
 from whyrec.data.dataset import Dataset
+from whyrec.data.traits import statements_of
 from whyrec.domain.catalog import Catalog
 from whyrec.domain.kinds import DEFAULT_KINDS, KindChanges
 from whyrec.errors import LARGEST, InputError, log
 from whyrec.models.fitting import lifecycle
 from whyrec.models.fitting.fitted import Fitted
 from whyrec.models.fitting.input_reader import activity_to_fit
+from whyrec.models.fitting.inputs import Further
+from whyrec.models.fitting.traits.stage import FittedTraits
 from whyrec.ranking.stock import Stock
 
 
@@ -47,15 +52,37 @@ def with_store(
     return joined(own, given, store, after=old.position_in(store.name))
 
 
+def further_with_store(
+    further: Further, ratings: Any, store: Store, old: Fitted | None
+) -> tuple[Any, Further]:
+    """Return the ratings without their context, and the rest of a fit's input with what the store has of it."""
+    traits, context = old.traits if old else FittedTraits(), None
+    if len(ratings):
+        ratings, context = further.split(ratings, traits.context_columns)
+    context = context_with_store(context, store, old.catalog.kinds if old else DEFAULT_KINDS)
+    if (given := further.statements()) is None and old and traits.attributes:
+        own = traits.attributes
+        users = attributes_with_store(own.table(), store, old.position_in(store.name), own.traits)
+    else:
+        users = attributes_with_store(statements_of({}) if given is None else given, store)
+    posted = {each.item: each.vector for each in store.items() if each.vector}
+    has_any = len(users) or traits.attributes
+    return ratings, Further(users if has_any else None, context, further.vectors, posted, given is not None)
+
+
 def with_items(fitted: Fitted, items: Collection[Item]) -> Fitted:
     """With those of the stored items that it lacks and can judge."""
     catalog = fitted.catalog
     new = sorted((each for each in items if catalog.items.number(each.item) < 0), key=lambda each: each.item)
-    if not (
-        new and fitted.can_add_items and len(facts := facts_of(new, catalog.facts.objects_by_predicate()))
-    ):
+    if not (new and fitted.can_add_items):
         return fitted
-    return lifecycle.add_items(fitted, facts, {each.item: each.title for each in new if each.title} or None)
+    facts = facts_of(new, catalog.facts.objects_by_predicate())
+    width = len(catalog.vectors.center) if catalog.vectors else 0
+    vectors = {each.item: each.vector for each in new if each.vector and len(each.vector) == width}
+    if not (len(facts) or vectors):
+        return fitted
+    titles = {each.item: each.title for each in new if each.title}
+    return lifecycle.add_items(fitted, facts if len(facts) else None, titles or None, vectors or None)
 
 
 def restocked(fitted: Fitted, items: Collection[Item], described: Collection[Item]) -> Fitted:
@@ -82,6 +109,13 @@ def _described(catalog: Catalog, items: Collection[Item]) -> Catalog:
     return catalog
 
 
+def _caught_up_traits(traits: FittedTraits, store: Store, after: int) -> FittedTraits:
+    if traits.by_attributes is None:
+        return traits
+    held = traits.attributes.table() if traits.attributes else statements_of({})
+    return replace(traits, attributes=None).describing(attributes_with_store(held, store, after))
+
+
 def caught_up(fitted: Fitted, store: Store, users: Collection[str] | None = None) -> Fitted:
     """As a server would have it now. Only the events of `users` are read, if those are named."""
     after, items = fitted.position_in(store.name), store.items()
@@ -103,5 +137,6 @@ def caught_up(fitted: Fitted, store: Store, users: Collection[str] | None = None
         if user is not None and forgotten.digests
     }
     forgotten = replace(forgotten, digests=forgotten.digests - returned)
-    fitted = replace(fitted, known=known, forgotten=forgotten if forgotten.digests else None)
+    traits = _caught_up_traits(fitted.traits, store, after)
+    fitted = replace(fitted, known=known, traits=traits, forgotten=forgotten if forgotten.digests else None)
     return restocked(fitted, items, [each for each in items if each.facts or each.title])

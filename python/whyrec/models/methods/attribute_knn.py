@@ -54,3 +54,7 @@ class AttributeKNNMethod(ItemToItemMethod, WithFeaturesMethod, of=AttributeKNN):
         return (
             scorer.tilted((catalog.counts + 1.0) ** self.settings.appeal) if self.settings.appeal else scorer
         )
+
+    @property
+    def grows(self) -> bool:
+        return True

@@ -75,3 +75,7 @@ class KaHFMMethod(BPRMethod, WithFeaturesMethod, of=KaHFM):
             added = self.neighbor_weights(learned["vectors"], old, catalog.rated)
             learned["weights"] = sparse.hstack([learned["weights"], added], format="csr")
         return learned
+
+    @property
+    def grows(self) -> bool:
+        return self.settings.scoring == "neighbors"

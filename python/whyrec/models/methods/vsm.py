@@ -26,3 +26,7 @@ class VSMMethod(WithFeaturesMethod, of=VSM):
 
     def build(self, learned: Learned, catalog: Catalog, others: Histories | None = None) -> Scorer:
         return Cosine(self.vocabulary(learned), learned["tfidf_vectors"], self.threads)
+
+    @property
+    def grows(self) -> bool:
+        return True

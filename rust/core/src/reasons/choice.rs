@@ -132,7 +132,9 @@ pub fn options(
             (Kind::Popular | Kind::Selling, _) => {
                 options.push((POPULAR * theme.share, theme.clone()))
             }
-            (Kind::Neighbors | Kind::Concept, _) => options.push((theme.share, theme.clone())),
+            (Kind::Neighbors | Kind::Concept | Kind::Trait, _) => {
+                options.push((theme.share, theme.clone()))
+            }
             (Kind::Rule, Some(_)) => options.push((FACT * theme.share, theme.clone())),
             _ => {}
         }

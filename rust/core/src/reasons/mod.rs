@@ -97,6 +97,8 @@ pub enum Kind {
     Selling,
     Neighbors,
     Concept,
+    /// People with one of the person's attributes, or in their context, choose it more. The caller has the sentence.
+    Trait,
     /// A rule moved the candidate up. With a fact, it was the person who asked for more of that.
     Rule,
 }
@@ -109,7 +111,7 @@ pub struct Theme {
     /// Places in the history, the largest amount first.
     pub places: Vec<usize>,
     pub counts: Vec<u32>,
-    /// A fact's number, or the caller's own for a concept.
+    /// A fact's number, or the caller's own for a concept or a trait.
     pub fact: Option<i32>,
 }
 

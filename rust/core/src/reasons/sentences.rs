@@ -224,6 +224,7 @@ impl Sentence<'_> {
             Kind::Selling => Key::Selling,
             Kind::Neighbors => Key::Neighbors,
             Kind::Concept => Key::Concept,
+            Kind::Trait => Key::None,
             Kind::Rule if self.words.phrase(theme.fact).is_some() => Key::Asked,
             Kind::Rule => Key::Featured,
         }

@@ -1,0 +1,194 @@
+"""Tables of people and columns of context, as traits."""
+
+import re
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from whyrec import kernels
+from whyrec.data.plans.names import Fit, fit_of
+from whyrec.data.tables import cells
+from whyrec.data.tables.columns import bare, folded
+from whyrec.data.tables.formats import table_from
+from whyrec.data.tables.table import Table, named
+from whyrec.domain.ids import Ids, id_key
+from whyrec.domain.traits import FEWEST_PEOPLE, Attributes, Traits
+
+_FEW_NUMBERS = 12  # So few different numbers stand for themselves, and more for their ranges.
+_CODES = re.compile(r"(id|code|zip|type|group|segment|cluster|occupation|region|store)s?$")
+_STATEMENT = ["user", "attribute", "value"]
+
+
+def key_of_people(table: Table) -> str:
+    """The column of ids in a table with a row for each person."""
+    fits = {
+        name: fit for name in table.names if (fit := fit_of("user", name)) is not None and fit <= Fit.LIKELY
+    }
+    return min(fits, key=lambda name: fits[name], default=None) or named("id", table.names) or table.names[0]
+
+
+def statements_in(source: Any, name: str = "The users") -> pd.DataFrame:
+    """A table with a row for each person, as rows of user, attribute and value. A cell may hold a list."""
+    if isinstance(source, Mapping) and all(isinstance(each, Mapping) for each in source.values()):
+        return statements_of(source)
+    table = table_from(source, name, "utf-8")
+    key = key_of_people(table)
+    users = table.ids(key, "user", as_text=True)[0].to_numpy(object)
+    if table.names == _STATEMENT:
+        values = cells.members(table.frame["value"], False, False)[0]
+        return _statements(users[values.index], table.frame["attribute"].to_numpy()[values.index], values)
+    columns = {
+        bare(each): cells.members(table.frame[each], each.endswith(":token_seq"), False)[0]
+        for each in table.names
+        if each != key
+    }
+    return joined([_statements(users[values.index], each, values) for each, values in columns.items()])
+
+
+def statements_of(people: Mapping[Any, Mapping[str, Any]]) -> pd.DataFrame:
+    """Return those of each person's mapping. None gives a row with an empty value, which can replace others."""
+    rows = [
+        (id_key(user), str(name), text)
+        for user, attributes in people.items()
+        for name, value in attributes.items()
+        for text in texts_in(value) or [""]
+    ]
+    return pd.DataFrame(rows, columns=_STATEMENT, dtype=object)
+
+
+def texts_in(value: Any) -> list[str]:
+    if isinstance(value, list | tuple | set | frozenset | np.ndarray):
+        return [text for each in value for text in texts_in(each)]
+    text = "" if pd.isna(value) is True else id_key(value).strip()
+    return [text] if text else []
+
+
+def _statements(users: np.ndarray, attributes: Any, values: pd.Series) -> pd.DataFrame:
+    return pd.DataFrame({"user": users, "attribute": attributes, "value": values.to_numpy()}, dtype=object)
+
+
+def joined(statements: list[pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat(statements, ignore_index=True) if statements else statements_of({})
+
+
+def overlaid(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
+    """A new statement replaces that person's old ones of its attribute, whose spelling it takes."""
+    spellings = {folded(name): name for name in [*new["attribute"].unique(), *old["attribute"].unique()]}
+    new = new.assign(attribute=[spellings[folded(name)] for name in new["attribute"]])
+    old_keys, new_keys = (pd.MultiIndex.from_frame(each[["user", "attribute"]]) for each in (old, new))
+    return joined([old[~old_keys.isin(new_keys)], new])
+
+
+def attributes_of(statements: pd.DataFrame) -> Attributes:
+    """Dates and numbers become ranges, as in a catalog."""
+    statements = statements[statements["value"] != ""].reset_index(drop=True)
+    users, rows = Ids.of(statements["user"])
+    columns = {
+        str(name): _ranged(own["value"], str(name))
+        for name, own in statements.groupby("attribute", sort=True)
+    }
+    traits, numbers = traits_of({name: (rows[each.index], each) for name, each in columns.items()})
+    cell_rows = np.concatenate([rows[each.index] for each in columns.values()] or [rows])
+    return _described(users, traits, cell_rows, np.concatenate(numbers or [rows]))
+
+
+def restated(old: Attributes | None, traits: Traits, statements: pd.DataFrame) -> Attributes:
+    """With these statements in the place of the same people's old ones of the same attributes."""
+    statements = statements if old is None else overlaid(old.table(), statements)
+    statements = in_words_of(traits, statements)
+    users, rows = Ids.of(statements["user"])
+    pairs = pd.MultiIndex.from_arrays([[traits.names[each] for each in traits.columns], traits.values])
+    numbers = pairs.get_indexer(pd.MultiIndex.from_frame(statements[["attribute", "value"]]))
+    return _described(users, traits, rows, numbers)
+
+
+def in_words_of(traits: Traits, statements: pd.DataFrame) -> pd.DataFrame:
+    """With each attribute and value that these traits have spelled as they are, and a number as its range."""
+
+    def spelled(name: str, value: str) -> list[tuple[str, str]]:
+        if (column := column_named(traits, name)) is None:
+            return [(name, value)]
+        values = [traits.values[each] for each in traits_named(traits, column, [value])]
+        return [(traits.names[column], each) for each in values or [value]]
+
+    pairs = list(zip(statements["attribute"], statements["value"], strict=True))
+    spellings = {pair: spelled(*pair) for pair in set(pairs)}
+    rows = [
+        (user, *each)
+        for user, pair in zip(statements["user"], pairs, strict=True)
+        for each in spellings[pair]
+    ]
+    return pd.DataFrame(rows, columns=_STATEMENT, dtype=object)
+
+
+def _described(users: Ids, traits: Traits, rows: np.ndarray, numbers: np.ndarray) -> Attributes:
+    holds = incidence(rows, numbers, (len(users), len(traits)))
+    described = np.flatnonzero(np.diff(holds.indptr))
+    return Attributes(Ids(users.values[described]), traits, kernels.pattern(holds[described]))
+
+
+def _ranged(values: pd.Series, name: str) -> pd.Series:
+    if values.nunique() <= _FEW_NUMBERS or _CODES.search(folded(name)):
+        return values
+    ranges = cells.ranges(values, folded(name), None)
+    return values if ranges is None else ranges
+
+
+def traits_of(columns: Mapping[str, tuple[np.ndarray, pd.Series]]) -> tuple[Traits, list[np.ndarray]]:
+    """From each column's people and values: the traits that enough people have, and each row's, or -1."""
+    places: list[int] = []
+    values: list[str] = []
+    people: list[int] = []
+    numbers = []
+    for place, (owners, texts) in enumerate(columns.values()):
+        codes, distinct = pd.factorize(texts, sort=True)
+        merged, spelled = pd.factorize(cells.spelled_alike(pd.Series(distinct, dtype=object)), sort=True)
+        codes = np.append(merged, -1)[codes]
+        sizes = np.diff(incidence(codes, owners, (len(spelled), owners.max(initial=0) + 1)).indptr)
+        kept = (sizes >= FEWEST_PEOPLE) & (spelled != "")
+        numbers.append(np.append(np.where(kept, len(values) + kept.cumsum() - 1, -1), -1)[codes])
+        places += [place] * int(kept.sum())
+        values += spelled[kept].tolist()
+        people += sizes[kept].tolist()
+    return Traits(list(columns), np.array(places, np.int64), values, np.array(people, np.int64)), numbers
+
+
+def incidence(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
+    """Ones in these cells, however often each is named. A cell with a -1 is left out."""
+    real = (rows >= 0) & (columns >= 0)
+    matrix = sparse.csr_array((np.ones(real.sum(), np.float32), (rows[real], columns[real])), shape)
+    matrix.data[:] = 1
+    return matrix
+
+
+def column_named(traits: Traits, name: str) -> int | None:
+    """Letter case and punctuation don't count."""
+    if name in traits.names:
+        return traits.names.index(name)
+    return next((at for at, each in enumerate(traits.names) if folded(each) == folded(name)), None)
+
+
+def traits_named(traits: Traits, column: int, texts: Iterable[str]) -> list[int]:
+    """A value that the fit didn't keep has none. A number or a date finds its range."""
+    known, found = traits.by_column[column], []
+    for text in texts:
+        if (trait := known.get(cells.caseless(text))) is not None:
+            found.append(trait)
+        else:
+            found += [known[each] for each in _readings(text, traits.names[column]) if each in known]
+    return found
+
+
+@lru_cache(2**14)
+def _readings(text: str, name: str) -> tuple[str, ...]:
+    """The members of a list, or else the ranges that the value could have been put in."""
+    if len(members := re.split("[|;,]", text)) > 1:
+        return tuple(cells.caseless(each.strip()) for each in members)
+    if not any(map(str.isdigit, text)):
+        return ()
+    found = cells.readings(pd.Series([text], dtype=object), folded(name))
+    return tuple(dict.fromkeys(cells.caseless(each.iloc[0]) for each in found))

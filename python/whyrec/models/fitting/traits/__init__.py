@@ -1,0 +1,1 @@
+"""Attributes and context: a stage that follows any model's fit, with a validation of its own."""
