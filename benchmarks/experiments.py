@@ -16,7 +16,7 @@ DAYS, RUNS = 60, 1000
 
 
 def spending() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each day and customer: whether they are exposed, and what they have spent since. And their past."""
+    """Tell for each day whether a customer is exposed, and what they have spent since. Also return their past."""
     orders = pd.read_csv(locate("online-retail/orders.csv.xz"), parse_dates=["InvoiceDate"]).dropna(
         subset="CustomerID"
     )
@@ -26,7 +26,7 @@ def spending() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     )
     later, earlier = orders[orders["day"] >= 0], orders[orders["day"] < 0]
     by_day = later.pivot_table("spent", "day", "CustomerID", ["sum", "max"]).reindex(range(DAYS)).fillna(0)
-    since = by_day["sum"].cumsum().clip(lower=0)  # less their returns
+    since = by_day["sum"].cumsum().clip(lower=0)  # Their returns are taken off.
     before = earlier.groupby("CustomerID")["spent"].sum().clip(lower=0).reindex(since.columns, fill_value=0)
     return by_day["max"].cummax().to_numpy() > 0, since.to_numpy(), before.to_numpy()
 
@@ -34,7 +34,8 @@ def spending() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 def run(shares: list[float], lift: float, with_past: bool, data: tuple[np.ndarray, ...]) -> dict[str, float]:
     exposed, y, x = data
     x = x * exposed * with_past
-    terms = np.stack([exposed, y > 0, y, y * y, x, x * x, x * y], dtype=float)  # in the order of `Moments`
+    # They are in the order of `Moments`.
+    terms = np.stack([exposed, y > 0, y, y * y, x, x * x, x * y], dtype=float)
     scale = np.array([1, 1, 1 + lift, (1 + lift) ** 2, 1, 1, 1 + lift])[:, None]
     draw, found = np.random.default_rng(0), []
     for _ in range(RUNS):

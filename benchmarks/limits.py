@@ -25,7 +25,7 @@ PLACEMENT = "[placements.p{}]\nlist = '{}'\ndiversity = 0.5\nboost = {{ 'price >
 
 
 def requests(fitted) -> Iterator[tuple[str, str, dict | list]]:
-    """A name, a route and a body; or for GET, a query. Those that the server refuses are marked so."""
+    """List each request's name, route, and body or query. Those that the server refuses are marked so."""
     catalog, known, facts = fitted.catalog, fitted.known, fitted.catalog.facts
     items = list(catalog.items.keys)
     users = [known.users.keys[row] for row in np.argsort(-known.histories.lengths)[: limits.MOST_N]]

@@ -130,7 +130,7 @@ def main() -> None:
 
         def cpu(address: str, process) -> float:
             found = load(address, process, script, 3, 8)
-            time.sleep(1)  # for its last records, which must not count toward the next
+            time.sleep(1)  # Its last records must not count toward the next.
             return found[2]
 
         rounds = [{key: cpu(*target) for key, target in targets.items()} for _ in range(asked.rounds + 1)][1:]

@@ -23,7 +23,7 @@ EMPTY = "You may like this."
 
 
 def load(name: str) -> tuple[pd.DataFrame, pd.DataFrame, Any]:
-    """The training rows, the facts or the catalog, and the titles if they come apart."""
+    """Return the training rows, the facts or the catalog, and the titles if they come apart."""
     if name == "online-retail":
         rows = pd.read_csv(locate("online-retail/orders.csv.xz"), dtype={"InvoiceNo": str, "CustomerID": str})
         names = rows.dropna(subset="Description").groupby("StockCode", as_index=False)["Description"]
@@ -53,7 +53,7 @@ def load(name: str) -> tuple[pd.DataFrame, pd.DataFrame, Any]:
 
 
 def visited(model: whyrec.Model, count: int, random: np.random.Generator) -> list[Any]:
-    """Items by the root of their popularity, which lies between drawing pages and drawing visits to them."""
+    """Draw items by the root of their popularity, which lies between drawing pages and drawing visits to them."""
     everything = model.recommend(history=[], n=10**6)
     chances = everything["score"].clip(0) ** 0.5
     return random.choice(everything["item"].to_numpy(object), count, p=chances / chances.sum()).tolist()

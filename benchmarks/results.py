@@ -29,11 +29,11 @@ placements = { home = {}, product = {}, cart = {} }
 experiments.worth = { placement = "home", variants = { a = {}, b = {}, c = {} } }
 """
 ITEMS = [str(number) for number in range(10_000, 20_000)]
-CHUNK = 1000  # pages
+CHUNK = 1000  # This many pages are recorded at a time.
 
 
 def fill(store: Store, lineup: Lineup, kinds, lists: int) -> tuple[float, float, int]:
-    """The CPU seconds of recording and of crediting, and the number of events."""
+    """Return the CPU seconds of recording and of crediting, and the number of events."""
     draw, pages, start = random.Random(0), lists // 3, time.time() - 28 * DAY
     shelves = [[ITEMS[int(len(ITEMS) * draw.random() ** 4)] for _ in range(8)] for _ in range(10_000)]
     records, seconds, count = recorder.Recorder(store), [0.0, 0.0], 0

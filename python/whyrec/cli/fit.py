@@ -42,7 +42,7 @@ Renewed = Annotated[
 
 
 def _is_default(context: typer.Context, name: str) -> bool:
-    """Whether the user left this option out, so that a project file may set it."""
+    """Tell whether the user left this option out, so that a project file may set it."""
     return getattr(context.get_parameter_source(name), "name", None) == "DEFAULT"
 
 

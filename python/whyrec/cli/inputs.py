@@ -247,16 +247,16 @@ class Inputs:
         ),
     ] = False
 
-    project: "Project | None" = None  # which is no argument, and fills in what the arguments leave open
+    project: "Project | None" = None  # It is no argument, and fills in what the arguments leave open.
 
     def or_project(self) -> "Inputs":
-        """With ./whyrec.toml, if no data is named."""
+        """Take ./whyrec.toml if no data is named."""
         if self.project or any(each is not None for each in (self.ratings, self.dataset, self.query)):
             return self
         return replace(self, project=project_for(None))
 
     def with_model(self, model: Path | None) -> "tuple[Inputs, Path]":
-        """The model file, which a project may name. The one file on the command line may then be the data."""
+        """Return the model file, which a project may name. The one file on the command line may then be the data."""
         if model is not None and self.ratings is None and is_table(model):
             project = self.project or project_for(None)
             if project is not None:
@@ -265,7 +265,7 @@ class Inputs:
         return replace(self, project=project), model or model_in(project)
 
     def beside(self, model: Path) -> "Inputs":
-        """With the store that `whyrec serve` would use for this model file, if there is one."""
+        """Add the store that `whyrec serve` would use for this model file, if there is one."""
         default = str(store_beside(model)) if store_beside(model).is_file() else None
         named = self.database or os.environ.get("WHYREC_DATABASE") or store_of(self.project)
         return replace(self, database=named or default)
@@ -279,13 +279,13 @@ class Inputs:
         return store if (store := Store(str(self.database), create=False)).name else None
 
     def has_only_a_catalog(self) -> bool:
-        """Whether it is a project's, and neither a file nor the store has an event."""
+        """Tell whether it is a project's, and neither a file nor the store has an event."""
         if not (self.project and self.project.is_new) or self.ratings or self.dataset or self.query:
             return False
         return (store := self.store()) is None or not store.users(after=0, most=1)
 
     def load(self) -> "Dataset":
-        """The data with the store's, as tables."""
+        """Load the data and the store's, as tables."""
         if (store := self._checked_store()) is None:
             return self._read()
         return self._joined(self._read(cancel=False), store, None).dataset()
@@ -293,7 +293,10 @@ class Inputs:
     def load_to_fit(
         self, further: "Further", old: "Fitted | None" = None, declared: "Model | None" = None
     ) -> "tuple[Dataset | Joined, Further, Reading]":
-        """The same, with the returns left for the model to cancel; and how it was read. `old` is for a refit."""
+        """Load the data with its returns left for the model to cancel, and tell how it was read.
+
+        `old` is for a refit.
+        """
         from whyrec.models.fitting.reading import Reading
 
         store, earlier = self._checked_store(), self._earlier(old)
@@ -354,7 +357,7 @@ class Inputs:
         return read_dataset(rows, cancel=cancel, like=like, **options)
 
     def _described(self, options: dict[str, Any]) -> "Dataset":
-        """The facts and titles, without any rows."""
+        """Load the facts and titles, without any rows."""
         import pandas as pd
 
         from whyrec.data import Dataset, read_dataset
@@ -389,7 +392,7 @@ class Inputs:
     def load_rows(
         self, events: bool, path: Path | None = None, old: "Fitted | None" = None
     ) -> "pd.DataFrame":
-        """The ratings alone, or another file like them. The returns of the ratings are left to the model."""
+        """Load the ratings alone, or another file like them. The returns of the ratings are left to the model."""
         from whyrec.data.dataset import sniff_ratings
         from whyrec.data.events import EventOptions, tidy
 
@@ -402,11 +405,11 @@ class Inputs:
         return tidy(sniffed, EventOptions(weights, cancel=path not in (None, self.ratings)))
 
     def reading(self) -> dict[str, Any]:
-        """The keywords for another file of ratings or events."""
+        """Return the keywords for another file of ratings or events."""
         return {name: value for name, value in self._given().items() if name in _READING}
 
     def _given(self) -> dict[str, Any]:
-        """The keywords of `read_dataset` that the project file or the arguments give, but for the facts."""
+        """Return the keywords of `read_dataset` that the project file or the arguments give, but for the facts."""
         found = self.project.keywords() if self.project else {}
         for name, value in vars(self).items():
             if name not in (*_SOURCES, "facts") and value != getattr(Inputs, name):
@@ -440,7 +443,7 @@ class Inputs:
         return None if links is None else read_links(links)
 
     def load_facts(self) -> "tuple[pd.DataFrame | None, dict[str, str] | None]":
-        """The facts and titles alone, for ratings that stay on a cluster."""
+        """Return the facts and titles alone, for ratings that stay on a cluster."""
         found = self._described(self._options())
         return found.facts, found.titles
 
@@ -460,7 +463,7 @@ def with_inputs(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def with_reading(command: Callable[..., None]) -> Callable[..., None]:
-    """Likewise for a dict `reading`, of the options for one file of ratings or events."""
+    """Give a command the options for one file of ratings or events, as the dict `reading`."""
     return _spread(command, "reading", lambda **given: Inputs(**given).reading(), _READING)
 
 

@@ -33,7 +33,7 @@ from whyrec.models.model import Model, attach
 AnyModel = TypeVar("AnyModel", bound=Model)
 
 _NEED_NO_SAMPLE = (AttributeKNN, EASE, ItemKNN, Popular, RP3Beta, VSM)
-_RATINGS = 1_000_000  # that stand for all, in telling what a like is
+_RATINGS = 1_000_000  # About this many ratings stand for all, in telling what a like is.
 
 
 def fit(
@@ -98,7 +98,7 @@ def fit(
             circumstances = workers.result(
                 reduced(stacked, files.context_rows(census.hashes[-1])), "Reading context"
             )
-        with workers.sharing(number) as shared:  # to the end, as a lost partition is numbered again
+        with workers.sharing(number) as shared:  # It stays shared, as a lost partition is numbered again.
             partitions = workers.keep([task(_call, shared, table) for table in tables], "Numbering items")
             for table in tables:
                 table.release()
@@ -136,7 +136,8 @@ def _calendar(data: Training, latest: float) -> Calendar:
     """The usual gap is that of the sample, and what sells is counted over everyone."""
     if (calendar := Calendar.of(data.histories)).now is None:
         return calendar
-    now = latest if latest < calendar.now + 7 * DAY else calendar.now  # or it is a stray
+    # A time far past the sample's last is a stray.
+    now = latest if latest < calendar.now + 7 * DAY else calendar.now
     selling, recent = data.total(partial(Calendar.tally, now=now, kind=calendar.kind))
     return replace(calendar, now=now, selling=selling, recent=recent)
 
@@ -151,7 +152,7 @@ class _Partitioned(Training):
     def total(self, statistic: Callable[[Histories], Any], guests: bool = False) -> Any:
         if self.unpooled is not None and self.unpooled.families is not None:
             statistic = partial(_of_pooled, statistic, self.unpooled.families)
-        with self.workers.sharing(statistic) as shared:  # it may hold the model, with its catalog
+        with self.workers.sharing(statistic) as shared:  # It may hold the model, with its catalog.
             terms = [task(_apply, shared, partition, guests) for partition in self.partitions]
             return self.workers.result(reduced(_sum, terms), "Summing over users")
 
@@ -210,7 +211,7 @@ def _product(sides: Sides, histories: Histories) -> sparse.csr_array:
 def _numbered(
     table: pd.DataFrame, items: Ids, semantics: Semantics, min_rating: float | None
 ) -> tuple[Histories, Histories | None]:
-    """Its users, and its guests' baskets."""
+    """Return the histories of a partition's users, and its guests' baskets."""
     if table.empty:
         return Histories.empty(0, len(items)), None
     population = Population.among(activity_of(table, semantics), items)
@@ -224,9 +225,9 @@ def _up_to(table: pd.DataFrame, last_hash: np.uint64) -> pd.DataFrame:
 class _Census(NamedTuple):
     users: int
     items: pd.DataFrame  # By id, it has each item's people, and how many of them count for training.
-    ratings: np.ndarray | None  # the lowest, the highest, and evenly spaced ones between
-    latest: float  # of the times
-    hashes: np.ndarray  # the lowest of the users' hashes, which pick a sample whatever the files' order
+    ratings: np.ndarray | None  # These are the lowest, the highest, and evenly spaced ones between.
+    latest: float  # This is the time of the last row.
+    hashes: np.ndarray  # The lowest of the users' hashes pick a sample, whatever the files' order.
 
     @classmethod
     def of(cls, table: pd.DataFrame, min_rating: float | None, step: int, sample: int) -> "_Census":
@@ -260,7 +261,7 @@ class _Census(NamedTuple):
         )
 
     def catalog(self) -> tuple[Ids, np.ndarray, np.ndarray]:
-        """The items in the order that one machine gives them, their people, and their counts for training."""
+        """Return the items in the order that one machine gives them, their people, and their counts for training."""
         by_id = Ids.of(self.items.index.to_series())[1]
         items = self.items.iloc[np.lexsort((by_id, -self.items["people"].to_numpy()))]
         return Ids(items.index.tolist()), items["people"].to_numpy(), items["counting"].to_numpy(np.int64)

@@ -17,13 +17,13 @@ from whyrec.errors import InputError, spelled, unvoiced, warn
 
 
 def ids_in(sources: Iterable[Any], encoding: str, form: dict[str, Any]) -> set[str]:
-    """Those in the catalogs' keys: their first column, or any whose values all differ."""
+    """Return the ids in the catalogs' keys: their first column, or any whose values all differ."""
     found: set[str] = set()
     for source in _tables_among(sources):
         try:
             with unvoiced():
                 table = table_from(source, "The facts", encoding, **form)
-        except InputError:  # which is raised again when it is read for good
+        except InputError:  # It is raised again when the file is read for good.
             continue
         columns = [pd.Series(text_of(table.frame[name]), dtype=object) for name in table.names[:200]]
         keys = [cells for cells in columns if cells[cells != ""].is_unique and cells.str.len().max() < 100]
@@ -76,7 +76,7 @@ def check_items(
 
 
 def _better_column(sample: pd.DataFrame | None, theirs: set[str]) -> str:
-    """Advice, where another column of the ratings holds these ids."""
+    """Give advice, where another column of the ratings holds these ids."""
     columns = {} if sample is None else {name: set(text_of(cells)) - {""} for name, cells in sample.items()}
     found = {
         name: len(ids & theirs) for name, ids in columns.items() if len(ids & theirs) > 0.8 * len(ids) > 2
@@ -107,7 +107,7 @@ def check_shared_items(rated: Any, described: Any, name: str = "the facts", cure
 
 
 def refuse_people(ratings: pd.DataFrame, rated: Collection[str], facts: pd.DataFrame, name: str) -> None:
-    """A table of users whose plain numbers match those of the items by chance."""
+    """Refuse a table of users whose plain numbers match those of the items by chance."""
     personal = [
         each
         for each in facts["predicate"].unique()

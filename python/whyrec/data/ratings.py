@@ -83,7 +83,7 @@ def as_ratings(table: Any, *, allow_empty: bool = False, merge: bool = True) -> 
 
 
 def _is_tidy_log(table: Any) -> bool:
-    """Whether it has only columns that `read_events` gives. A lone quantity is a count, as it is in a file."""
+    """Tell whether it has only columns that `read_events` gives. A lone quantity is a count, as it is in a file."""
     if isinstance(table, EventTable):
         return "user" in table
     names = set(table.columns) if isinstance(table, pd.DataFrame) else set()
@@ -91,7 +91,7 @@ def _is_tidy_log(table: Any) -> bool:
 
 
 def _merged(events: pd.DataFrame) -> pd.DataFrame:
-    """Each known person's latest event with each item."""
+    """Keep each known person's latest event with each item."""
     rated = ["rating"] if "rating" in events and events["rating"].notna().all() else []
     known = events.filter(["user", "item", *rated, "timestamp"]).dropna(subset="user").reset_index(drop=True)
     ordered = known.sort_values("timestamp", kind="stable") if "timestamp" in known else known
@@ -123,7 +123,7 @@ def tidy_ratings(rows: Rows, merge: bool = True) -> pd.DataFrame:
         )
     columns |= context_cells(table, rows.plan, ["user", "item", *columns])
     for name in set(table.names) - {found["user"], found["item"]}:
-        del table.frame[name]  # from our own copy, as their text is most of a large file's memory
+        del table.frame[name]  # This is our own copy, and their text is most of a large file's memory.
     pa.default_memory_pool().release_unused()
     users, pairs = table.ids(found["user"], "user", as_text=table.from_file)
     items, item_codes = table.ids(found["item"], "item", as_text=table.from_file)
@@ -166,7 +166,7 @@ def context_cells(table: Table, plan: Plan, taken: list[str]) -> dict[str, np.nd
 
 
 def _without_returns(pairs: np.ndarray, quantities: np.ndarray, times: np.ndarray | None) -> np.ndarray:
-    """What is left of each quantity. A return's own row keeps nothing."""
+    """Return what is left of each quantity. A return's own row keeps nothing."""
     rows = pairs_with(pairs, quantities < 0)
     own = quantities[rows].astype(float)
     kinds = np.where(own < 0, DEFAULT_KINDS.code("return"), PURCHASE).astype(np.int8)
@@ -178,7 +178,7 @@ def _without_returns(pairs: np.ndarray, quantities: np.ndarray, times: np.ndarra
 
 
 def _without_gaps(rows: Rows) -> Table:
-    """Without the guests of an order log, a log's unrated events, and the rows that the caller's markers stand in."""
+    """Drop the guests of an order log, a log's unrated events, and the rows that the caller's markers stand in."""
     table, plan = rows.table, rows.plan
     may_lack = {
         "user": bool(plan.missing_user) or (table.from_file and "basket" in rows.columns),

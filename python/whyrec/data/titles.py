@@ -51,7 +51,7 @@ def read_titles(
 
 
 def as_titles(titles: Any, rated: Collection[str] = ()) -> dict[str, str]:
-    """Titles by the keys of their items, from a mapping, a Series or a table. Empty ones are left out."""
+    """Return titles by the keys of their items, from a mapping, a Series or a table. Empty ones are left out."""
     if not isinstance(titles, Mapping | pd.Series):
         return titles_of_table(as_table(titles, "The titles"), Hints(rated))
     named = names_in(pd.Series([title for _, title in titles.items()], dtype=object))
@@ -83,7 +83,7 @@ def for_people() -> str:
 
 
 def keyed(table: Table, hints: Hints) -> tuple[Table, str]:
-    """A table about items with its ids spelled as the rated ones are, and their column."""
+    """Return a table about items with its ids spelled as the rated ones are, and their column."""
     table = nested_catalogs.opened(table, hints)
     item = None if hints.id_column is None else table.pick(hints.id_column)
     if is_order_log(table):
@@ -116,7 +116,7 @@ def _refuse_people(table: Table) -> None:
 
 
 def respellings(ids: Iterable[str], rated: Collection[str], name: str) -> dict[str, str]:
-    """The rated id for each of these, where one side went through numbers: 101.0 or 0101 for 101."""
+    """Return the rated id for each of these, where one side went through numbers: 101.0 or 0101 for 101."""
     own = set(ids)
     if not len(rated) or 2 * (direct := len(own.intersection(rated))) >= min(len(own), len(rated)):
         return {}
@@ -134,7 +134,7 @@ def respellings(ids: Iterable[str], rated: Collection[str], name: str) -> dict[s
 
 
 def _item_column(table: Table, rated: Collection[str]) -> str:
-    """The usual column or, of several keys such as an id and a SKU, the one with more `rated` ids."""
+    """Pick the usual column or, of several keys such as an id and a SKU, the one with more `rated` ids."""
     usual = _usual_item_column(table)
     if folded(usual) == "item":
         return usual
@@ -172,7 +172,7 @@ def _keys(table: Table, usual: str, rated: Collection[str]) -> dict[str, Any]:
 
 
 def _usual_item_column(table: Table) -> str:
-    """One with a usual name, or else the first."""
+    """Pick a column with a usual name, or else the first."""
     first, found = table.names[0], KEY.matches(table.names)
     numbering = first == "column 1" or first.startswith("Unnamed")
     if not found and numbering and table.headed and len(table.names) > 2 and _is_index(table.frame[first]):
@@ -194,7 +194,7 @@ def _usual_item_column(table: Table) -> str:
 
 
 def names_in(column: pd.Series) -> np.ndarray:
-    """Names for display, or None; without the quotes and language that SPARQL's TSV puts around them."""
+    """Return names for display, or None; without the quotes and language that SPARQL's TSV puts around them."""
     codes, cells = texts(column)
     names = [composed(literal_parts(cell)[0] if _TAGGED.fullmatch(cell) else cell) or None for cell in cells]
     return np.array(names, dtype=object)[codes]
@@ -212,7 +212,7 @@ def _names_the_item(name: str) -> bool:
 
 
 def title_column(table: Table, item: str, hints: Hints) -> str | None:
-    """One with a usual name or, without a header, a column of text that seldom repeats: the second, or the last."""
+    """Pick a column with a usual name or, without a header, text that seldom repeats: the second, or the last."""
     others = [name for name in table.names if name != item]
     if hints.title_column is not None:
         return None if hints.title_column == "none" else table.pick(hints.title_column)
@@ -225,7 +225,7 @@ def title_column(table: Table, item: str, hints: Hints) -> str | None:
         wordy = cells.str.contains(r"[^\W\d]") & ~cells.str.contains("://|[|]")
         if wordy.mean() > 0.5 and cells.nunique() > 0.8 * len(cells):
             return name
-        if not cells.str.fullmatch(r"\d{4}|NULL|").all():  # only a year comes between an id and a title
+        if not cells.str.fullmatch(r"\d{4}|NULL|").all():  # Only a year comes between an id and a title.
             break
     return None
 

@@ -24,7 +24,7 @@ _STATEMENT = ["user", "attribute", "value"]
 
 
 def key_of_people(table: Table) -> str:
-    """The column of ids in a table with a row for each person."""
+    """Find the column of ids in a table with a row for each person."""
     fits = {
         name: fit for name in table.names if (fit := fit_of("user", name)) is not None and fit <= Fit.LIKELY
     }

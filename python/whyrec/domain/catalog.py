@@ -24,16 +24,17 @@ from whyrec.text import listing
 class Catalog:
     # The most rated come first, and then the lower id. Items added later follow. Equal scores keep this order.
     items: Ids
-    titles: list[str] | None  # empty for an item that has none
+    titles: list[str] | None  # An item without a title has an empty one.
     facts: Facts
-    counts: np.ndarray  # the training rows of each rated item
+    counts: np.ndarray  # Each rated item has this many training rows.
     like_from: float | None
-    calendar: Calendar | None = None  # of a log of events
-    fees: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))  # items such as postage
-    ordered: bool = False  # whether the order of a plain list of items counts as their order in time
-    top_rating: float | None = None  # the highest that training saw
-    noun: str | None = None  # what an item is called, such as "game" or "person/people"
-    verb: str | None = None  # what a row without a kind or a rating stands for, such as "played"
+    calendar: Calendar | None = None  # Only a log of events has one.
+    # These items are charges, such as postage.
+    fees: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))
+    ordered: bool = False  # The order of a plain list of items counts as their order in time.
+    top_rating: float | None = None  # This is the highest rating that training saw.
+    noun: str | None = None  # An item is called this, such as "game" or "person/people".
+    verb: str | None = None  # A row without a kind or a rating stands for this, such as "played".
     kinds: Kinds = DEFAULT_KINDS
     one_per_title: bool = True  # It is false for a file of format 1 or 2, which keeps its lists.
     timed: bool = False  # A file of format 1 has times, though a plain list has no order for it.
@@ -85,7 +86,7 @@ class Catalog:
 
     @cached_property
     def families(self) -> np.ndarray | None:
-        """For each item, the first item of its family, which may be itself. None where no family is declared."""
+        """The first item of each item's family, which may be itself. It is None where no family is declared."""
         if self.facts.family is None:
             return None
         members, families = self.facts.holds[:, np.flatnonzero(self.facts.under(self.facts.family))].nonzero()
@@ -100,7 +101,7 @@ class Catalog:
 
     @cached_property
     def editions(self) -> np.ndarray | None:
-        """For each item, the first item with its family or its title, unless no two items share either."""
+        """The first item with each item's family or its title. It is None if no two items share either."""
         items = np.arange(len(self))
         namesakes = first_alike(self.titles) if self.titles and self.one_per_title else items
         relatives = items if self.families is None else self.families
@@ -111,7 +112,7 @@ class Catalog:
         return (self.titles and self.titles[item]) or self.items.keys[item]
 
     def list_titles(self, items: np.ndarray, most: int = 3) -> str:
-        """'Fargo, Heat, Casino and 4 more'"""
+        """List the first few titles, as in 'Fargo, Heat, Casino and 4 more'."""
         more = [f"{len(items) - most} more"] if len(items) > most else []
         return listing([*map(self.title, items[:most]), *more])
 
@@ -121,21 +122,21 @@ class Catalog:
         return number
 
     def find(self, text: str) -> int:
-        """By title, or else by id."""
+        """Find an item by title, or else by id."""
         found = self._by_title.matches(text)
         if len(found) > 1:
             raise InputError(f"{text!r} fits several items. Give the id of one: {self._offers(found[:8])}.")
         return found[0] if found else self.number(text)
 
     def has(self, text: str) -> bool:
-        """Whether it is an id or a title. Quick, where an error would look for near titles."""
+        """Tell whether the text is an id or a title. This is quick, where an error would look for near titles."""
         return self.items.number(text) >= 0 or bool(self.titled_as(text))
 
     def titled_as(self, text: str) -> list[int]:
         return self._by_title.matches(text)
 
     def typed(self, text: str) -> int:
-        """By id, or else by title, for the command line, where one option takes both."""
+        """Find an item by id, or else by title. On the command line, one option takes both."""
         if (number := self.items.number(text)) < 0:
             return self.find(text)
         if others := [item for item in self._by_title.matches(text) if item != number]:
@@ -143,7 +144,7 @@ class Catalog:
         return number
 
     def search(self, text: str, most: int) -> list[int]:
-        """Items whose id or title this is, or is near to."""
+        """Find items whose id or title this is, or is near to."""
         exact = [number for number in [self.items.number(text)] if number >= 0] + self._by_title.matches(text)
         return list(dict.fromkeys(exact + self._by_title.near(text, most)))[:most]
 
@@ -166,7 +167,7 @@ class Catalog:
         return InputError(f"The model has no item {text!r}. {cure}")
 
     def known(self, items: Any, name: str) -> np.ndarray:
-        """The numbers of the items, with -1 for unknown ones, which a warning counts."""
+        """Return the numbers of the items. An unknown one gets -1, and a warning counts those."""
         if hasattr(items, "columns") or getattr(getattr(items, "dtype", None), "kind", "") == "b":
             raise InputError(f"Give {name} as a list or a column of ids, not as a table or a mask.")
         items = listed(items)
@@ -177,12 +178,12 @@ class Catalog:
         return numbers
 
     def stating(self, facts: pd.DataFrame) -> "Catalog":
-        """With those of the facts that are about its items."""
+        """Return a copy with those of the facts that are about its items."""
         rows = self.items.numbers(facts["item"])
         return replace(self, facts=self.facts.stating(facts[rows >= 0], rows[rows >= 0], len(self)))
 
     def stated(self) -> pd.DataFrame | None:
-        """The table that `stating` took, if it has facts."""
+        """Return the table that `stating` took, if it has facts."""
         facts = self.facts
         rows, features = facts.holds.multiply(
             (facts.people == 0) & ~(facts.under(LINE) & facts.found_lines)
@@ -198,13 +199,13 @@ class Catalog:
         return table.assign(item=self.items.values.take(rows), value=values) if len(rows) else None
 
     def strangers(self, first: int) -> np.ndarray:
-        """The items from `first` up that share no fact with a rated one."""
+        """Return the items from `first` up that share no fact with a rated one."""
         holds = self.facts.holds
         shared = holds[: self.rated].sum(axis=0) * self.facts.public
         return first + np.flatnonzero(holds[first:] @ shared == 0)
 
     def of_rated(self) -> "Catalog":
-        """Without the items that were added."""
+        """Return a copy without the items that were added."""
         if len(self) == self.rated:
             return self
         facts = replace(self.facts, holds=self.facts.holds[: self.rated])
@@ -220,7 +221,7 @@ class Catalog:
 
 
 def _firsts(items: int, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """For each item, the first that these links join it to. A link may run through a number beyond the items."""
+    """Find the first item that these links join each item to. A link may run through a number beyond the items."""
     from scipy.sparse.csgraph import connected_components
 
     size = max(items, int(right.max(initial=0)) + 1)

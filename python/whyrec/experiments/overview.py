@@ -24,9 +24,9 @@ from whyrec.models.fitting import lifecycle
 from whyrec.models.fitting.fitted import Fitted
 from whyrec.ranking.query import MIN_PEOPLE, Query
 
-_LISTED = 20_000  # people whose lists are counted, and whose accuracy is measured
-_ROWS = 15  # of a table for people
-_LENGTHS = (1, 3, 6, 11, 21, 51, 101)  # with which each band of histories starts
+_LISTED = 20_000  # The lists of this many people are counted and measured.
+_ROWS = 15  # A table for people has this many rows.
+_LENGTHS = (1, 3, 6, 11, 21, 51, 101)  # Each band of histories starts at one of these lengths.
 _PARTS = {
     "item": "What people chose together",
     "fact": "Facts",
@@ -54,11 +54,11 @@ def overview(fitted: Fitted, n: int, seen: Seen, test: Any, groups: Any, sample:
     return Report(f"An overview of {fitted.method.settings!r}", sections)
 
 
-# What carries the lists.
+# These tell what carries the lists.
 
 
 def _shares(fitted: Fitted, request: Request) -> pd.DataFrame:
-    """Each listed item's parts, net for each source, as shares of all that speaks for that item."""
+    """Return each listed item's parts, net for each source, as shares of all that speaks for that item."""
     tables = []
     for batch in fitted.ranker.batches(request):
         for history, items, parts in fitted.ranker.each_list(fitted.ranker.rank(batch)):
@@ -126,7 +126,7 @@ def _in_percent(table: pd.DataFrame, *columns: str) -> pd.DataFrame:
     return table.assign(**{name: table[name].map("{:.1%}".format) for name in columns})
 
 
-# What is shown.
+# These tell how much of the catalog is shown.
 
 
 def _shown(fitted: Fitted, request: Request) -> list[Section]:
@@ -152,7 +152,7 @@ def _shown(fitted: Fitted, request: Request) -> list[Section]:
     ]
 
 
-# Whom the lists serve.
+# These tell whom the lists serve.
 
 
 def _accuracy(
@@ -194,7 +194,7 @@ def _refitted_without_a_test(fitted: Fitted, known: People, seed: int) -> tuple[
 
 
 def _measured(fitted: Fitted, query: Query, test: pd.DataFrame) -> pd.DataFrame:
-    """For each tested person: the nDCG of their list and of the popular one, and the length of their history."""
+    """Measure the nDCG of each tested person's list and of the popular one, and their history's length."""
     assert fitted.known is not None
     catalog, test = fitted.catalog, test.dropna(subset="user")
     if catalog.calendar and "event" in test:
@@ -221,7 +221,7 @@ def _emptied(request: Request) -> Histories:
 
 
 def _answerable(fitted: Fitted, request: Request, test: pd.DataFrame) -> pd.DataFrame:
-    """The rows of the request's people, without the repeats that their lists may not hold."""
+    """Keep the rows of the request's people, without the repeats that their lists may not hold."""
     users = request.users
     rows = Ids(users.ids.values[users.numbers]).numbers(test["user"])
     if request.seen != "exclude":
@@ -240,7 +240,7 @@ def _bands(lengths: pd.Series) -> pd.Series:
 
 
 def _groups_of(groups: Any, users: pd.Index) -> dict[str, pd.Series]:
-    """Each column's value for each of these users."""
+    """Return each column's value for each of these users."""
     if groups is None:
         return {}
     if isinstance(groups, Mapping | pd.Series):

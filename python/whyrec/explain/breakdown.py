@@ -11,16 +11,17 @@ from whyrec.explain.traits import sentence_for
 from whyrec.kernels import Lists
 from whyrec.scoring.scorer import GroupParts, Parts
 
-_MOST = 3  # concepts of a candidate, and items of each
-_CONCEPTS = 30  # The largest of a candidate's, which are looked at.
+_MOST = 3  # So many concepts of a candidate are named, and so many items of each.
+_CONCEPTS = 30  # So many of a candidate's largest concepts are looked at.
 _ALL_OF_THE_SCORE = 1e100
 
-# A part's column and amount, and its theme if it has one: kind, places, counts, and a fact's or a concept's number.
+# It has a part's column and amount, and any theme: kind, places, counts, and a fact's or a concept's number.
 _Group = tuple[int, float, tuple[str, list[int], list[int], int | None] | None]
 
 
 class Theme(NamedTuple):
-    kind: str  # "fact", "people", "item", "repeat", "popular", "selling", "neighbors", "concept" or "rule"
+    # It is "fact", "people", "item", "repeat", "popular", "selling", "neighbors", "concept" or "rule".
+    kind: str
     share: float
     places: list[int]  # They are in the history, the largest part first.
     counts: list[int]
@@ -48,7 +49,7 @@ class Breakdown:
         self.narrator, self.history, self.items, self.parts = narrator, history, items, parts
         self.sources, self._min_people = history.items.tolist(), question.min_people
         self._pinned = question.pinned
-        self.concepts: list[np.ndarray] = []  # The items of each concept that a theme has the number of.
+        self.concepts: list[np.ndarray] = []  # It has the items of each concept that a theme names by number.
         # For each number that a theme of a trait has: its part, its sentence, and whether that names it.
         self.traits: list[tuple[GroupParts, str, bool]] = []
         amounts = np.ascontiguousarray(parts.amounts, np.float64)
@@ -64,7 +65,7 @@ class Breakdown:
         ]
 
     def _named(self, group: GroupParts) -> list[_Group]:
-        """What speaks for each candidate in this group, under the theme that can be made of it."""
+        """Return what speaks for each candidate in this group, under the theme that can be made of it."""
         if group.concepts:
             return [each for column in range(len(self.items)) for each in self._of_concepts(group, column)]
         found: list[_Group] = []
@@ -124,7 +125,7 @@ class Breakdown:
 
     @cached_property
     def themes(self) -> list[list[Theme]]:
-        """For each candidate, the largest first. A shop's rule has its share of the score, and is no theme."""
+        """Each candidate's themes, the largest first. A shop's rule has its share of the score, and is no theme."""
         told = self.narrator.native.account(self._batch, self._groups, 1)
         themes = (_without_echoes([self._theme(theme) for theme in each]) for each, _ in told)
         return [[t for t in each if t.kind != "rule" or t.feature is not None] for each in themes]
@@ -135,7 +136,7 @@ class Breakdown:
         return self.narrator.native.verbs(self._batch)
 
     def shorts(self, again: float = AGAIN) -> list[Short]:
-        """One sentence for each candidate."""
+        """Return one sentence for each candidate."""
         pinned = [column for column, item in enumerate(self.items.tolist()) if item in self._pinned]
         pins: list[_Group] = [(column, _ALL_OF_THE_SCORE, ("rule", [], [], None)) for column in pinned]
         told = self.narrator.native.account(self._batch, self._groups + pins, again)
@@ -147,7 +148,7 @@ class Breakdown:
         return self.narrator.say(self.narrator.wording.sentences["none"])
 
     def heading(self, theme: Theme | None) -> str:
-        """Of the shelf for items whose short reason this is."""
+        """Return the heading of the shelf for items whose short reason this is."""
         narrator, shelves = self.narrator, self.narrator.wording.shelves
         if theme and theme.feature is not None:
             phrase = narrator.phrases[theme.feature].many
@@ -168,7 +169,7 @@ class Breakdown:
         return [ids[self.sources[place]] for place in theme.places] if theme else []
 
     def columns(self, short: bool) -> dict[str, list[Any]]:
-        """What `explain=` adds to a list."""
+        """Return what `explain=` adds to a list."""
         if short:
             return self.short_columns(self.shorts())
         return {"reason": [" ".join(map(line, themes)) or self._nothing for themes in self.themes]}

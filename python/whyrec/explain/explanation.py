@@ -13,7 +13,7 @@ from whyrec.ranking.placing import Placing
 from whyrec.scoring.scorer import Parts
 from whyrec.text import listing, plain
 
-_USUAL_LENGTH = 10  # of a list
+_USUAL_LENGTH = 10  # A list is usually this long.
 _NEAR_THE_TOP = (20, 0.05, 100)  # It is this share of the catalog, within these bounds.
 _PUBLIC_KINDS = {"selling": "popular", "neighbors": "people", "rule": "fact"}
 _SOURCES = {
@@ -119,7 +119,7 @@ def explained(breakdown: Breakdown, column: int, score: float, short: str) -> Ex
             f"No history of this person counts, so the model goes by {listing(['popularity', *lifted])}."
         )
     by_kind = reasons.groupby("kind")["contribution"].sum().sort_values(ascending=False)
-    if len(by_kind := by_kind[by_kind > 1e-5 * by_kind.abs().sum()]) > 1:  # less is rounding
+    if len(by_kind := by_kind[by_kind > 1e-5 * by_kind.abs().sum()]) > 1:  # Less is rounding.
         shares = [f"{_SOURCES[kind]} {percent(part / by_kind.sum())}" for kind, part in by_kind.items()]
         notes.append(f"By source: {listing(shares)}.")
     heading = f"{catalog.title(item)}, score {score:.4g}"
@@ -141,7 +141,7 @@ def _fitting(short: Short, placing: Placing, narrator: Narrator) -> str:
 def placed(
     explanation: Explanation, placing: Placing, narrator: Narrator, short: Short | None = None
 ) -> Explanation:
-    """With the item's place in the list, or what keeps it out. `short` is the item's own reason, if it has that."""
+    """Add the item's place in the list, or what keeps it out. `short` is the item's own reason, if it has that."""
     notes = explanation.notes
     if short is not None:
         explanation = replace(explanation, short=_fitting(short, placing, narrator))
@@ -155,7 +155,7 @@ def placed(
 
 
 def edges(parts: Parts) -> Parts:
-    """Of two candidates: what speaks for each, less what the same source adds to the other."""
+    """Return what speaks for each of two candidates, less what the same source adds to the other."""
 
     def edge(amounts: np.ndarray) -> np.ndarray:
         return np.where(amounts > 0, amounts - amounts[:, ::-1], 0)
@@ -165,7 +165,7 @@ def edges(parts: Parts) -> Parts:
 
 
 def _comparison(favoring: Breakdown, lead: float) -> str:
-    """Which of two items is ahead, and what speaks for that one."""
+    """Say which of two items is ahead, and what speaks for that one."""
     narrator, winner = favoring.narrator, int(lead < 0)
     item, other = (narrator.titles[favoring.items[at]] for at in (winner, 1 - winner))
     verdict = narrator.say(narrator.wording.sentences["ahead" if lead else "level"], item=item, other=other)
@@ -176,7 +176,7 @@ def _comparison(favoring: Breakdown, lead: float) -> str:
 
 
 def contrasted(one: Explanation, other: Explanation, favoring: Breakdown) -> Explanation:
-    """Why the first item and not the second, from a breakdown of their `edges`."""
+    """Say why the first item and not the second, from a breakdown of their `edges`."""
     titles, lead = [favoring.narrator.catalog.title(item) for item in favoring.items], one.score - other.score
     tables = [
         each.reasons.assign(

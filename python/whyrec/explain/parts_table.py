@@ -8,7 +8,7 @@ from whyrec.domain.catalog import Catalog
 from whyrec.domain.histories import Histories
 from whyrec.scoring.scorer import GroupParts, ItemParts, Parts
 
-_ROUNDING = 1e-6  # of single precision, in which the weights are kept
+_ROUNDING = 1e-6  # The weights are kept in single precision.
 
 Row = tuple[str, int, str | None, str | None, bool, float]
 

@@ -4,7 +4,10 @@ import numpy as np
 
 
 def p_values(people: np.ndarray, lift: np.ndarray) -> np.ndarray:
-    """How likely so many people are by chance, where chance explains one in `lift` of them. It is a Poisson tail."""
+    """Tell how likely so many people are by chance, where chance explains one in `lift` of them.
+
+    It is a Poisson tail.
+    """
     from scipy.special import gammainc
 
     return np.where(
@@ -13,7 +16,7 @@ def p_values(people: np.ndarray, lift: np.ndarray) -> np.ndarray:
 
 
 def discoveries(p_values: np.ndarray, tests: float, false_share: float) -> np.ndarray:
-    """Benjamini and Hochberg's choice, of which about `false_share` are chance. Other tests count as failed."""
+    """Make Benjamini and Hochberg's choice, of which about `false_share` are chance. Other tests count as failed."""
     ordered = np.sort(p_values)
     passing = ordered[ordered * tests <= false_share * np.arange(1, len(ordered) + 1)]
     return p_values <= passing.max(initial=-1)

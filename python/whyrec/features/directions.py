@@ -10,7 +10,7 @@ _ROUNDS = 25
 
 
 def directions(holds: sparse.csr_array, basis: np.ndarray, trust: np.ndarray) -> np.ndarray:
-    """A ridge regression of the items' vectors on their features, by conjugate gradients. `trust` weighs the items."""
+    """Regress the items' vectors on their features, by ridge and conjugate gradients. `trust` weighs the items."""
     holds, trust = holds[: len(basis)], trust[: len(basis)] * basis.any(axis=1)
     back = kernels.scale_rows(holds, trust / (trust[trust > 0].mean() if trust.any() else 1)).T.tocsr()
     found = np.zeros((holds.shape[1], basis.shape[1]), np.float32)

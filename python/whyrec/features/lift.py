@@ -8,15 +8,15 @@ from scipy import sparse
 
 from whyrec.features.chance import discoveries, p_values
 
-_PRIOR = 0.4  # in expected pairs
+_PRIOR = 0.4  # This many expected pairs draw a lift toward its prior.
 _FEW = 10  # A fact of fewer items leans on its predicate.
 _FEWEST_PEOPLE = 3
-_FALSE_SHARE = 0.02  # of the facts with a sure lift may have it by chance
+_FALSE_SHARE = 0.02  # This share of the facts with a sure lift may have it by chance.
 _ENTRIES = 2**19  # This many likes are multiplied at a time.
 
 
 def tally(likes: sparse.csr_array, holds: sparse.csr_array) -> np.ndarray:
-    """Sums over users, end to end: each fact's observed pairs and their people, each item's likes,
+    """Sum over users, end to end: each fact's observed pairs and their people, each item's likes,
     and the likes beyond the first.
 
     `likes` is users by items, and `holds` items by facts. Both hold ones.
@@ -50,7 +50,10 @@ def lift(tallied: np.ndarray, holds: sparse.csr_array, predicates: Sequence[str]
 
 
 def sure_lift(tallied: np.ndarray, holds: sparse.csr_array, predicates: Sequence[str]) -> np.ndarray:
-    """The same, but 1 where chance or a few people could explain it. A fact of few items leans on its predicate."""
+    """Return the lift, but 1 where chance or a few people could explain it.
+
+    A fact of few items leans on its predicate.
+    """
     observed, expected = _observed_and_expected(tallied, holds)
     people, sizes = tallied[len(observed) : 2 * len(observed)], holds.sum(axis=0)
     kinds, few = pd.factorize(np.array(predicates, dtype=object))[0], (sizes > 1) & (sizes < _FEW)

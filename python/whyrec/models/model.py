@@ -74,7 +74,7 @@ class Model(Settings):
         context: Any = None,
         vectors: Any = None,
     ) -> Self:
-        """A new model, fitted to this data with the same choices and no search. This one stays as it is.
+        """Return a new model, fitted to this data with the same choices and no search. This one stays as it is.
 
         Without `facts` or `titles`, it keeps those that it has, and without `facts` its added items too.
         The same goes for users, context and vectors, whose worth is validated anew.
@@ -84,7 +84,7 @@ class Model(Settings):
         )
 
     def update(self: Self, events: Any = None, *, users: Any = None) -> Self:
-        """A copy whose histories also have these events or ratings. Its weights are the same.
+        """Return a copy whose histories also have these events or ratings. Its weights are the same.
 
         A return cancels what the model holds. Events of items that it lacks count once those are added.
         `users` gives new attributes, as for `fit`.
@@ -96,7 +96,7 @@ class Model(Settings):
         return model_of(lifecycle.add_items(fitted_of(self), facts, titles, vectors))
 
     def rank(self, query: Query) -> Ranked:
-        """What `recommend` does, without making a frame."""
+        """Do what `recommend` does, without making a frame."""
         return fitted_of(self).rank(query)
 
     def recommend(
@@ -123,7 +123,7 @@ class Model(Settings):
         wording: Any = None,
         min_people: int = MIN_PEOPLE,
     ) -> pd.DataFrame:
-        """The best `n` items for each user: user, item, rank, score, personal and title.
+        """Return the best `n` items for each user: user, item, rank, score, personal and title.
 
         Of equal scores, the item with more ratings comes first, and then the lower id. Someone of whom the
         model knows nothing gets popular items, with `personal` false.
@@ -160,7 +160,7 @@ class Model(Settings):
         return fitted_of(self).rank(query).frame()
 
     def shelves(self, user: Any = None, n: int = 10, *, shelves: int = 5, **options: Any) -> pd.DataFrame:
-        """One person's recommendations under their themes: up to `shelves` lists of up to `n`.
+        """Return one person's recommendations under their themes: up to `shelves` lists of up to `n`.
 
         It takes the options of `recommend`, and gives the columns of its short reasons, and `shelf`.
         """
@@ -203,20 +203,23 @@ class Model(Settings):
         return fitted_of(self).explain(query, item, versus)
 
     def similar(self, item: Any, n: int = 10, **options: Any) -> pd.DataFrame:
-        """The `n` items most like this one: item, rank, score and title.
+        """Return the `n` items most like this one: item, rank, score and title.
 
         It takes the options of `recommend`, but for those about a person: user, history, mute and seen.
         """
         return fitted_of(self).similar(item, Query.about_items(n=n, **options)).frame()
 
     def together(self, items: Any, n: int = 10, **options: Any) -> pd.DataFrame:
-        """The `n` items that best go with a basket: item, rank, score and title. It takes the options of `similar`."""
+        """Return the `n` items that best go with a basket: item, rank, score and title.
+
+        It takes the options of `similar`.
+        """
         return fitted_of(self).together(replace(Query.about_items(n=n, **options), history=items)).frame()
 
     def score(
         self, pairs: Any, *, history: Any = None, attributes: Any = None, context: Any = None
     ) -> pd.DataFrame:
-        """The score of each pair of a user and an item, in their order: user, item and score.
+        """Return the score of each pair of a user and an item, in their order: user, item and score.
 
         It is the score that `recommend` gives, also for an item that the person has seen. An unknown item gets NaN.
 
@@ -241,7 +244,7 @@ class Model(Settings):
         wording: Any = None,
         min_people: int = MIN_PEOPLE,
     ) -> pd.DataFrame:
-        """The `n` people most likely to want an item: user, item, rank, score, title and their reasons.
+        """Return the `n` people most likely to want an item: user, item, rank, score, title and their reasons.
 
         Args:
             users: The only people to choose from, such as those who agreed to be told. By default it is everyone.
@@ -260,7 +263,7 @@ class Model(Settings):
         sample: int = 200,
         seed: int = 0,
     ) -> "Report":
-        """What carries everyone's lists, how much of the catalog they show, and how accurate they are for whom.
+        """Report what carries everyone's lists, how much of the catalog they show, and how accurate they are for whom.
 
         The result prints, has its figures in `tables`, and writes a page with `save("overview.html")`.
 
@@ -276,7 +279,10 @@ class Model(Settings):
         return overview(fitted_of(self), n, seen, test, groups, sample, seed)
 
     def get_params(self, deep: bool = True) -> dict[str, object]:
-        """The settings by name, as scikit-learn's estimators give them. No setting holds a model, so `deep` is idle."""
+        """Return the settings by name, as scikit-learn's estimators give them.
+
+        No setting holds a model, so `deep` is idle.
+        """
         return settings_of(self)
 
     def set_params(self: Self, **settings: Any) -> Self:
@@ -290,7 +296,7 @@ class Model(Settings):
         return replace(self)
 
     def find(self, title: str) -> Id:
-        """The id of the item with this title, whatever its case, and with or without its year.
+        """Return the id of the item with this title, whatever its case, and with or without its year.
 
         Text that is no title is tried as an id.
         """
@@ -298,11 +304,11 @@ class Model(Settings):
         return catalog.items.plain[catalog.find(id_key(title))]
 
     def describe(self, item: Any, n: int = 10) -> pd.DataFrame:
-        """An item's strongest features: feature, predicate, object, weight, and tfidf before any training."""
+        """Return an item's strongest features: feature, predicate, object, weight, and tfidf before any training."""
         return fitted_of(self).feature_space.describe(fitted_of(self).catalog.number(item), n)
 
     def profile(self, user: Any = None, n: int = 10, *, history: Any = None) -> pd.DataFrame:
-        """A person's strongest features, with the columns of `describe`."""
+        """Return a person's strongest features, with the columns of `describe`."""
         fitted = fitted_of(self)
         request, known = fitted.one_person(Query(user, history=history)), fitted.known
         if history is None and known and known.users.number(user) < 0:
@@ -323,7 +329,7 @@ class Model(Settings):
         saving.save(fitted_of(self), path, histories)
 
     def summary(self) -> str:
-        """What the model was fitted on, and what it chose."""
+        """Say what the model was fitted on, and what it chose."""
         fitted = fitted_of(self)
         notes = *fitted.method.notes(fitted.learned), *fitted.traits.notes
         notes += (fitted.catalog.vectors.verdict,) if fitted.catalog.vectors else ()
@@ -357,11 +363,11 @@ def attach(model: Self, fitted: Fitted) -> Self:
 
 
 def model_of(fitted: Fitted) -> Any:
-    """A new model with this state, of the class and the settings that it was fitted with."""
+    """Make a new model with this state, of the class and the settings that it was fitted with."""
     model: Any = replace(fitted.method.settings)
     return attach(model, fitted)
 
 
 def varied(model: Self, settings: Mapping[str, Any] | None = None, **state: Any) -> Self:
-    """A fitted copy, with other settings that play no part in learning, or with other fields of `Fitted`."""
+    """Return a fitted copy, with other settings that play no part in learning, or with other fields of `Fitted`."""
     return model_of(replace(fitted_of(model), method=method_of(model, **settings or {}), **state))

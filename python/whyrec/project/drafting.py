@@ -31,20 +31,21 @@ _PICTURE = re.compile(r"(?i).+\.(?:jpe?g|png|webp|gif|avif|svg)(?:[?,|;].*)?")
 
 @dataclass
 class Findings:
-    source: Any  # of the events
+    source: Any  # The events come from here.
     sniffed: Sniffed
-    settings: dict[str, Any]  # what the user said, as keywords of `read_dataset`
+    settings: dict[str, Any]  # The user said this, as keywords of `read_dataset`.
     catalogs: list[Any] = field(default_factory=list)
     users: Any = None
     user_key: str | None = None
-    catalog: dict[str, Any] = field(default_factory=dict)  # keywords of `read_dataset`, and the noun
+    # These are keywords of `read_dataset`, and the noun.
+    catalog: dict[str, Any] = field(default_factory=dict)
     catalog_doubts: list[Doubt] = field(default_factory=list)
     price: str | None = None
     context: list[str] = field(default_factory=list)
     fees: list[str] = field(default_factory=list)
     verb: str | None = None
-    notes: list[str] = field(default_factory=list)  # the warnings of a trial reading
-    fault: str | None = None  # the error that stopped it
+    notes: list[str] = field(default_factory=list)  # A trial reading gave these warnings.
+    fault: str | None = None  # This error stopped it.
 
     @property
     def doubts(self) -> list[Doubt]:
@@ -228,7 +229,7 @@ def _names_a_family(name: str) -> bool:
 
 
 def _try_reading(found: Findings) -> None:
-    """All of it, as a fit would. That shows whether the ids meet, and which items are fees."""
+    """Read all of it, as a fit would. That shows whether the ids meet, and which items are fees."""
     table = found.sniffed.table
     keywords = {name: value for name, value in found.catalog.items() if value}
     try:

@@ -13,7 +13,7 @@ from whyrec.files import PROJECT_FILE, PathLike, tomllib
 from whyrec.project.placements import misplaced
 from whyrec.project.project import Project
 
-Keys = Sequence[str | int]  # the way to a value, such as ("placements", "home", "pin", 0)
+Keys = Sequence[str | int]  # They lead to a value, as ("placements", "home", "pin", 0) does.
 
 _EXPECTED = {
     "string_type": "Give text in quotes.",
@@ -50,7 +50,7 @@ def parse_project(text: str, path: PathLike = PROJECT_FILE) -> Project:
 
 
 def error_at(text: str, path: PathLike, keys: Keys, message: str) -> InputError:
-    """An error that names the line on which these keys' value is written."""
+    """Make an error that names the line on which these keys' value is written."""
     line = _line_of(text, keys) if keys else None
     return InputError(f"{path}{f', line {line}' if line else ''}: {message}")
 
@@ -92,7 +92,7 @@ def _sections_in(annotation: Any) -> Iterator[type[BaseModel]]:
 
 
 def _known_keys(keys: Keys) -> list[str]:
-    """Those of the section that these lead to. A key that is no field is a name, such as a placement's."""
+    """Return the keys of the section that these lead to. A key that is no field is a name, such as a placement's."""
     section: type[BaseModel] | None = Project
     for key in keys:
         if section is not None and key in section.model_fields:
@@ -101,7 +101,7 @@ def _known_keys(keys: Keys) -> list[str]:
 
 
 def _keys_in(document: Any, keys: Keys) -> list[str | int]:
-    """Those of the keys that lead somewhere, without the names that pydantic gives to a value's forms."""
+    """Keep the keys that lead somewhere, without the names that pydantic gives to a value's forms."""
     found: list[str | int] = []
     for key in keys:
         is_place = isinstance(document, list) and isinstance(key, int) and key < len(document)
@@ -118,7 +118,7 @@ def _line_of(text: str, keys: Keys) -> int | None:
     for end in range(1, len(lines) + 1):
         try:
             start = tomllib.loads("\n".join([*lines[:end], ""]))
-        except tomllib.TOMLDecodeError:  # within a value of several lines
+        except tomllib.TOMLDecodeError:  # The cut fell within a value of several lines.
             continue
         if len(_keys_in(start, keys)) == len(keys):
             return next((at + 1 for at in range(whole, end) if name in lines[at]), end)

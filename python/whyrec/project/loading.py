@@ -33,7 +33,7 @@ def table_of(source: Any, section: Source, name: str) -> Table:
 
 
 def pictures_in(sources: Iterable[Any], catalog: Catalog) -> dict[str, str]:
-    """The address of each item's first picture."""
+    """Return the address of each item's first picture."""
     found: dict[str, str] = {}
     for source in sources:
         if catalog.image is None or rdf.is_graph(source):

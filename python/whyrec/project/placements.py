@@ -11,7 +11,7 @@ from whyrec.errors import did_you_mean
 from whyrec.project.section import ONE_OR_MANY, File, Section, Text, Texts
 
 MOST_VARIANTS = 10
-MOST_ITEMS = 500  # of one list, with its offset
+MOST_ITEMS = 500  # This bounds one list, with its offset.
 
 Metric = Literal["revenue", "purchases", "clicks"]
 
@@ -94,7 +94,7 @@ class Placement(Section):
     """Another model file than the project's."""
 
     def changed(self, variant: "Placement") -> "Placement":
-        """With the keys that a variant sets."""
+        """Return a copy with the keys that a variant sets."""
         return self.model_copy(update={name: getattr(variant, name) for name in variant.model_fields_set})
 
 
@@ -143,7 +143,7 @@ class Results(Section):
 def misplaced(
     placements: Mapping[str, Placement], experiments: Mapping[str, Experiment]
 ) -> Iterator[tuple[tuple[str, ...], str]]:
-    """The keys and the fault of each experiment that has no placement of its own."""
+    """Return the keys and the fault of each experiment that has no placement of its own."""
     varied: dict[str, str] = {}
     for name, experiment in experiments.items():
         keys, wanted = ("experiments", name, "placement"), experiment.placement

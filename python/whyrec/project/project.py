@@ -62,13 +62,13 @@ class Project(Section):
         return self.fit.unrated if "unrated" in self.fit.model_fields_set else self.is_new
 
     def keywords(self) -> dict[str, Any]:
-        """What the file says of the data, as keywords of `read_dataset`."""
+        """Return what the file says of the data, as keywords of `read_dataset`."""
         found = keywords_of(self.events) | keywords_of(self.catalog)
         found |= {"kinds": self.kind_changes} if self.kinds else {}
         return found | ({"skip_bad_lines": True} if self.catalog.skip_bad_lines else {})
 
     def settings(self) -> dict[str, Any]:
-        """Those of the model."""
+        """Return the settings of the model."""
         catalog = keywords_of(self.catalog)
         found = self.fit.model_dump(exclude={"method", "unrated"}) | {
             "goal": self.events.goal,
@@ -82,12 +82,12 @@ class Project(Section):
         return models.named(self.fit.method, **self.settings())
 
     def declared_in(self, model: models.Model) -> models.Model:
-        """A copy with what the file now says of the catalog and of the items to leave out, for a refit."""
+        """Return a copy with what the file now says of the catalog and of the items to leave out, for a refit."""
         said = self.settings()
         return varied(model, {"cite": ()} | {name: said[name] for name in _DECLARED if name in said})
 
     def rows(self) -> Any:
-        """The file of events, or the rows of their query; or None."""
+        """Return the file of events, or the rows of their query; or None."""
         return self._queried(self.events, "The events' query") or self.events.source
 
     def catalogs(self) -> list[Any]:
@@ -98,7 +98,7 @@ class Project(Section):
         return section.query and queried(section.query, database, name)
 
     def load(self, like: models.Model | None = None, cancel: bool = True) -> Dataset:
-        """The events, facts and titles. What the file leaves open is guessed, or else read as `like` was.
+        """Load the events, facts and titles. What the file leaves open is guessed, or else read as `like` was.
 
         Args:
             cancel: False keeps the returns as rows, for `update`.
@@ -114,7 +114,7 @@ class Project(Section):
             )
 
     def described(self) -> Dataset:
-        """The facts and titles alone, with no rows."""
+        """Return the facts and titles alone, with no rows."""
         with spelling_as_keys():
             nothing = Dataset(pd.DataFrame({"item": []}))
             keywords: dict[str, Any] = {"encoding": self.events.encoding or "utf-8"} | keywords_of(
@@ -123,7 +123,7 @@ class Project(Section):
             return read_dataset(nothing, self.catalogs() or None, **keywords)
 
     def fitted(self, like: models.Model | None = None) -> models.Model:
-        """A model that is fitted to the file's data. With `like`, it is a refit of that one, with no search."""
+        """Fit a model to the file's data. With `like`, it is a refit of that one, with no search."""
         ratings, facts, titles = data = self.load(like, cancel=False)
         fit = self.declared_in(like).refit if like else self.unfitted().fit
         further = {
@@ -141,11 +141,11 @@ class Project(Section):
         return model.add_items(unrated, titles=titles) if len(unrated) else model
 
     def images(self) -> dict[str, str]:
-        """The address of each item's picture, by its id."""
+        """Return the address of each item's picture, by its id."""
         return pictures_in(self.catalogs(), self.catalog) if self.catalog.image else {}
 
     def users_table(self) -> pd.DataFrame | None:
-        """A row for each person, with their id in the first column, `user`."""
+        """Return a row for each person, with their id in the first column, `user`."""
         source = self._queried(self.users, "The users' query") or self.users.source
         if source is None:
             return None

@@ -34,9 +34,9 @@ def _text_or_flag(value: Any) -> Any:
     return str(value).lower() if isinstance(value, bool) else _text(value)
 
 
-File = Annotated[Path, AfterValidator(_beside_the_file)]  # from the project file's folder
+File = Annotated[Path, AfterValidator(_beside_the_file)]  # It is taken from the project file's folder.
 Database = Annotated[str, AfterValidator(_url_or_file)]
-# which may be typed as a number, as an id or a column's place is
+# It may be typed as a number, as an id or a column's place is.
 Text = Annotated[str, BeforeValidator(_text)]
 ONE_OR_MANY = BeforeValidator(_listed)
 Texts = Annotated[tuple[Text, ...], ONE_OR_MANY]

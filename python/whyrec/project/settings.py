@@ -11,7 +11,7 @@ from whyrec.errors import speller, spelling
 from whyrec.project.sources import Catalog, Events
 
 _SAME = "context skip missing_user no_rating item_lists day_first layout sheet separator header encoding skip_bad_lines"
-# By section, the key of each keyword.
+# It has the key of each keyword, by section.
 KEYS = {
     "events": {pick: role for role, pick in PICKS.items()}
     | {"ignore_columns": "ignore", "events": "repeats"}
@@ -41,7 +41,7 @@ KEYS = {
 
 
 def keywords_of(section: Events | Catalog) -> dict[str, Any]:
-    """Those of `read_dataset`, for the keys that the file has."""
+    """Return the keywords of `read_dataset` for the keys that the file has."""
     keys = KEYS["events" if isinstance(section, Events) else "catalog"]
     found = {
         keyword: getattr(section, key) for keyword, key in keys.items() if key in section.model_fields_set
@@ -56,7 +56,7 @@ def keywords_of(section: Events | Catalog) -> dict[str, Any]:
 
 
 def as_toml(value: Any) -> Any:
-    """A value for one line, with "..." where the user has to supply it."""
+    """Spell a value for one line, with "..." where the user has to supply it."""
     if isinstance(value, Mapping):
         table = tomlkit.inline_table()
         table.update({str(as_toml(key)): as_toml(each) for key, each in value.items()})
@@ -71,7 +71,7 @@ def line(key: Any, value: Any) -> str:
 
 
 def lines_for(name: str, value: Any) -> tuple[str, list[str]] | None:
-    """The section and the lines that stand for a keyword, if a project file can say it."""
+    """Return the section and the lines that stand for a keyword, if a project file can say it."""
     if name in ("kinds", "weights") and isinstance(value, Mapping):
         return "kinds", [line(word, meaning) for word, meaning in value.items()]
     if name == "ignore_columns":  # The key can be set only once, and there may be several such answers.

@@ -21,7 +21,7 @@ from whyrec.text import plain
 _WIDTH = 108
 _MOST_KINDS = 60
 
-Origin = Mapping[str, Any]  # the keys that say where a section's table comes from, if it is no file
+Origin = Mapping[str, Any]  # These keys say where a section's table comes from, if it is no file.
 
 
 def written(found: Findings, path: Path, queries: Mapping[str, Origin]) -> str:
@@ -63,7 +63,7 @@ def _origin(sources: Any, path: Path, query: Origin | None) -> list[str]:
 
 
 def _from(folder: Path, file: Any) -> str:
-    """A path as the project file has to spell it."""
+    """Spell a path as the project file has to."""
     whole = Path(file).expanduser()
     if whole.is_absolute() and not whole.is_relative_to(folder.absolute()):
         return whole.as_posix()

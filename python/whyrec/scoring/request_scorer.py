@@ -42,7 +42,7 @@ class RequestScorer:
         return found
 
     def is_personal(self, request: Request) -> np.ndarray:
-        """For each person, whether the model has anything to go by."""
+        """Tell for each person whether the model has anything to go by."""
         personal = request.histories.lengths > 0
         return personal if request.attributes is None else personal | self._is_described(request)
 
@@ -61,16 +61,16 @@ class RequestScorer:
         return np.pad(likes, (0, len(self.popularity) - len(likes)))
 
     def can_rank(self, request: Request) -> bool:
-        """Whether `best` can answer it, which needs no row of scores in Python."""
+        """Tell whether `best` can answer it, which needs no row of scores in Python."""
         has_traits = request.attributes is not None or request.context is not None
         return self.blend.is_native(request.seen) and not (has_traits and self._acting(request))
 
     def best(self, request: Request, sieve: Sieve, n: int, explained: bool) -> tuple[Lists, np.ndarray]:
-        """The lists and, if `explained`, what each item of the history adds to each of their items."""
+        """Return the lists and, if `explained`, what each item of the history adds to each of their items."""
         return self.blend.rank(request.histories, sieve, self.popularity, n, explained)
 
     def scores(self, request: Request) -> np.ndarray:
-        """A new array of people by items."""
+        """Return a new array of people by items."""
         scores = self.blend.scores(request.histories)
         scores[request.histories.lengths == 0] = self.popularity
         if acting := self._acting(request):
@@ -87,7 +87,7 @@ class RequestScorer:
     def parts(
         self, request: Request, row: int, items: np.ndarray, amounts: np.ndarray | None = None
     ) -> tuple[Histories, Parts]:
-        """One person's history, and what adds up to their scores for these items. `amounts` are from `best`."""
+        """Return one person's history, and what adds up to their scores for these items. `amounts` are from `best`."""
         history = request.histories.between(row, row + 1)
         if request.attributes is None and request.context is None:
             return history, self._unlifted(history, items, amounts, self.popularity)

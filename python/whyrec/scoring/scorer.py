@@ -8,7 +8,7 @@ import numpy as np
 
 from whyrec.domain.histories import Histories
 
-# For the candidate in this column, and these of its features: history by features.
+# It takes a candidate's column and some of its features, and gives the history by those features.
 FactAmounts = Callable[[int, np.ndarray], np.ndarray]
 
 
@@ -16,8 +16,8 @@ FactAmounts = Callable[[int, np.ndarray], np.ndarray]
 class ItemParts:
     """What each item of the history adds, and how much of that goes through each fact of the candidate."""
 
-    kind: str  # of whatever the facts don't account for: "item", "learned" or "repeat"
-    amounts: np.ndarray  # history by candidates
+    kind: str  # Whatever the facts don't account for is of this kind: "item", "learned" or "repeat".
+    amounts: np.ndarray  # It has a row for each item of the history and a column for each candidate.
     through_facts: FactAmounts | None = None
     name: str | None = None
 
@@ -31,7 +31,7 @@ class Intent(NamedTuple):
     """The items of a formal concept."""
 
     items: np.ndarray
-    others: Callable[[np.ndarray], int]  # how many people but the user have all of these items
+    others: Callable[[np.ndarray], int]  # It counts the people but the user who have all of these items.
 
 
 class Trait(NamedTuple):
@@ -47,12 +47,12 @@ class Trait(NamedTuple):
 class GroupParts(NamedTuple):
     """What does not come from one item of the history."""
 
-    kind: str  # "popularity", "neighbors", "concept", "learned", or "fact" for a muted or boosted one
-    amounts: np.ndarray  # groups by candidates
+    kind: str  # It is "popularity", "neighbors", "concept", "learned", or "fact" for a muted or boosted one.
+    amounts: np.ndarray  # It has a row for each group and a column for each candidate.
     name: str | None = None
-    concepts: Sequence[Intent] = ()  # one per group
-    people: np.ndarray | None = None  # by candidate: the neighbors who liked it
-    features: np.ndarray | None = None  # by candidate: the steered fact that it has
+    concepts: Sequence[Intent] = ()  # Each group has one.
+    people: np.ndarray | None = None  # This many neighbors liked each candidate.
+    features: np.ndarray | None = None  # Each candidate has this muted or boosted fact.
     trait: Trait | None = None  # of the kinds "attribute" and "context"
 
     def scaled(self, factors: np.ndarray) -> "GroupParts":
@@ -62,9 +62,9 @@ class GroupParts(NamedTuple):
 class Parts(NamedTuple):
     """All that adds up to one history's scores for a few candidates."""
 
-    amounts: np.ndarray  # history by candidates
+    amounts: np.ndarray  # It has a row for each item of the history and a column for each candidate.
     groups: list[GroupParts]
-    itemized: Callable[[], list[ItemParts]]  # `amounts` in detail, which most requests don't need
+    itemized: Callable[[], list[ItemParts]]  # It gives `amounts` in detail, which most requests don't need.
 
     @classmethod
     def of(cls, history: Histories, items: np.ndarray, *parts: ItemParts | GroupParts) -> "Parts":
@@ -81,7 +81,7 @@ class Scorer(Protocol):
         """The items that it scores are those below this number."""
 
     def scores(self, histories: Histories) -> np.ndarray:
-        """A new float64 array of histories by items."""
+        """Return a new float64 array of histories by items."""
 
     def parts(self, history: Histories, items: np.ndarray) -> Parts:
-        """What adds up to one history's scores for these items."""
+        """Return what adds up to one history's scores for these items."""

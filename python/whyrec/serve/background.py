@@ -8,7 +8,7 @@ log = logging.getLogger("whyrec.serve")
 
 
 def repeat(task: Callable[[], None], every: float, closed: threading.Event) -> None:
-    """In a thread of its own, so that a task which hangs holds up no other."""
+    """Repeat a task in a thread of its own, so that one which hangs holds up no other."""
 
     def run() -> None:
         while not closed.wait(every):

@@ -18,7 +18,7 @@ KEYLESS = "whyrec.keyless"
 _VARIABLES = ("WHYREC_READ_KEY", "WHYREC_WRITE_KEY")
 FILES = ("/explorer.js", "/explorer.css", "/dashboard.js", "/dashboard.css", "/charts.js", "/pages.js")
 OPEN = ("", "/", *FILES, "/health", "/openapi.json")
-_LINKED = ("", "/", "/dashboard")  # pages to which another site may link
+_LINKED = ("", "/", "/dashboard")  # Another site may link to these pages.
 WRITING = (
     ("GET", "/v1/audience"),
     ("POST", "/v1/events"),
@@ -32,7 +32,7 @@ _CHALLENGE = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
 
 class Keys(NamedTuple):
     read: bytes
-    write: bytes  # which also reads
+    write: bytes  # The key that writes also reads.
 
     @classmethod
     def from_environment(cls) -> "Keys | None":
@@ -52,7 +52,7 @@ def is_loopback(host: str) -> bool:
 
 
 def own_path(scope: Scope) -> str:
-    """Below where the app is mounted."""
+    """Return the path below where the app is mounted."""
     path, root = scope["path"], scope.get("root_path", "")
     return path[len(root) :] if f"{path}/".startswith(f"{root}/") else path
 
@@ -144,7 +144,7 @@ class Guard:
 
 
 async def _body(receive: Receive) -> bytes | None:
-    """None if it is too long. One that was cut off is empty."""
+    """Read the body, or return None if it is too long. One that was cut off is empty."""
     body = bytearray()
     while (message := await receive())["type"] == "http.request":
         body += message.get("body", b"")

@@ -25,10 +25,10 @@ from whyrec.serve.mismatch import mismatch
 from whyrec.serve.served import ServedModel
 from whyrec.text import plain
 
-_PULSE = 0.25  # seconds between looks at the file and the store
-_PROBE = 10  # seconds between trial writes, by which every worker learns of a full disk
-_AMPLE = 2**20  # bytes that must fit before the store counts as writable again
-_MOST_CHANGES = 10_000  # beyond which it is quicker to let go of everyone
+_PULSE = 0.25  # The file and the store are looked at every so many seconds.
+_PROBE = 10  # A trial write every so many seconds tells each worker of a full disk.
+_AMPLE = 2**20  # This many bytes must fit before the store counts as writable again.
+_MOST_CHANGES = 10_000  # Beyond this many changes, it is quicker to let go of everyone.
 
 
 def _written(path: Path) -> float:
@@ -47,16 +47,15 @@ def _is_news(item: Item, before: Item | None) -> bool:
 class Live:
     def __init__(self, path: Path, open_store: Callable[[], Store], wording: Any):
         self.path, self.wording = path, wording
-        self.faults: dict[
-            str, str
-        ] = {}  # of "reading", "writing", "model", "items", "match", "project" and "rules"
+        # The keys are "reading", "writing", "model", "items", "match", "project" and "rules".
+        self.faults: dict[str, str] = {}
         self.swaps, self._open_store = 0, open_store
         # Each is told the people of whom the store has news, or None for everyone.
         self.listeners: list[Callable[[Collection[str | None] | None], None]] = []
         self._stamp, self._model = stamp_of(self.path), self._load()
         self.written, self.store = _written(self.path), open_store()
         self._position, self._items, self._forgotten = -1, dict[str, Item](), dict[str, int]()
-        self._lock = threading.Lock()  # over those three, and the served model's people and stock
+        self._lock = threading.Lock()  # It guards those three, and the served model's people and stock.
         self._building, self._stale = threading.Lock(), False
         self._probed, self._closed = time.monotonic(), threading.Event()
         self.served = ServedModel(
@@ -65,7 +64,7 @@ class Live:
         self.catch_up()
         self.take_items()
         self._compare()
-        # Apart, so that a database that hangs doesn't keep a new model out.
+        # It runs apart, so that a database that hangs doesn't keep a new model out.
         for task in (self._watch_file, self._watch_store):
             repeat(task, _PULSE, self._closed)
 
@@ -74,11 +73,11 @@ class Live:
         self.store.close()
 
     def beside(self, path: Path) -> "Live":
-        """Another model file, with the same store."""
+        """Serve another model file with the same store."""
         return Live(path, self._open_store, self.wording)
 
     def items(self) -> list[Item]:
-        """Those that were sent to the store."""
+        """Return the items that were sent to the server."""
         return list(self._items.values())
 
     def fail(self, part: str, error: object, again: bool = False) -> None:
@@ -100,13 +99,14 @@ class Live:
             raise
 
     def catch_up(self) -> None:
-        """With every change that any server has acknowledged so far."""
+        """Take in every change that any server has acknowledged so far."""
         if self.store.position() == self._position:
             return
         with self._lock:
             if (position := self.store.position()) == self._position:
                 return
-            after, served = self._position * (0 < self._position < position), self.served  # lower: restored
+            # A lower position means a restore.
+            after, served = self._position * (0 < self._position < position), self.served
             items, forgotten = self.store.items(after), self.store.forgotten(after)
             users = self.store.users(after, _MOST_CHANGES) if after else []
             everyone = forgotten or not after or len(users) == _MOST_CHANGES
@@ -130,17 +130,17 @@ class Live:
         self._stale |= any(known.number(each.item) < 0 for each in described)
 
     def is_forgotten(self, served: ServedModel, user: str) -> bool:
-        """Whether the model's history of them must not be used."""
+        """Tell whether the model's history of them must not be used."""
         return bool(self._forgotten) and self._forgotten.get(self.store.digest(user), 0) > served.position
 
     def look_up(self, users: Sequence[str]) -> tuple[ServedModel, list[UserBatch]]:
-        """As of now. Raises StoreError."""
+        """Return a person as of now, or raise StoreError."""
         self.catch_up()
         served = self.served
         return served, [self._at_hand(served, user) or self._fetch(served, user) for user in users]
 
     def recall(self, users: Sequence[str]) -> tuple[ServedModel, list[UserBatch]]:
-        """What is known without the store."""
+        """Return what is known without the store."""
         served = self.served
         return served, [
             self._at_hand(served, user) or served.person(user, [], self.is_forgotten(served, user))
@@ -149,24 +149,26 @@ class Live:
 
     def _at_hand(self, served: ServedModel, user: str) -> UserBatch | None:
         if (person := served.people.get(user)) is not None:
-            with suppress(KeyError):  # another thread has just dropped them
+            with suppress(KeyError):  # Another thread has just dropped them.
                 served.people.move_to_end(user)
         return person
 
     def _fetch(self, served: ServedModel, user: str) -> UserBatch:
-        with self._lock:  # or a change could come between reading them and keeping them
+        with self._lock:  # A change could otherwise come between reading and keeping them.
             account, person = self._read(served, user)
             if account == user:  # News of an account doesn't name its visitors.
                 served.keep(user, person)
         return person
 
     def person_before(self, user: str, moment: float) -> tuple[Fitted, UserBatch]:
-        """Without their stored events from that moment on."""
+        """Return a person without their stored events from that moment on."""
         served = self.served
         return served.fitted, self._read(served, user, moment)[1]
 
     def _read(self, served: ServedModel, user: str, before: float = math.inf) -> tuple[str, UserBatch]:
-        """The account that an id stands for, with what the model holds of the visitors who were merged into it."""
+        """Return the account that an id stands for, with what the model holds of the visitors who were merged into
+        it.
+        """
         account, visitors = self.store.identity(user)
         events = self.store.events_of(account, served.position, MOST_STORED)
         events = [each for each in events if each.timestamp < before]
@@ -183,7 +185,7 @@ class Live:
         return account, person
 
     def _load(self) -> Model:
-        # Unmapped, or copying over the file would end the process. Workers, not threads, use the cores.
+        # It is not mapped, or copying over the file would end the process. Workers, not threads, use the cores.
         return load(self.path, threads=1, mapped=False)
 
     def _publish(self, model: Model) -> None:
@@ -194,7 +196,7 @@ class Live:
                 with_items(fitted_of(model), list(self._items.values())), position, self.wording
             )
             self.mend("items")
-        except Exception as error:  # no item may keep a model from serving
+        except Exception as error:  # No item may keep a model from serving.
             self.fail("items", error)
             served = ServedModel(fitted_of(model), position, self.wording)
         finally:
@@ -230,7 +232,7 @@ class Live:
         self.take_items()
 
     def _compare(self) -> None:
-        """The model with the store."""
+        """Check that the model and the store belong together."""
         model = self._model
         cause = mismatch(model, self.store)
         if model is not self._model:  # It was swapped meanwhile.

@@ -85,7 +85,7 @@ def add_writing(app: FastAPI, service: Service, shop: Storefront, metrics: Metri
         return store.add_events(rows, ids, undated, details)
 
     def merged(visitor: str, account: str) -> int:
-        shop.recorder.flush()  # so that the variants which they have just been shown count
+        shop.recorder.flush()  # The variants that they have just been shown must count.
         return put(store.merge, visitor, account)
 
     @route(app, "POST", "events", schemas.Taken, "Store events. They count in the next list")
@@ -115,7 +115,7 @@ def add_writing(app: FastAPI, service: Service, shop: Storefront, metrics: Metri
     async def put_items(items: Annotated[list[schemas.NewItem], Body(max_length=MOST_BATCH)]) -> Answer:
         rows = [each.stored() for each in items]
         answers.check_vectors(live.served.catalog, rows)
-        await service.aside(facts_of, rows, {})  # what can't be read is not stored
+        await service.aside(facts_of, rows, {})  # What can't be read is not stored.
         await service.write(put, store.put_items, rows)
         await service.aside(live.take_items)
         lack = "facts" if live.served.fitted.can_add_items else "a model that uses facts"

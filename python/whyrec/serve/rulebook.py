@@ -37,7 +37,7 @@ class InForce(NamedTuple):
         return self.others[slot.placement.model] if slot.placement.model else self.own
 
     def faults(self, path: Path) -> Iterator[InputError]:
-        """An error for each rule that names what its model lacks."""
+        """Return an error for each rule that names what its model lacks."""
         for slot in self.lineup.slots:
             for key, cause in slot.resolved(self.live_of(slot).served.fitted.ranker).faults:
                 yield error_at(self.text, path, self.lineup.keys_of(slot, key), f"{key}: {cause}")
@@ -56,7 +56,7 @@ class Rulebook:
     def __init__(self, live: Live, file: ProjectFile | None):
         self._live, self._path = live, None if file is None else file.path
         self.in_force = InForce("", Lineup(Project()), live, {})
-        self._read: object = None  # the stamp of the file when it was last read
+        self._read: object = None  # The file had this stamp when it was last read.
         self._noticed: object = None
         if file is not None:
             text = read_text(file.path) if file.text is None else file.text

@@ -35,7 +35,7 @@ from whyrec.serve.limits import (
 
 T = TypeVar("T")
 
-_STORABLE = r"^[^\x00]*$"  # PostgreSQL has no text with NUL
+_STORABLE = r"^[^\x00]*$"  # PostgreSQL has no text with NUL.
 _COMPACT_DATE = re.compile(
     r"(19[7-9]\d|20\d\d)(\d\d)(\d\d)(?:T?(\d\d)(\d\d)(\d\d)?(Z|[+-][\d:]+)?)?", re.ASCII
 )
@@ -306,7 +306,7 @@ class ItemsQuery(_Request):
     n: int = Field(10, ge=1, le=MOST_N, description="The most that a search gives.")
 
 
-# Answers. They describe the schema, and are not checked again on the way out.
+# The answers below describe the schema, and are not checked again on the way out.
 
 Key = str | int | float
 
@@ -403,7 +403,7 @@ class History(Answer):
 
 
 class HitRate(BaseModel):
-    """Of the last week's purchases of items that were new to their buyer."""
+    """The share of the last week's purchases of items new to their buyer that a list had foreseen."""
 
     model: float = Field(description="The share that was in the buyer's top 10 before that visit.")
     bestsellers: float

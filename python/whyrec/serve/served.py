@@ -20,7 +20,7 @@ from whyrec.models.model import model_of
 from whyrec.ranking.traits import replaced, replacement
 
 _FIRST = np.zeros(1, np.int64)
-# Of the people at hand: each costs their entries and this much more, and all stay under about 100 MB.
+# Each person at hand costs their entries and this much more, and all stay under about 100 MB.
 _OVERHEAD, _ROOM = 50, 2_000_000
 
 
@@ -29,9 +29,9 @@ class ServedModel:
         """The model holds the store's events up to `position`."""
         self.fitted, self.position = fitted, position
         self.catalog, self.known = fitted.catalog, fitted.known
-        self.people: OrderedDict[str, UserBatch] = OrderedDict()  # the latest to be asked for last
+        self.people: OrderedDict[str, UserBatch] = OrderedDict()  # The latest to be asked for comes last.
         self._size = 0
-        # What a first request would otherwise wait for.
+        # A first request would otherwise wait for these.
         someone = self.known.users.plain[0] if self.known and len(self.known.users) else "someone"
         fitted.rank(Query(someone, history=self.catalog.items.plain[:1], explain="short", wording=wording))
 
@@ -56,7 +56,7 @@ class ServedModel:
                 self._size -= _cost(person)
 
     def person(self, user: str, events: list[Event], forgotten: bool) -> UserBatch:
-        """Their history in the model, unless that is forgotten, and then these events."""
+        """Return their history in the model, unless that is forgotten, and then these events."""
         known = self.known
         if known and (row := known.users.number(user)) >= 0:
             users, numbers, history = known.users, np.array([row]), known.histories.between(row, row + 1)

@@ -16,7 +16,7 @@ from whyrec.serve.storefront import Storefront, Visit
 from whyrec.shop import preview
 from whyrec.shop.pages import Ask
 
-_MOST_QUICK = 50  # items of a page that is made on the event loop
+_MOST_QUICK = 50  # A page of up to this many items is made on the event loop.
 
 
 async def _visit(

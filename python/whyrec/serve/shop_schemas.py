@@ -98,7 +98,7 @@ class Merge(BaseModel):
     account: Id = Field(alias="into")
 
 
-# Answers. They describe the schema, and are not checked again on the way out.
+# The answers below describe the schema, and are not checked again on the way out.
 
 
 class PlacedList(BaseModel):

@@ -66,7 +66,10 @@ class Storefront:
     def visit(
         self, names: Sequence[str], user: str | None, variant: str | None = None, with_store: bool = True
     ) -> Visit:
-        """Raises StoreError. Without the store, it goes by what is at hand. A `variant` overrules the person's own."""
+        """Look a visitor up, or raise StoreError.
+
+        Without the store, it goes by what is at hand. A `variant` overrules theirs.
+        """
         in_force = self.rulebook.in_force
         lineup, users = in_force.lineup, [] if user is None else [user]
         lineup.check_names(names)

@@ -21,10 +21,10 @@ from whyrec.shop.shown import DAY
 
 _LENGTH = 10
 _VISIT = 3600  # Events within this many seconds before an order would give it away.
-_DAYS = 7  # over which the rate is taken
-_AT_ONCE = 10  # orders that are checked in one turn
-_WAITING = 40  # orders, beyond which the oldest are left out
-_REREAD = 10  # seconds after which other workers' checks are taken in
+_DAYS = 7  # The rate is taken over this many days.
+_AT_ONCE = 10  # This many orders are checked in one turn.
+_WAITING = 40  # Beyond this many waiting orders, the oldest are left out.
+_REREAD = 10  # Other workers' checks are taken in after this many seconds.
 
 # It gives the model, and a person without their events from a moment on.
 Recall = Callable[[str, float], tuple[Fitted, UserBatch]]
@@ -40,7 +40,7 @@ class HitRate:
     def __init__(self, store: Store, recall: Recall):
         self._store, self._recall, self._due = store, recall, 0.0
         self._orders: deque[_Order] = deque(maxlen=_WAITING)
-        # the model's rate and the bestsellers', of so many purchases
+        # It has the model's rate, the bestsellers', and the number of purchases.
         self.latest: dict[str, Any] | None = None
 
     def note(self, events: Sequence[Event], accounting: Accounting) -> None:
@@ -59,7 +59,7 @@ class HitRate:
             self._orders.append(_Order(user, first, frozenset(each.item for each in own)))
 
     def check(self) -> None:
-        """A few of the orders that wait. Raises StoreError."""
+        """Check a few of the orders that wait. It may raise StoreError."""
         counts: dict[tuple[int], list[int]] = {}
         for order in self._next_orders():
             found = _hits(*self._recall(order.user, order.time - _VISIT), order.items)
@@ -89,7 +89,7 @@ class HitRate:
 
 
 def _hits(fitted: Fitted, before: UserBatch, bought: Collection[str]) -> tuple[int, int, int]:
-    """How many of the items were new to the buyer; and of those, how many their list had, and the bestsellers had."""
+    """Count the items that were new to the buyer, and those of them that their list and the bestsellers had."""
     keys = fitted.catalog.items.keys
     had = {keys[number] for number in before.histories.items.tolist()}
     new = set(bought) - had

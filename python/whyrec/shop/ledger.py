@@ -24,8 +24,8 @@ from whyrec.shop.shown import DAY, Shown, decode, first_id, locate, time_of
 
 _TURN = 500  # One transaction takes this many events, or people.
 _GRACE = 5  # An event waits this many seconds for its list's record, which another worker may still hold.
-# seconds after its last list, for which an experiment that is not in the project file is followed
-_HELD = 3600  # seconds for which a worker may have held a record, while the database was down
+# An experiment that has left the project file is followed for this many seconds after its last list.
+_HELD = 3600  # A worker may have held a record for this many seconds, while the database was down.
 _LINGER = 600
 _DROPPED = 5000  # One transaction removes this many old pages.
 

@@ -28,7 +28,7 @@ class Lineup:
         self.project = project
         self.plain = {name: Slot(name, "", "", each) for name, each in project.placements.items()}
         self.variants: dict[str, dict[str, Slot]] = {}  # The keys are placements.
-        self.designs: dict[str, Design] = {}  # by experiment
+        self.designs: dict[str, Design] = {}  # The keys are experiments.
         self._experiments: dict[str, str] = {}  # The keys are placements.
         for name, experiment in project.experiments.items():
             varied = experiment.placement

@@ -25,7 +25,7 @@ from whyrec.shop.visitors import Visitor
 class Ask(NamedTuple):
     """What a request adds to the placements' own rules."""
 
-    items: Sequence[str] = ()  # the page's product, or the basket
+    items: Sequence[str] = ()  # These are the page's product, or the basket.
     deny: Sequence[str] = ()
     only: Sequence[Any] = ()
     n: int | None = None
@@ -46,7 +46,7 @@ class Source(NamedTuple):
 class Filled(NamedTuple):
     slot: Slot
     rows: list[Any]  # Each is a `Record`, to which a preview may add.
-    keys: list[str]  # the rows' ids, as the store spells them
+    keys: list[str]  # These are the rows' ids, as the store spells them.
 
     def shown(self) -> Shown:
         slot = self.slot
@@ -62,14 +62,14 @@ class Task(NamedTuple):
     rules: Rules
 
     def request(self) -> Request:
-        """For a list that is not about the page's items."""
+        """Make the request for a list that is not about the page's items."""
         fitted, person = self.source.fitted, self.source.person
         if person is None or not self.slot.is_personal:
             person = anonymous(Histories.empty(1, len(fitted.catalog)))
         return fitted.ranker.request(self.query, self.rules, person)
 
     def ranked(self, items: Sequence[str]) -> Ranked | None:
-        """None for a list about items, if the page has none that the model knows. The rest of the page goes on."""
+        """Rank one list, or return None if it is about items and the page has none that the model knows."""
         fitted, kind = self.source.fitted, self.slot.placement.list
         if kind not in ("similar", "together"):
             return fitted.answer(self.request(), self.query.wording)
@@ -93,7 +93,7 @@ class Task(NamedTuple):
 def fill(
     slots: Sequence[Slot], sources: Sequence[Source], ask: Ask, visitor: Visitor | None, now: float
 ) -> list[Filled]:
-    """Each in turn takes the best items that are left. An item that a later one pins is left for it."""
+    """Let each list in turn take the best items that are left. An item that a later one pins is left for it."""
     taken: list[str] = []
     pinned = [_pinned(slot, source.fitted, now) for slot, source in zip(slots, sources, strict=True)]
     lists = []

@@ -22,7 +22,7 @@ _USUALLY_SEEN: dict[str, Seen] = {
 }
 
 
-Design = dict[str, Any]  # an experiment's placement, shares and metric
+Design = dict[str, Any]  # A design is an experiment's placement, shares and metric.
 
 
 class Resolved(NamedTuple):

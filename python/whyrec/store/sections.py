@@ -129,7 +129,7 @@ def read_catalog(tree: Tree) -> Catalog:
 
 
 def read_evidence(tree: Tree, catalog: Catalog) -> Evidence | None:
-    """None for a file of format 1."""
+    """Read the evidence for reasons. A file of format 1 has none."""
     if "evidence" not in tree:
         return None
     found = decode(tree["evidence"], _EVIDENCE, sizes_of(catalog))

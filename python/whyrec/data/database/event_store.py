@@ -29,7 +29,7 @@ _BEGIN_WRITING = f"""BEGIN ISOLATION LEVEL READ COMMITTED;
     SET LOCAL lock_timeout = '{WAIT}s';
     SET LOCAL idle_in_transaction_session_timeout = '30s'; -- A server that vanished must not keep the lock.
     SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'"""
-_UNTRANSLATABLE = "22P05"  # PostgreSQL's code for a character that the database's encoding lacks
+_UNTRANSLATABLE = "22P05"  # PostgreSQL gives this code for a character that the database's encoding lacks.
 
 
 class StoreError(OSError):
@@ -37,7 +37,7 @@ class StoreError(OSError):
 
 
 class Event(NamedTuple):
-    user: str | None  # None for a guest, who has a basket
+    user: str | None  # A guest has None, and a basket.
     item: str
     timestamp: float
     basket: str | None = None
@@ -67,7 +67,7 @@ class Item(NamedTuple):
 _EVENT = [EVENTS.c[name] for name in Event._fields]
 _LATER = EVENTS.c.position > sa.bindparam("after")
 _ITEMS = sa.select(*(ITEMS.c[name] for name in Item._fields)).where(ITEMS.c.position > sa.bindparam("after"))
-# Never below the clock, so that a store restored from a backup doesn't give out a position again.
+# A position is never below the clock, so that a store restored from a backup doesn't give out a position again.
 _NOW = sa.bindparam("now", type_=sa.BigInteger)
 _ADVANCE = STATE.update().values(
     position=sa.case((STATE.c.position > _NOW, STATE.c.position), else_=_NOW) + sa.bindparam("count")
@@ -86,7 +86,7 @@ _OF_USER = """SELECT "user", item, "timestamp", basket, quantity, event, rating 
 
 
 def digest(store_name: str, user: str) -> str:
-    """What is kept of a forgotten person: enough to know their id when it comes again."""
+    """Return what is kept of a forgotten person: enough to know their id when it comes again."""
     return hashlib.sha256(f"{store_name} {user}".encode()).hexdigest()
 
 
@@ -156,7 +156,7 @@ class Store:
                 self._file.check()
 
     def rescue(self) -> Path | None:
-        """If it is `replaced`, copy what it held to a new file, and let go of the old ones."""
+        """If the store is `replaced`, copy what it held to a new file, and let go of the old ones."""
         if not (self._file and self.replaced):
             return None
         try:
@@ -197,12 +197,12 @@ class Store:
         self.check()  # The files may have gone during the write, which must then not be acknowledged.
 
     def _take(self, connection: sa.Connection, count: int) -> int:
-        """The first of so many new positions."""
+        """Take so many new positions, and return the first."""
         connection.execute(_ADVANCE, {"now": time.time_ns() // 1000, "count": count})
         return self._own_position(connection) - count + 1
 
     def _own_position(self, connection: sa.Connection) -> int:
-        """Raises StoreError unless the tables are still the ones that were opened."""
+        """Return the latest position, or raise StoreError unless the tables are still the ones that were opened."""
         state = connection.exec_driver_sql("SELECT name, version, position FROM whyrec_state").one()
         if state.name != self.name:
             raise StoreError(f"{self.place}: another store has taken its place. Restart the server.")
@@ -256,17 +256,17 @@ class Store:
         return digest(self.name, user)
 
     def put_people(self, attributes: Mapping[str, Mapping[str, Any]]) -> None:
-        """Each person's attributes, which replace those of the same names."""
+        """Store each person's attributes, which replace those of the same names."""
         with self.writing() as connection:
             identities.describe(connection, attributes, self._take(connection, 1))
 
     def merge(self, visitor: str, account: str) -> int:
-        """From now on the visitor's id stands for the account. Returns the number of events that moved."""
+        """Let the visitor's id stand for the account from now on, and return the number of events that moved."""
         with self.writing() as connection:
             return identities.merge(connection, visitor, account, self._take(connection, 1))
 
     def forget(self, user: str) -> int:
-        """Under every id that was merged with this one. Returns the number of events that were removed."""
+        """Forget a person under every id that was merged with this one, and return the number of events removed."""
         with self.writing() as connection:
             latest = {"position": self._take(connection, 1)}
             ids = identities.ids_of(connection, user)
@@ -298,7 +298,7 @@ class Store:
         return self.quickly(_POSITION)[0][0]
 
     def quickly(self, query: str, **values: Any) -> Sequence[Any]:
-        """For what every request asks: one statement, and no transaction around it."""
+        """Run one statement with no transaction around it, for what every request asks."""
         if self._file is None:
             with self._translated(), self._engine.connect() as connection:
                 return connection.execute(sa.text(query), values).all()
@@ -312,34 +312,34 @@ class Store:
             return connection.execute(query, values).all()
 
     def events_of(self, user: str, after: int, most: int) -> list[Event]:
-        """The last `most` to have come, in that order."""
+        """Return the last `most` of a user's events, in the order in which they came."""
         return list(map(Event._make, self.quickly(_OF_USER, user=user, after=after, most=most)[::-1]))
 
     def events(self, after: int, until: int) -> list[Event]:
-        """With every guest's, since no model holds those."""
+        """Return the events between two positions, and every guest's, since no model holds those."""
         query = sa.select(*_EVENT).where(_LATER | EVENTS.c.user.is_(None), EVENTS.c.position <= until)
         return list(map(Event._make, self.rows(query.order_by(EVENTS.c.position), after=after)))
 
     def users(self, after: int, most: int) -> list[str | None]:
-        """The user of each later event."""
+        """Return the user of each later event."""
         return [user for (user,) in self.quickly(_USERS, after=after, most=most)]
 
     def newcomers(self, after: int) -> list[str]:
-        """Everyone who has a later event, once."""
+        """Return everyone who has a later event, once."""
         query = sa.select(EVENTS.c.user).where(_LATER, EVENTS.c.user.is_not(None)).distinct()
         return sorted(user for (user,) in self.rows(query, after=after))
 
     def identity(self, user: str) -> tuple[str, list[str]]:
-        """The account that an id stands for, and the visitors that were merged into it."""
+        """Return the account that an id stands for, and the visitors that were merged into it."""
         rows = self.quickly(_MERGES_OF, user=user) if self._has_people else []
         return rows[0][1] if rows else user, [visitor for visitor, _ in rows]
 
     def merges(self, after: int = 0) -> dict[str, str]:
-        """The account of each visitor."""
+        """Return the account of each visitor."""
         return dict(self.quickly(_MERGES, after=after)) if self._has_people else {}
 
     def people(self, after: int = 0) -> dict[str, dict[str, Any]]:
-        """Attributes by user."""
+        """Return the attributes of each user."""
         query = sa.select(PEOPLE.c.user, PEOPLE.c.attributes).where(PEOPLE.c.position > after)
         return dict(self.rows(query)) if self._has_people else {}
 
@@ -355,7 +355,7 @@ class Store:
         return self.rows(query.order_by(EVENTS.c.position)) if self._has_people else []
 
     def sample_items(self, most: int, latest: bool) -> set[str]:
-        """The items of the first events, or of the latest."""
+        """Return the items of the first events, or of the latest."""
         order = EVENTS.c.position.desc() if latest else EVENTS.c.position
         return {item for (item,) in self.rows(sa.select(EVENTS.c.item).order_by(order).limit(most))}
 
@@ -366,5 +366,5 @@ class Store:
         return sorted((Item(*row) for row in self.rows(query, after=after)), key=lambda each: each.item)
 
     def forgotten(self, after: int = 0) -> dict[str, int]:
-        """Positions by digest."""
+        """Return the position at which each person was forgotten, by digest."""
         return dict(self.quickly(_FORGOTTEN, after=after))

@@ -24,7 +24,7 @@ from whyrec.data.database.schema import (
 )
 
 _MOST_VALUES = 30_000  # One statement takes this many values. SQLite allows 32,766.
-# of the statements that write rows. They are few, so that each is compiled once.
+# These are the sizes of the statements that write rows. They are few, so that each is compiled once.
 _SIZES = (
     256,
     64,
@@ -110,7 +110,7 @@ def variants_of(store: Store, user: str) -> dict[str, str]:
 
 
 def accepted_rules(store: Store) -> str | None:
-    """The digest of the last project file whose rules all held."""
+    """Return the digest of the last project file whose rules all held."""
     return store.rows(sa.select(LEDGER.c.rules))[0].rules
 
 
@@ -189,7 +189,7 @@ class Book:
         self._replace(EXPERIMENTS, [(name, json.dumps(design), shown_at) for name, design in designs.items()])
 
     def experiments_since(self, moment: float) -> set[str]:
-        """Those that have shown a list since then."""
+        """Return the experiments that have shown a list since then."""
         return set(
             self._connection.scalars(sa.select(EXPERIMENTS.c.name).where(EXPERIMENTS.c.shown_at > moment))
         )

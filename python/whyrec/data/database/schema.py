@@ -13,8 +13,8 @@ import sqlalchemy as sa
 from whyrec.errors import InputError
 
 _TABLES = sa.MetaData()
-_POSITION = sa.BigInteger().with_variant(sa.Integer, "sqlite")  # where it is then the row's own key
-# Of an event that is stamped later than it was stored. A position is never below the clock, in microseconds.
+_POSITION = sa.BigInteger().with_variant(sa.Integer, "sqlite")  # In SQLite it is then the row's own key.
+# It holds for an event stamped later than it was stored. A position is never below the clock, in microseconds.
 # Written the other way round, SQLite would not use its index.
 AHEAD = 'position < "timestamp" * 1000000'
 _GUEST = sa.text('"user" IS NULL')
@@ -23,9 +23,9 @@ STATE = sa.Table(
     "whyrec_state",
     _TABLES,
     sa.Column("version", sa.Integer, nullable=False),
-    sa.Column("name", sa.Text, primary_key=True),  # by which a model file knows the store that it has read
-    sa.Column("position", _POSITION, nullable=False),  # of the latest change
-    sa.Column("probe", sa.LargeBinary),  # written to see whether writing works
+    sa.Column("name", sa.Text, primary_key=True),  # A model file knows by this name which store it has read.
+    sa.Column("position", _POSITION, nullable=False),  # The latest change has this position.
+    sa.Column("probe", sa.LargeBinary),  # It is written to see whether writing works.
     sa.Column("revision", sa.Integer, nullable=False, server_default=sa.text("1")),
 )
 EVENTS = sa.Table(
@@ -40,8 +40,8 @@ EVENTS = sa.Table(
     sa.Column("quantity", sa.Double),
     sa.Column("event", sa.Text),
     sa.Column("rating", sa.Double),
-    sa.Column("list", sa.Text),  # the id of the list that led to it
-    sa.Column("price", sa.Double),  # of one unit
+    sa.Column("list", sa.Text),  # This list led to the event.
+    sa.Column("price", sa.Double),  # It is the price of one unit.
     sa.Column("context", sa.JSON(none_as_null=True)),
     sa.Index("whyrec_events_by_user", "user", "position"),
     sa.Index(
@@ -66,7 +66,7 @@ ITEMS = sa.Table(
 FORGOTTEN = sa.Table(
     "whyrec_forgotten",
     _TABLES,
-    sa.Column("digest", sa.Text, primary_key=True),  # of the user's id
+    sa.Column("digest", sa.Text, primary_key=True),  # It is the digest of the user's id.
     sa.Column("position", _POSITION, nullable=False, index=True),
 )
 PEOPLE = sa.Table(
@@ -91,20 +91,20 @@ def _counts(*names: str) -> list[sa.Column[Any]]:
     ]
 
 
-# The records of what placements showed, and of what came of it. Whoever writes to them first locks LEDGER's one row.
+# These tables record what placements showed, and what came of it. Whoever writes to them first locks LEDGER's one row.
 LEDGER = sa.Table(
     "whyrec_ledger",
     _TABLES,
     sa.Column("id", sa.Integer, primary_key=True, autoincrement=False),
-    sa.Column("position", _POSITION, nullable=False),  # up to which the events have been credited
-    sa.Column("rules", sa.Text),  # the digest of the last project file whose rules all held
+    sa.Column("position", _POSITION, nullable=False),  # The events up to here have been credited.
+    sa.Column("rules", sa.Text),  # It is the digest of the last project file whose rules all held.
 )
 PAGES = sa.Table(
     "whyrec_pages",
     _TABLES,
     sa.Column("id", sa.Text, primary_key=True),  # It starts with its time.
     sa.Column("user", sa.Text),
-    sa.Column("lists", sa.Text, nullable=False),  # JSON
+    sa.Column("lists", sa.Text, nullable=False),  # They are kept as JSON.
     sa.Index("whyrec_pages_by_user", "user", "id"),
     sqlite_with_rowid=False,
 )
@@ -113,8 +113,8 @@ _SHELF = ("placement", "experiment", "variant", "reason")
 CREDITS = sa.Table(
     "whyrec_credits",
     _TABLES,
-    sa.Column("position", _POSITION, primary_key=True, autoincrement=False),  # of the event
-    sa.Column("day", sa.Integer, nullable=False),  # of the list
+    sa.Column("position", _POSITION, primary_key=True, autoincrement=False),  # It is the event's position.
+    sa.Column("day", sa.Integer, nullable=False),  # The list was shown on this day.
     *(sa.Column(name, sa.Text, nullable=False) for name in _SHELF),
     *_counts("clicks", "purchases", "revenue"),
 )
@@ -146,8 +146,8 @@ EXPERIMENTS = sa.Table(
     sa.Column("name", sa.Text, primary_key=True),
     sa.Column(
         "design", sa.Text, nullable=False
-    ),  # JSON, so that its results outlive its lines in the project file
-    sa.Column("shown_at", sa.Double, nullable=False),  # when it last showed a list
+    ),  # It is kept, as JSON, so that the results outlive the project file's lines.
+    sa.Column("shown_at", sa.Double, nullable=False),  # It last showed a list at this time.
 )
 _UNSETTLED = sa.text("settled = 0")
 EXPOSURES = sa.Table(
@@ -159,7 +159,7 @@ EXPOSURES = sa.Table(
     sa.Column("since", sa.Double, nullable=False),
     sa.Column(
         "settled", sa.Integer, nullable=False
-    ),  # 0 until the counts have been taken from the person's events
+    ),  # It is 0 until the counts have been taken from the person's events.
     *_counts("clicks", "purchases", "revenue", "purchases_before", "revenue_before"),
     sa.Index("whyrec_exposures_unsettled", "settled", sqlite_where=_UNSETTLED, postgresql_where=_UNSETTLED),
     sqlite_with_rowid=False,
@@ -203,7 +203,7 @@ def _to_schema_2(connection: sa.Connection) -> None:
 MIGRATIONS: list[Callable[[sa.Connection], object]] = [_to_schema_2]
 # The oldest revision whose code can still use the latest tables. Raise it only for a step that breaks that code.
 OLDEST_CODE = 1
-# The oldest revision that this code reads as it is, so that a fit needs no right to change the store.
+# This code reads revisions from this one on as they are, so that a fit needs no right to change the store.
 OLDEST_READABLE = 1
 
 
@@ -212,7 +212,7 @@ def latest_revision() -> int:
 
 
 def revision_of(connection: sa.Connection) -> int:
-    """0 where there is no store. Raises InputError for one that this code can't use."""
+    """Return the schema's number, or 0 where there is no store. Raise InputError for one that this code can't use."""
     if not sa.inspect(connection).has_table(STATE.name):
         return 0
     state = connection.exec_driver_sql("SELECT * FROM whyrec_state").mappings().one()
@@ -225,7 +225,7 @@ def revision_of(connection: sa.Connection) -> int:
 
 
 def migrate(connection: sa.Connection) -> None:
-    """Within a transaction, so that a step that fails leaves the store as it was."""
+    """Migrate within a transaction, so that a step that fails leaves the store as it was."""
     if connection.dialect.name == "postgresql":  # Servers may start together.
         connection.exec_driver_sql("SELECT pg_advisory_xact_lock(hashtext('whyrec'))")
     revision, latest = revision_of(connection), {"version": OLDEST_CODE, "revision": latest_revision()}

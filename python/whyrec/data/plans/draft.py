@@ -16,7 +16,7 @@ KnownIds = Callable[[], Collection[str]]  # It is called only where they would s
 class Candidate(NamedTuple):
     name: str
     fit: Fit
-    place: int | None  # among the groups of the role's usual names
+    place: int | None  # This is its place among the groups of the role's usual names.
     cells: Cells
 
     @property
@@ -36,12 +36,12 @@ class Candidate(NamedTuple):
 @dataclass
 class Draft:
     table: Table
-    given: Plan  # what the caller said
+    given: Plan  # The caller said this.
     plan: Plan
     sample: Sample
     known_items: KnownIds = tuple
     doubts: list[Doubt] = field(default_factory=list)
-    explained: set[str] = field(default_factory=set)  # columns that have no role, and need no further doubt
+    explained: set[str] = field(default_factory=set)  # These columns have no role, and need no further doubt.
 
     @property
     def free(self) -> list[str]:
@@ -60,7 +60,7 @@ class Draft:
         return role not in self.plan.roles
 
     def is_lacking(self, role: str) -> bool:
-        """Whether it has no column, although the caller didn't say so."""
+        """Tell whether it has no column, although the caller didn't say so."""
         return not self.plan.roles.get(role) and role not in self.given.roles
 
     def cells(self, role: str) -> Cells | None:
@@ -72,7 +72,7 @@ class Draft:
         return self.sample[names[0]] if len(names) == 1 else Cells(first_filled(self.sample.frame, names))
 
     def candidates(self, role: str) -> list[Candidate]:
-        """The free columns whose names fit, the best first."""
+        """Return the free columns whose names fit, the best first."""
         fits = ((name, fit_of(role, name)) for name in self.free)
         found = [
             Candidate(name, fit, usual_place(role, name), self.sample[name])

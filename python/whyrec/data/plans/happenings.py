@@ -10,11 +10,11 @@ from whyrec.data.tables.table import listed, shown
 from whyrec.data.tables.values import are_set, tally
 from whyrec.domain.kinds import DEFAULT_KINDS, UNKNOWN
 
-_MOST_KINDS = 200  # distinct words
+_MOST_KINDS = 200  # A column of kinds has at most this many distinct words.
 
 
 def known_kinds(cells: Cells) -> list[bool]:
-    """Which of its distinct values name a kind of event."""
+    """Tell which of its distinct values name a kind of event."""
     return [len(cells) <= _MOST_KINDS and meaning_of(text) is not None for text in cells.texts]
 
 
@@ -114,7 +114,7 @@ def choose_void_flags(draft: Draft) -> None:
             "status", "void_flag", "beside_flag"
         ):
             continue
-        is_refund_row = "refund" in said.own  # 'is refund' marks the refund, and not what was refunded
+        is_refund_row = "refund" in said.own  # 'is refund' marks the refund, and not what was refunded.
         is_yes_or_no = cells.are_flags or cells.are_dates or not len(cells)
         if is_yes_or_no and not is_refund_row and are_set(cells.column).mean() < 0.9:
             draft.change(skip={name: (ANY_VALUE,), **draft.plan.skip})

@@ -45,7 +45,7 @@ def _preference(candidate: Candidate) -> tuple[object, ...]:
 
 
 def _is_surely_an_item(candidate: Candidate) -> bool:
-    """As a track is, where an album only may be."""
+    """Tell whether its name can only mean an item, as a track's does. An album only may be one."""
     return bool(name_of(candidate.name).own & words("item", "sure"))
 
 
@@ -80,7 +80,7 @@ def _numbers_the_lines(candidate: Candidate) -> bool:
 
 
 def _suspicion(candidate: Candidate) -> int:
-    """How much its values speak against it."""
+    """Tell how much its values speak against it."""
     cells, own = candidate.cells, name_of(candidate.name).own
     if not len(cells):
         return 3
@@ -114,7 +114,7 @@ def _with_known_ids(draft: Draft, candidates: list[Candidate]) -> list[Candidate
 
 
 def _numbered_alike(best: Candidate, others: list[Candidate]) -> list[str]:
-    """Such as 'item 1', 'item 2' and 'item 3', which hold the same ids."""
+    """Find columns such as 'item 1', 'item 2' and 'item 3', which hold the same ids."""
     stem = _NUMBERED.sub("", best.name)
     alike = [each for each in others if _NUMBERED.sub("", each.name) == stem != best.name]
     share_ids = any(each.cells.overlap(set(best.cells.texts)) > 0.3 for each in alike)
@@ -143,7 +143,7 @@ def _are_in_one_group(draft: Draft, best: Candidate, rivals: list[Candidate]) ->
 
 
 def _doubt_gaps(draft: Draft, others: list[Candidate]) -> None:
-    """Rows that have no id, and yet name an item."""
+    """Doubt rows that have no id, and yet name an item."""
     chosen = draft.cells("item")
     assert chosen is not None
     for other in others:
@@ -218,7 +218,7 @@ def _find_lists(draft: Draft, name: str, cells: Cells) -> None:
 
 
 def _doubt_members(draft: Draft, name: str, cells: Cells) -> None:
-    """Lists whose members hold a price or a quantity too would give an item for each."""
+    """Doubt lists whose members hold a price or a quantity too, which would give an item for each."""
     members = members_of(cells.texts[:500]).drop_duplicates()
     packed = members[
         members.str.contains(r"[;|=]|: ?\S|[$€£] ?\d|^\d+\.\d\d$") & ~members.str.contains(r"^\w+:\w+:|://")

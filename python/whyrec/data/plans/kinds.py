@@ -8,7 +8,7 @@ from whyrec.data.plans.names import table_of_words, words, words_of
 from whyrec.domain.kinds import DEFAULT_KINDS, KindChanges
 
 _ENDINGS = ("d", "ed", "led", "ped", "ing")
-_NO_WORDS = ("other", "unknown")  # which are kinds in the table, and say nothing in a log
+_NO_WORDS = ("other", "unknown")  # These are kinds in the table, and say nothing in a log.
 
 
 @cache
@@ -19,7 +19,7 @@ def _phrases() -> dict[frozenset[str], str]:
 
 @cache
 def _stems() -> dict[str, str]:
-    """'view' for 'viewed' and 'viewing'."""
+    """Return a word's possible stems, as 'view' for 'viewed' and 'viewing'."""
     known = {word for phrase in _phrases() for word in phrase}
     return {word + ending: word for word in known for ending in _ENDINGS} | {word: word for word in known}
 
@@ -31,20 +31,20 @@ def _said(text: str) -> frozenset[str]:
 
 @lru_cache(maxsize=2**12)
 def meaning_of(text: str) -> str | None:
-    """'cart' for 'Product Added To Cart'. None unless each of its words is accounted for."""
+    """Name a text's kind, as 'cart' for 'Product Added To Cart'. It is None unless each word is accounted for."""
     kind = DEFAULT_KINDS.name_of(text)
     return kind if kind in DEFAULT_KINDS and kind not in _NO_WORDS else _phrases().get(_said(text))
 
 
 def nearest_kind(text: str) -> str | None:
-    """The kind whose longest phrase is among its words: a suggestion, and no more."""
+    """Suggest the kind whose longest phrase is among its words."""
     said = _said(text)
     within = [phrase for phrase in _phrases() if phrase <= said]
     return _phrases()[max(within, key=len)] if within else None
 
 
 def with_weights(kinds: KindChanges, weights: Mapping[str, float]) -> KindChanges:
-    """Changes to the table of kinds: those of `kinds`, and then the weights."""
+    """Return the changes to the table of kinds: those of `kinds`, and then the weights."""
     changes: dict[str, Any] = dict(kinds)
     table = DEFAULT_KINDS.changed(changes)
     for word, weight in weights.items():
@@ -55,13 +55,13 @@ def with_weights(kinds: KindChanges, weights: Mapping[str, float]) -> KindChange
 
 
 def is_void(status: str) -> bool:
-    """Whether it says that an order didn't happen, or was taken back whole."""
+    """Tell whether it says that an order didn't happen, or was taken back whole."""
     said = set(words_of(status))
     return bool(said & words("status", "void")) and not said & words("status", "hedge")
 
 
 def is_fine(status: str) -> bool:
-    """Whether it says that an order counts."""
+    """Tell whether it says that an order counts."""
     said = set(words_of(status))
     is_waiting = said & words("status", "lacking") and said & words("status", "needed")
     return bool(said) and said <= words("status", "fine") and not is_waiting and not is_void(status)

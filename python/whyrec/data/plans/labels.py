@@ -13,7 +13,7 @@ from whyrec.data.tables.table import listed, shown
 from whyrec.data.tables.values import are_set
 
 SORTS = frozenset({"type", "kind", "status", "state", "flag", "result", "outcome", "reason", "code", "class"})
-_FEW = 20  # distinct values, of a column that may sort the rows into kinds
+_FEW = 20  # A column that may sort the rows into kinds has at most this many distinct values.
 
 
 def described(name: str, cells: Cells) -> str:

@@ -79,7 +79,7 @@ def _finest(best: Candidate, same: list[Candidate], seconds: _Seconds) -> Candid
 
 
 def _is_about_the_row(draft: Draft, candidate: Candidate) -> bool:
-    """And not a birthday or a release date."""
+    """Tell whether a time is the row's own, and not a birthday or a release date."""
     if candidate.is_usual:
         return True
     if candidate.cells.is_constant and candidate.fit > Fit.SURE:
@@ -92,7 +92,7 @@ def _is_about_the_row(draft: Draft, candidate: Candidate) -> bool:
 
 
 def _seconds(draft: Draft, name: str) -> np.ndarray | None:
-    """The sample's times, or None if reading the column would stop."""
+    """Return the sample's times, or None if reading the column would stop."""
     column = draft.table.frame[name]
     if len(draft.sample) < len(column) and not draft.plan.column("basket") and are_empty(column).any():
         return None
@@ -113,7 +113,7 @@ def _day_first(draft: Draft, name: str) -> bool | None:
 
 
 def _is_unfit(usual: Candidate, seconds: _Seconds) -> bool:
-    """Such as a 'time' of 35 seconds, beside a column of dates."""
+    """Tell whether a usual name misleads, as a 'time' of 35 seconds does beside a column of dates."""
     return usual.fit != Fit.EXACT and usual.name not in seconds
 
 
@@ -126,7 +126,7 @@ def _has_clock(seconds: np.ndarray | None) -> bool:
 
 
 def _clock_beside(draft: Draft, date: Candidate) -> list[str]:
-    """The column that has the time of day, where the dates lack it."""
+    """Find the column that has the time of day, where the dates lack it."""
     if not date.cells.are_dates or date.cells.texts.str.contains(r"\d:\d\d(?<!00:00)").any():
         return []
     of_date = name_of(date.name).own - words("time", "sure")

@@ -13,7 +13,8 @@ from whyrec.files import packaged_toml
 
 _WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|#|[^\W\d_]+")
 _PATH_MARKS = re.compile(r"[./:>\[\]]+")
-_SHORT_PARTS = ("id", "no", "nr", "at", "is")  # the only words under three letters that run into others
+# These are the only words under three letters that run into others.
+_SHORT_PARTS = ("id", "no", "nr", "at", "is")
 
 
 @cache
@@ -23,7 +24,7 @@ def table_of_words() -> dict[str, Any]:
 
 @cache
 def words(section: str, *keys: str) -> frozenset[str]:
-    """Lists of words.toml."""
+    """Return lists of words from words.toml."""
     return frozenset(word for key in keys for word in table_of_words()[section][key].split())
 
 
@@ -42,7 +43,7 @@ def _singular(word: str) -> str:
 
 @lru_cache(maxsize=2**14)
 def _parted(word: str) -> tuple[str, ...] | None:
-    """'visitorid' as ('visitor', 'id'): the fewest known words that make it up."""
+    """Split a word into the fewest known ones that make it up, as 'visitorid' into ('visitor', 'id')."""
     if (whole := _singular(word)) in _vocabulary():
         return (whole,)
     if len(word) > 30:
@@ -58,7 +59,7 @@ def _parted(word: str) -> tuple[str, ...] | None:
 
 @lru_cache(maxsize=2**14)
 def words_of(text: str) -> tuple[str, ...]:
-    """('user', 'id') for 'User IDs', 'userId' and 'userid'."""
+    """Split a name into words: ('user', 'id') for 'User IDs', 'userId' and 'userid'."""
     plain = "".join(
         char for char in unicodedata.normalize("NFKD", text[:200]) if not unicodedata.combining(char)
     )
@@ -70,8 +71,8 @@ def words_of(text: str) -> tuple[str, ...]:
 class Name(NamedTuple):
     own: frozenset[
         str
-    ]  # the words of the last step of a path, and of the step before it if those say nothing
-    above: frozenset[str]  # the words of the other steps
+    ]  # These are the words of a path's last step, and of the step before it if those say nothing.
+    above: frozenset[str]  # These are the words of the other steps.
 
     @property
     def all(self) -> frozenset[str]:
@@ -91,14 +92,14 @@ def name_of(column: str) -> Name:
 
 
 class Fit(IntEnum):
-    """From the best to the worst."""
+    """How well a column's name fits a role, from the best to the worst."""
 
-    EXACT = 0  # the role's own name
+    EXACT = 0  # It is the role's own name.
     SURE = 1
     LIKELY = 2
-    BY_NAME = 3  # such as a product's name, which may not be one product's alone
-    STAND_IN = 4  # a device for a person, a visit for a basket, a later step for the moment itself
-    LOOSE = 5  # among words that whyrec doesn't know
+    BY_NAME = 3  # It is a name, such as a product's, which may not be one product's alone.
+    STAND_IN = 4  # It is a device for a person, a visit for a basket, or a later step for the moment itself.
+    LOOSE = 5  # It stands among words that whyrec doesn't know.
 
 
 def _without(name: Name, *known: frozenset[str]) -> frozenset[str]:
@@ -148,7 +149,7 @@ def _item(name: Name) -> Fit | None:
         and name.own & sure <= {"item", "lineitem"}
         and name.own & ids
     ):
-        return Fit.LIKELY if name.own & possible else Fit.LOOSE  # more often the line's own id
+        return Fit.LIKELY if name.own & possible else Fit.LOOSE  # It is more often the line's own id.
     if name.own & sure and not name.own & (possible - filler):
         return Fit.SURE
     return Fit.LIKELY if name.own & (sure | possible) else Fit.STAND_IN
@@ -162,7 +163,8 @@ def _basket(name: Name) -> Fit | None:
     if name.own & (words("names", "property") | words("item", "sure") | words("time", "sure") | {"line"}):
         return None
     if name.own & visit:
-        counts = name.own & {"number", "num", "index", "idx", "no"}  # each person's first and second visit
+        # They number each person's first and second visit.
+        counts = name.own & {"number", "num", "index", "idx", "no"}
         known = not _without(name, visit, ids, words("basket", "filler"))
         return Fit.STAND_IN if known and not counts else None
     if _without(name, sure, possible, ids, words("basket", "filler")):
@@ -243,7 +245,7 @@ _RULES: dict[str, tuple[Callable[[Name], Fit | None], columns.Role]] = {
 
 
 def usual_place(role: str, column: str) -> int | None:
-    """Its place among the groups of the role's usual names, if it is one."""
+    """Return its place among the groups of the role's usual names, if it is one."""
     groups = _RULES[role][1].groups
     steps = column.split(".")
     # A line's quantity is as sure under a path as it is alone.

@@ -37,7 +37,7 @@ def rows_of(sniffed: Sniffed, allow_empty: bool = False) -> Rows:
         rows = "events" if plan.events else "ratings"
         raise InputError(f"{table.name}: there are no {rows}. Give rows that hold a user and an item.")
     voice(sniffed.doubts, table.name, "" if table.from_file else _IN_MEMORY)
-    if plan.columns:  # which a tidy table's plan lacks
+    if plan.columns:  # A tidy table's plan lacks them.
         _report(table, plan)
         _report_settings(table, plan)
     if table.from_file and len(table.frame) >= 10:

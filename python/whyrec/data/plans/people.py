@@ -32,7 +32,7 @@ def choose_user(draft: Draft) -> None:
 
 
 def _tells_namesakes_apart(candidate: Candidate, best: Candidate) -> bool:
-    """Whether it is an address, a login or an id, and the best column only has people's names."""
+    """Tell whether it is an address, a login or an id, and the best column only has people's names."""
     if candidate.fit > Fit.BY_NAME or _suspicion(candidate) or candidate.cells.rows < best.cells.rows:
         return False
     if best.fit == Fit.EXACT or not name_of(candidate.name).own & (
@@ -102,7 +102,7 @@ def _nobody() -> str:
 
 
 def _look_like_nobody(users: Cells) -> np.ndarray:
-    """Which distinct users are a word for nobody, a number that stands apart, or far busier than all others."""
+    """Mark the distinct users who are a word for nobody, a number that stands apart, or far busier than all others."""
     found = users.texts.str.lower().str.fullmatch(_nobody()).to_numpy(bool) & (users.counts >= 2)
     if len(users) < 2:
         return found

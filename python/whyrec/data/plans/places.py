@@ -14,7 +14,7 @@ LAYOUTS = (
     Answer("If it is a basket without an id", {"layout": "baskets"}),
     Answer("If there is a column for each item", {"layout": "matrix"}),
 )
-_MOST = 4  # columns that their order can tell apart
+_MOST = 4  # Their order can tell this many columns apart.
 
 
 def choose_by_place(draft: Draft) -> None:
@@ -91,7 +91,7 @@ def _has_no_order(draft: Draft, free: list[str]) -> bool:
 
 
 def _check(draft: Draft) -> None:
-    """Values that speak against the usual order."""
+    """Doubt values that speak against the usual order."""
     users, items, ratings, moments = map(draft.cells, ("user", "item", "rating", "timestamp"))
     if users is None or items is None:
         return

@@ -10,7 +10,7 @@ from whyrec.data.tables.table import Form
 from whyrec.domain.ids import id_key
 from whyrec.errors import InputError, spelled, warn
 
-# Each role, and the setting that picks its column.
+# Each role has a setting that picks its column.
 PICKS = {
     "user": "user_column",
     "item": "item_column",
@@ -22,8 +22,8 @@ PICKS = {
     "status": "status_column",
     "price": "price_column",
 }
-ANY_VALUE = "*"  # in `skip`: any but an empty cell, a zero and a no
-NEGATIVE = "<0"  # in `skip`: any number below zero
+ANY_VALUE = "*"  # In `skip`, it is any but an empty cell, a zero and a no.
+NEGATIVE = "<0"  # In `skip`, it is any number below zero.
 
 _FORM = ("encoding", "sheet", "separator", "header", "layout", "skip_bad_lines")
 _PLAIN = ("events", "day_first", "no_rating")
@@ -36,25 +36,25 @@ class Plan:
     form: Form = field(default_factory=Form)
     # A role that is absent is undecided, and one with no columns is left out. Of several, the first filled one counts.
     roles: Mapping[str, tuple[Column, ...]] = field(default_factory=dict)
-    events: bool | None = None  # whether the rows are a log with repeats, and not ratings
-    kinds: Mapping[str, Any] = field(default_factory=dict)  # by the log's own word
-    skip: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the values that void a row, by column
-    ignore: tuple[Column, ...] = ()  # columns that have no role, and raise no doubt
+    events: bool | None = None  # The rows are a log with repeats, and not ratings.
+    kinds: Mapping[str, Any] = field(default_factory=dict)  # The keys are the log's own words.
+    skip: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # These values void a row, by column.
+    ignore: tuple[Column, ...] = ()  # These columns have no role, and raise no doubt.
     day_first: bool | None = None
     missing_user: tuple[str, ...] = ()
-    no_item: tuple[str, ...] = ()  # what the export writes in a row that is about no item
+    no_item: tuple[str, ...] = ()  # The export writes these in a row that is about no item.
     no_rating: float | str | None = None
-    item_lists: bool = False  # whether a row holds several items, in one cell or in each of their columns
-    context: tuple[Column, ...] = ()  # columns that are kept as they are
-    columns: tuple[str, ...] = ()  # all that the source had when it was sniffed
+    item_lists: bool = False  # A row holds several items, in one cell or in each of their columns.
+    context: tuple[Column, ...] = ()  # These columns are kept as they are.
+    columns: tuple[str, ...] = ()  # The source had these when it was sniffed.
 
     @classmethod
     def of(cls, **settings: Any) -> "Plan":
-        """From the keywords of `read_events` and `read_ratings`."""
+        """Make a plan from the keywords of `read_events` and `read_ratings`."""
         return cls().settled(settings)
 
     def settled(self, settings: Mapping[str, Any]) -> "Plan":
-        """With these settings in the place of its own. None says nothing."""
+        """Return a copy with these settings in the place of its own. None says nothing."""
         given = {name: value for name, value in settings.items() if value is not None}
         roles = {role: _columns(given.pop(pick)) for role, pick in PICKS.items() if pick in given}
         # Beside a picked column, the lists are in its cells. Otherwise each line is one.
@@ -99,7 +99,7 @@ class Plan:
         return list(dict.fromkeys([*self.picked, *self.skip, *map(str, self.context)]))
 
     def to_dict(self) -> dict[str, Any]:
-        """As a model file holds it."""
+        """Return the plan as a model file holds it."""
         return asdict(self) | {"form": {name: getattr(self.form, name) for name in _FORM}}
 
     @classmethod
@@ -138,8 +138,8 @@ def _mapping(name: str, value: Any) -> Mapping[Any, Any]:
 class Answer(NamedTuple):
     """One way to settle a doubt."""
 
-    when: str  # such as "If it holds the users"
-    settings: Mapping[str, Any]  # a value of `...` is one that the user has to supply
+    when: str  # An example is "If it holds the users".
+    settings: Mapping[str, Any]  # The user has to supply each value that is `...`.
 
 
 @dataclass(frozen=True)
@@ -148,7 +148,7 @@ class Doubt:
 
     text: str
     answers: Sequence[Answer] = ()
-    stops: bool = False  # whether reading can't go on without an answer
+    stops: bool = False  # Reading can't go on without an answer.
 
     def __str__(self) -> str:
         return " ".join(
@@ -166,7 +166,7 @@ def voice(doubts: Sequence[Doubt], source: str, cure: str = "") -> None:
 
 
 def pick(role: str, *columns: Any) -> dict[str, Any]:
-    """The setting that gives a role these columns, or none."""
+    """Return the setting that gives a role these columns, or none."""
     return {PICKS[role]: list(columns) if len(columns) > 1 else columns[0] if columns else "none"}
 
 

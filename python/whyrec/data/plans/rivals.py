@@ -7,7 +7,7 @@ from whyrec.data.tables.table import shown
 
 
 def with_parts(best: Candidate, others: list[Candidate], by_values: bool = False) -> list[str]:
-    """The best column, and those that say the same in the rows that it leaves empty, as nested paths do."""
+    """Return the best column, and those that say the same in the rows that it leaves empty, as nested paths do."""
     names, filled = [best.name], best.cells.filled
     for other in others:
         adds = (other.cells.filled & ~filled).sum()
@@ -22,7 +22,7 @@ def with_parts(best: Candidate, others: list[Candidate], by_values: bool = False
 
 
 def are_nested(draft: Draft, one: Candidate, other: Candidate) -> bool:
-    """Whether the rows show that one is the same as the other, or a part of it."""
+    """Tell whether the rows show that one is the same as the other, or a part of it."""
     return draft.has_evidence and (
         one.cells.decides(other.cells, 0.05) or other.cells.decides(one.cells, 0.05)
     )

@@ -24,10 +24,10 @@ _COUNTED = re.compile(r"^(?P<before>\d+) ?[x\u00d7] (?P<name>.+)$|^(?P<other>.+)
 class Rows:
     table: Table
     plan: Plan
-    columns: dict[str, str]  # the one column of each role that has any
+    columns: dict[str, str]  # Each role that has any column has one here.
 
     def leave_out(self, role: str) -> str:
-        """A cure for a message."""
+        """Word a cure for a message."""
         return (
             f"leave the column out with {spelled(**pick(role))}"
             if self.table.from_file
@@ -74,7 +74,7 @@ def _one_column_each(frame: pd.DataFrame, plan: Plan, roles: list[str]) -> pd.Da
 
 
 def _without(frame: pd.DataFrame, name: str, markers: Sequence[str]) -> pd.DataFrame:
-    """With empty cells where a column holds a sign for none."""
+    """Empty the cells in which a column holds a sign for none."""
     if not markers:
         return frame
     marked = _among(frame[name], markers)
@@ -85,7 +85,7 @@ def _without(frame: pd.DataFrame, name: str, markers: Sequence[str]) -> pd.DataF
 
 
 def _among(column: pd.Series, wanted: Sequence[str]) -> np.ndarray:
-    """Whatever their letter case, and 0 for 0.0."""
+    """Find these values whatever their letter case, and 0 for 0.0."""
     codes, cells = values.texts(column)
     found = cells.str.casefold().isin([each.casefold() for each in wanted]).to_numpy(bool)
     numbers = values.spelled_numbers(pd.Series(list(wanted), dtype=object), None)[0]
@@ -142,7 +142,7 @@ def _people(frame: pd.DataFrame, names: list[str]) -> pd.Series:
 
 
 def _moments(frame: pd.DataFrame, names: list[str]) -> pd.Series:
-    """From a date and a time of day; from a year, a month, a day and so on; or from the first that is filled."""
+    """Read a date and a time of day; or a year, a month, a day and so on; or the first column that is filled."""
     parts = [pd.Series(text_of(frame[name]), frame.index, dtype=object) for name in names]
     if len(parts) > 2 and parts[0].head(100).str.fullmatch(r"\d{4}").all():
         year, month, day, hour, minute, second = [part.str.zfill(2) for part in parts[:6]] + ["00"] * (
@@ -158,7 +158,7 @@ _JOINS = {"user": _people, "timestamp": _moments}
 
 
 def _stacked(frame: pd.DataFrame, plan: Plan) -> pd.DataFrame:
-    """A row for each of a row's columns of items, with the quantity that goes with it."""
+    """Make a row for each of a row's columns of items, with the quantity that goes with it."""
     items, quantities = plan.columns_of("item"), plan.columns_of("quantity")
     if len(items) < 2:
         return frame
@@ -172,7 +172,7 @@ def _stacked(frame: pd.DataFrame, plan: Plan) -> pd.DataFrame:
 
 
 def _split(rows: Rows) -> Rows:
-    """A row for each member of a cell's list. '2 x Mug' is two of 'Mug'."""
+    """Make a row for each member of a cell's list. '2 x Mug' is two of 'Mug'."""
     table, name = rows.table, rows.columns["item"]
     members = members_of(table.frame[name])
     if len(members) > len(table.frame):

@@ -12,12 +12,12 @@ from whyrec.data.plans.names import table_of_words
 from whyrec.data.tables import times, values
 from whyrec.data.tables.table import shown, stretches
 
-ENOUGH = 10  # rows, for values to be evidence
+ENOUGH = 10  # It takes this many rows for values to be evidence.
 YES = frozenset({"true", "yes", "y", "t", "1", "1.0", "ja", "oui", "si", "wahr", "x"})
 NO = frozenset({"false", "no", "n", "f", "0", "0.0", "nein", "non", "falsch"})
 
-_SLACK = 0.05  # of the values: names change, and two things may share one
-_LOOKED_AT = 200  # distinct cells, to tell their shape
+_SLACK = 0.05  # This share of the values may deviate: names change, and two things may share one.
+_LOOKED_AT = 200  # This many distinct cells tell a column's shape.
 _AMOUNT = re.compile(r"(?:\W{0,3}|[A-Z]{3} ?)[\d.,' ]*\d(?:[eE][-+]?\d+)?\D{0,4}")
 _LIST = re.compile(
     r"\[.*\]|\{[^:]*\}|[^\s,;|]*\d[^\s,;|]*(?:(?: |[,;|] ?)[^\s,;|]*\d[^\s,;|]*)+|[^|]+(?:\|[^|]+)+", re.S
@@ -35,13 +35,13 @@ class Cells:
             -1 if text.lower() in blank or text in missing else distinct.setdefault(text, len(distinct))
             for text in texts.tolist()
         ]
-        self.codes: np.ndarray = np.array(numbers, np.int64)[codes]  # -1 where the cell is blank
+        self.codes: np.ndarray = np.array(numbers, np.int64)[codes]  # A blank cell has -1.
         self.texts = pd.Series(list(distinct), dtype=object)
         self.filled: np.ndarray = self.codes >= 0
         self.counts = np.bincount(self.codes[self.filled], minlength=len(distinct))
 
     def __len__(self) -> int:
-        """The number of distinct values."""
+        """Return the number of distinct values."""
         return len(self.texts)
 
     @property
@@ -49,7 +49,7 @@ class Cells:
         return int(self.counts.sum())
 
     def share(self, which: Any) -> float:
-        """Of the filled rows, those whose distinct value is among `which`."""
+        """Return the share of the filled rows whose distinct value is among `which`."""
         return float(self.counts[np.asarray(which, bool)].sum() / max(self.rows, 1))
 
     def examples(self, most: int = 4) -> str:
@@ -62,7 +62,7 @@ class Cells:
 
     @cached_property
     def numbers(self) -> np.ndarray:
-        """Of each distinct value, or NaN."""
+        """The number of each distinct value, or NaN."""
         if (plain := values.plain_numbers(self.texts)) is not None:
             return plain
         if sum(bool(_AMOUNT.fullmatch(text)) for text in self._head) <= 0.3 * len(self._head):
@@ -140,18 +140,18 @@ class Cells:
         return self.rows >= ENOUGH and len(self) == 1
 
     def decides(self, other: "Cells", slack: float = 0.0) -> bool:
-        """Whether each of its values goes with one of the other's, in the rows that fill both."""
+        """Tell whether each of its values goes with one of the other's, in the rows that fill both."""
         both = self.filled & other.filled
         keys = len(np.unique(self.codes[both]))
         pairs = len(np.unique(self.codes[both] * (len(other) + 1) + other.codes[both]))
         return pairs <= keys * (1 + slack)
 
     def overlap(self, ids: Collection[str]) -> float:
-        """The share of its distinct values that are among these."""
+        """Return the share of its distinct values that are among these."""
         return sum(text in ids for text in self.texts) / max(len(self), 1)
 
     def is_like(self, other: "Cells") -> bool:
-        """Whether both part the rows in the same way, as an id and a name do."""
+        """Tell whether both part the rows in the same way, as an id and a name do."""
         shared = int((self.filled & other.filled).sum())
         return (
             shared >= min(ENOUGH, self.rows, other.rows)
@@ -160,7 +160,7 @@ class Cells:
         )
 
     def describes(self, owner: "Cells | None", occasion: "Cells | None" = None) -> bool:
-        """Whether the rows show it to be a property of the owner: one value for each, on several occasions."""
+        """Tell whether the rows show it to be a property of the owner: one value for each, on several occasions."""
         if owner is None or len(self) < 2:
             return False
         moments = np.arange(len(self.codes)) if occasion is None else occasion.codes

@@ -20,15 +20,15 @@ from whyrec.data.tables.values import are_empty, first_filled, tally, texts
 from whyrec.data.tables.vendors import vendor_of
 from whyrec.errors import InputError
 
-TIDY = frozenset({*PICKS, "weight"}) - {"status"}  # the columns that the readers give
+TIDY = frozenset({*PICKS, "weight"}) - {"status"}  # The readers give these columns.
 
 
 @dataclass(frozen=True)
 class Sniffed:
-    table: Table  # unfolded
+    table: Table  # It is unfolded already.
     plan: Plan
     doubts: list[Doubt]
-    kinds: dict[str, int]  # the rows of each of the log's own words, among those with an item
+    kinds: dict[str, int]  # It counts the rows of each of the log's own words, among those with an item.
 
 
 def sniff(table: Table, given: Plan, known_items: KnownIds = tuple) -> Sniffed:
@@ -85,7 +85,7 @@ def _as_tidy(table: Table, given: Plan) -> Sniffed:
 
 
 def _resolved(table: Table, given: Plan) -> Plan:
-    """With the table's own names for the columns that the caller gave by number, or in another spelling."""
+    """Use the table's own names for the columns that the caller gave by number, or in another spelling."""
     roles = {role: tuple(map(table.pick, columns)) for role, columns in given.roles.items()}
     picked = [name for role, names in roles.items() for name in names if role != "price"]
     if len(set(picked)) < len(picked):
@@ -232,7 +232,7 @@ def _count_kinds(draft: Draft) -> dict[str, int]:
 
 
 def _is_log(draft: Draft) -> bool:
-    """Whether it has baskets, kinds of event or returns, or else many repeats; and no rating in every row."""
+    """Tell whether it has baskets, kinds of event or returns, or else many repeats; and no rating in every row."""
     plan, frame = draft.plan, draft.table.frame
     if any(draft.given.column(role) for role in ("basket", "quantity", "event")):
         return True

@@ -16,7 +16,7 @@ from whyrec.errors import InputError, log, unvoiced
 
 
 def sniff_like(source: Any, earlier: Plan, settings: Mapping[str, Any], name: str = "The ratings") -> Sniffed:
-    """By an earlier plan, as far as the columns are the same. The caller's `settings` come before it."""
+    """Sniff by an earlier plan, as far as the columns are the same. The caller's `settings` come before it."""
     if is_path(source) and _has_another_form(source, earlier):
         earlier = replace(earlier, form=Form())
     given = Plan.of(**settings)
@@ -41,7 +41,7 @@ def sniff_like(source: Any, earlier: Plan, settings: Mapping[str, Any], name: st
 
 
 def _has_another_form(path: Any, earlier: Plan) -> bool:
-    """Whether this is a plain table of users and items, where the first file needed a layout or a separator."""
+    """Tell whether this is a plain table of users and items, where the first file needed a layout or a separator."""
     form = earlier.form
     if (form.layout, form.separator, form.header) == (None, None, None):
         return False
@@ -51,7 +51,7 @@ def _has_another_form(path: Any, earlier: Plan) -> bool:
 
 
 def _found_in(table: Table, earlier: Plan) -> Plan:
-    """Without the paths whose first step the table lacks, which could not be unfolded."""
+    """Drop the paths whose first step the table lacks, which could not be unfolded."""
     heads = {name.partition(".")[0] for name in table.names}
     roles = {
         role: tuple(name for name in earlier.columns_of(role) if name.partition(".")[0] in heads)
@@ -61,7 +61,7 @@ def _found_in(table: Table, earlier: Plan) -> Plan:
 
 
 def _still_true(earlier: Plan, names: list[str], picked: list[str | None]) -> Plan:
-    """The roles whose columns are still there. The others are open again, to the new columns alone."""
+    """Keep the roles whose columns are still there. The others are open again, to the new columns alone."""
     if not _is_same_export(earlier, names):
         return Plan(earlier.form, events=earlier.events, kinds=earlier.kinds)
     free = [name for name in names if name not in picked]
@@ -102,7 +102,7 @@ def _difference(earlier: Plan, names: Sequence[str]) -> str:
 
 
 def _changes(table: Table, earlier: Plan, plan: Plan, given: Plan) -> list[Doubt]:
-    """A doubt if the reading differs, and otherwise a notice of the columns that came and went."""
+    """Raise a doubt if the reading differs, and otherwise tell of the columns that came and went."""
     gone = [name for name in earlier.columns if name not in plan.columns]
     if not (said := _difference(earlier, plan.columns)):
         return []

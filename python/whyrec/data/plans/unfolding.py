@@ -12,7 +12,7 @@ from whyrec.data.tables.values import are_empty
 
 
 def unfolded(table: Table, given: Plan) -> tuple[Table, list[str]]:
-    """With a column for each path and a row for each line; and the lists whose lines those are."""
+    """Give the table a column for each path and a row for each line. Also return the lists whose lines those are."""
     table = nested.flattened(long_form(table, given.form.layout))
     table = nested.with_json(table, [name for name in table.names if _hides_roles(table, name, given)])
     if not (paths := nested.paths_in_lists(table)):
@@ -51,7 +51,7 @@ def _best_fit(role: str, names: list[str]) -> Fit | None:
 
 
 def _hides_roles(table: Table, name: str, given: Plan) -> bool:
-    """Whether a column's text is JSON that has to be read for the items or the people."""
+    """Tell whether a column's text is JSON that has to be read for the items or the people."""
     if not nested.holds_json(table.frame[name]):
         return False
     unfound = [column for column in given.used if named(column, table.names) is None]
@@ -67,7 +67,7 @@ def _hides_roles(table: Table, name: str, given: Plan) -> bool:
 
 
 def _paths_of_items(table: Table, paths: dict[str, tuple[str, ...]]) -> list[str]:
-    """The best path, and others whose lists are in other records: two in one record would multiply."""
+    """Return the best path, and others whose lists are in other records: two in one record would multiply."""
     lists = {name for passed in paths.values() for name in passed}
     fits = {path: fit for path in paths if path not in lists and (fit := fit_of("item", path)) is not None}
     plain = [name for name in table.names if name not in lists]

@@ -17,7 +17,7 @@ from whyrec.data.tables.times import SERIAL_1970, are_dates, are_serial_days, da
 from whyrec.data.tables.values import amounts, composed, texts
 from whyrec.domain.ids import id_key
 
-# Edges that don't depend on the data, so that a new item's number gets the same name as an old item's.
+# These edges don't depend on the data, so that a new item's number gets the same name as an old item's.
 _EDGES = tuple(map(Decimal, ("1", "1.5", "2", "3", "4", "5", "6", "7", "8", "9", "10")))
 _MISSING = frozenset(
     {
@@ -38,12 +38,12 @@ _MISSING = frozenset(
 _TRUE, _FALSE = {"1", "1.0", "true", "yes"}, {"0", "0.0", "false", "no"}
 LIST_MARKS = ("|", "::", ";", ",")
 _MOSTLY = 0.75
-_MAX_LIST = 100_000  # characters of a list that is written as code
+_MAX_LIST = 100_000  # A list that is written as code has at most this many characters.
 _YEAR = re.compile(r"(?<!\d)(1\d{3}|20\d\d)(?!\d)")
 
 
 def members(column: pd.Series, spaced: bool, named_as_list: bool) -> tuple[pd.Series, str | None]:
-    """The text of each value, indexed by its row's position, and the mark that split the cells, if any."""
+    """Return the text of each value, indexed by its row's position, and the mark that split the cells, if any."""
     cells = column.tolist()
     plain = [cell for cell in cells if isinstance(cell, str) and cell[:1] not in "[{"]
     mark = " " if spaced else list_mark(plain, named_as_list)
@@ -63,7 +63,7 @@ def _parts(cell: Any, mark: str | None) -> list[str]:
             parts = re.split(rf"(?<!\\){re.escape(mark)}", cell) if mark else [cell]
             return [part.replace(f"\\{mark or ','}", mark or ",").strip() for part in parts]
         cell = listed
-    if isinstance(cell, dict):  # such as TMDB's {"id": 16, "name": "Animation"}
+    if isinstance(cell, dict):  # TMDB writes {"id": 16, "name": "Animation"}.
         if "name" in cell:
             return _parts(cell["name"], None)
         return [f"{key}: {part}" for key, value in cell.items() for part in _parts(value, None)]
@@ -73,7 +73,7 @@ def _parts(cell: Any, mark: str | None) -> list[str]:
 
 
 def _as_list(text: str) -> Any:
-    """A list or a record, as JSON or as pandas writes it."""
+    """Read a list or a record, as JSON or as pandas writes it."""
     if not text.endswith(("]", "}")) or len(text) > _MAX_LIST:
         return None
     if nesting(text) > MAX_NESTING:
@@ -81,7 +81,7 @@ def _as_list(text: str) -> Any:
     for parse in (json.loads, ast.literal_eval):
         try:
             with warnings.catch_warnings():
-                warnings.simplefilter("ignore")  # about backslashes
+                warnings.simplefilter("ignore")  # It would warn about backslashes.
                 listed = parse(re.sub(r"'\s+'", "', '", text) if "," not in text else text)
             str(listed).encode()
         except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
@@ -103,7 +103,7 @@ def _is_list_mark(cells: list[str], split: list[str], mark: str) -> bool:
     """The members of lists turn up in several places. The parts of 'Scott, Ridley' or '4,5' don't."""
     if len(split) < 0.02 * len(cells) or all(re.fullmatch(r"\D?[-\d.,\s]+\D?", cell) for cell in split):
         return False
-    if mark == ";" and not any("&" in cell for cell in split):  # which may end '&amp;'
+    if mark == ";" and not any("&" in cell for cell in split):  # It may be the end of '&amp;'.
         return True
     places = defaultdict(set)
     for cell in set(cells):
@@ -114,7 +114,7 @@ def _is_list_mark(cells: list[str], split: list[str], mark: str) -> bool:
 
 
 def levels(values: pd.Series) -> pd.Series | None:
-    """For paths of categories, each with those above it: 'Home' and 'Home > Decor'. None for other columns."""
+    """Give each path of categories those above it too, as 'Home' and 'Home > Decor'. Return None for other columns."""
     if (
         not any(" > " in value and len(value) < 200 for value in values.to_numpy()[:1000])
         or max(map(len, values)) > 500
@@ -124,12 +124,12 @@ def levels(values: pd.Series) -> pd.Series | None:
 
 
 def caseless(text: str) -> str:
-    """What the spellings of one value have in common."""
+    """Return what the spellings of one value have in common."""
     return composed(text).casefold()
 
 
 def spelled_alike(values: pd.Series) -> pd.Series:
-    """Where values differ only in letter case, the commonest spelling of each."""
+    """Where values differ only in letter case, use the commonest spelling of each."""
     counts = Counter(values)
     usual: dict[str, str] = {}
     spellings = {
@@ -140,7 +140,7 @@ def spelled_alike(values: pd.Series) -> pd.Series:
 
 
 def flags(values: pd.Series) -> pd.Series | None:
-    """For a column of yes and no, 'yes' in the rows that say so: lacking a thing is no fact to share."""
+    """Keep the rows of a yes/no column that say yes, since lacking a thing is no fact to share."""
     lowered = [value.lower() for value in values.to_numpy()]
     if not set(lowered) <= _TRUE | _FALSE:
         return None
@@ -154,7 +154,7 @@ def decade(year: int) -> str:
 
 
 def ranges(values: pd.Series, name: str, separator: str | None) -> pd.Series | None:
-    """Dates and years as decades, and other numbers as ranges; or None for a column of other things."""
+    """Turn dates and years into decades, and other numbers into ranges. Return None for a column of other things."""
     codes, distinct = pd.factorize(values)
     cells = pd.Series(distinct, dtype=object)
     named = cells.copy()
@@ -163,7 +163,7 @@ def ranges(values: pd.Series, name: str, separator: str | None) -> pd.Series | N
         return pd.Series(named.to_numpy()[codes], index=values.index, dtype=object)
     numbers = amounts(cells, separator)
     known = np.isfinite(numbers)
-    if known[codes].mean() < _MOSTLY or cells.str.match(r"0\d").any():  # a code, such as 02134
+    if known[codes].mean() < _MOSTLY or cells.str.match(r"0\d").any():  # It is a code, such as 02134.
         return None
     numbers = numbers[known]
     whole = bool((numbers == numbers.round()).all())
@@ -182,7 +182,7 @@ def ranges(values: pd.Series, name: str, separator: str | None) -> pd.Series | N
 
 
 def _are_day_numbers(numbers: np.ndarray, name: str) -> bool:
-    """A spreadsheet's dates. A name that only may be a date's needs days from 1982 to 2036."""
+    """Tell whether these are a spreadsheet's dates. A name that only may be a date's needs days from 1982 to 2036."""
     if re.search("date|released|datum|fecha", name):
         return are_serial_days(numbers)
     named = re.search(
@@ -192,7 +192,7 @@ def _are_day_numbers(numbers: np.ndarray, name: str) -> bool:
 
 
 def exact(values: pd.Series, name: str, separator: str | None) -> np.ndarray:
-    """The number that each value of a column of ranges stands for, or NaN. A full date is Unix seconds."""
+    """Return the number that each value of a column of ranges stands for, or NaN. A full date is Unix seconds."""
     codes, cells = texts(values)
     numbers = amounts(cells, separator)
     known = numbers[np.isfinite(numbers)]
@@ -210,7 +210,7 @@ def exact(values: pd.Series, name: str, separator: str | None) -> np.ndarray:
 
 
 def readings(values: pd.Series, name: str) -> list[pd.Series]:
-    """The names that each value could have got, depending on the rest of its column."""
+    """Return the names that each value could have got, depending on the rest of its column."""
     numbers = pd.Series(amounts(values, None), values.index)
     numbers, true = numbers[np.isfinite(numbers)], values.index[values.str.lower().isin(_TRUE)]
     found = [

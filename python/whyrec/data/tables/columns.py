@@ -6,20 +6,20 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-Column = str | int  # a name, or a number from 1
+Column = str | int  # A column is picked by a name, or a number from 1.
 
-# RecBole's `user_id:token`, FrankGraphBench's `URI::string`.
+# RecBole writes `user_id:token`, and FrankGraphBench `URI::string`.
 _TYPE = re.compile(r"(?::(?:token|float)(?:_seq)?|::(?:string|number|int|float)(?:_list)?)$")
 
 
 def bare(name: str) -> str:
-    """A column's name without a type after it, or SPARQL's question mark before it."""
+    """Return a column's name without a type after it, or SPARQL's question mark before it."""
     return _TYPE.sub("", name.strip()).removeprefix("?")
 
 
 @lru_cache(maxsize=2**15)
 def folded(name: str) -> str:
-    """'userid' for 'User ID', 'userId' and 'user_id:token'."""
+    """Fold a name, to 'userid' for 'User ID', 'userId' and 'user_id:token'."""
     return re.sub(r"[\W_]", "", bare(name).casefold())
 
 
@@ -29,7 +29,7 @@ class Role:
 
     name: str
     groups: tuple[frozenset[str], ...]
-    option: str | None = None  # the keyword that picks it
+    option: str | None = None  # This keyword picks it.
 
     def matches(self, names: list[str]) -> list[str]:
         for group in self.groups:
@@ -93,7 +93,7 @@ TIME = Role(
     "time_column",
 )
 
-STARS = Role("rating", RATING.groups[:2], "rating_column")  # and not a count
+STARS = Role("rating", RATING.groups[:2], "rating_column")  # These names exclude counts.
 _ORDERS = "order invoice basket transaction receipt ticket cart bill"
 BASKET = Role(
     "basket",
@@ -176,14 +176,14 @@ _ATTRIBUTES = _words(
 class Hints(NamedTuple):
     """What is known from outside a catalog."""
 
-    rated: Collection[str] = ()  # ids, by which the items' column is told from other keys
-    predicates: Collection[str] = ()  # a model's own, whose columns are kept with their values as they are
-    text: str | Sequence[str] | None = None  # the columns that give phrases, where the caller picks them
+    rated: Collection[str] = ()  # These ids tell the items' column from other keys.
+    predicates: Collection[str] = ()  # A model's own predicates are kept, with their values as they are.
+    text: str | Sequence[str] | None = None  # These columns give phrases, where the caller picks them.
     id_column: Column | None = None
     title_column: Column | None = None
-    family: str | None = None  # a column that is kept as it is, though most of its values differ
-    private: Sequence[str] = ()  # columns that are kept, and give no words
-    image: str | None = None  # a column that gives no facts
+    family: str | None = None  # This column is kept as it is, though most of its values differ.
+    private: Sequence[str] = ()  # These columns are kept, and give no words.
+    image: str | None = None  # This column gives no facts.
 
     @property
     def texts(self) -> Sequence[str]:
@@ -201,12 +201,12 @@ def is_known(name: str) -> bool:
 
 
 def is_attribute(name: str) -> bool:
-    """Whether catalogs often have a column of this name."""
+    """Tell whether catalogs often have a column of this name."""
     return folded(name) in _ATTRIBUTES
 
 
 def is_item_id(name: str) -> bool:
-    """Whether a shop or a site may know its items by this column. An artist's or an album's id is a fact."""
+    """Tell whether a shop or a site may know its items by this column. An artist's or an album's id is a fact."""
     return folded(name) in _words("id sku asin isbn stockcode parentasin variantsku handle") | _words(
         "item product article", *_ID_ENDINGS
     )

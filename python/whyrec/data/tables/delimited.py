@@ -21,24 +21,24 @@ from whyrec.errors import InputError, spelled, warn
 from whyrec.files import PathLike
 from whyrec.resources import thread_count
 
-MAX_LINE = 16_000_000  # characters, also in a row whose quoted cells span lines
+MAX_LINE = 16_000_000  # It counts characters, also in a row whose quoted cells span lines.
 MAX_COLUMNS = 10_000
-BLOCK = 2_000_000  # characters
-TEXT = pa.large_string()  # which pandas takes without a copy
-# What a spreadsheet would run. Apostrophes before it count, so that reading undoes just what writing adds.
+BLOCK = 2_000_000  # This many characters are read at a time.
+TEXT = pa.large_string()  # A pandas frame takes this type without a copy.
+# A spreadsheet would run this. Apostrophes before it count, so that reading undoes just what writing adds.
 FORMULA = re.compile(r"'*\s*(?:[=@]|[-+](?!(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?\Z|\Z))")
-SEPARATORS = ("\t", "::", ";", ",", "|")  # the likelier first, where several fit
+SEPARATORS = ("\t", "::", ";", ",", "|")  # Where several fit, the first is the likeliest.
 
-_STAND_IN = "\x01"  # for '::', and for a space that parts no cells: Arrow splits at one byte
+_STAND_IN = "\x01"  # Arrow splits at one byte, so this stands for '::', and for a space that parts no cells.
 
 
 @dataclass(frozen=True)
 class Rows:
     """Trimmed text, without blank rows."""
 
-    table: pa.Table  # the rows of the usual width
-    places: np.ndarray  # their lines
-    odd: dict[int, list[str]]  # the others, by line
+    table: pa.Table  # These rows have the usual width.
+    places: np.ndarray  # These are their lines.
+    odd: dict[int, list[str]]  # The other rows are here, by line.
 
     def listed(self, most: int | None = None) -> dict[int, list[str]]:
         usual = zip(*(column.to_pylist() for column in self.table[:most].columns), strict=True)
@@ -56,7 +56,10 @@ class Rows:
 
 @contextmanager
 def opened(path: PathLike, form: Form) -> Iterator[tuple[str, Iterator[Rows]]]:
-    """The separator and the rows of a text file. Where bad lines are skipped, a quote that is never closed is text."""
+    """Give the separator and the rows of a text file.
+
+    Where bad lines are skipped, a quote that is never closed is text.
+    """
     with open_text(path, form.encoding, newline="") as file:
         runs = _blocks(file, str(path))
         text = next(runs, "")
@@ -68,7 +71,7 @@ def opened(path: PathLike, form: Form) -> Iterator[tuple[str, Iterator[Rows]]]:
 
 
 def _blocks(file: TextIO, name: str) -> Iterator[str]:
-    """Runs of whole lines. Where lines end in a line feed, a carriage return on its own is a space in a cell."""
+    """Yield runs of whole lines. Where lines end in a line feed, a carriage return on its own is a space in a cell."""
     ending = ""
     while text := file.read(BLOCK):
         if not ending:
@@ -91,10 +94,10 @@ def _blocks(file: TextIO, name: str) -> Iterator[str]:
 
 
 def _separator(text: str, given: str | None) -> tuple[str, int]:
-    """The one that splits the most lines into the same number of cells, and that number; or else a space."""
+    """Find the separator that splits the most lines into the same number of cells, and that number; or else a space."""
     sample = re.sub(r'(?<![^\n\t:;,| ])"(?:[^"]|"")*"(?![^\n\t:;,| ])', "x", text[:100_000])
     lines = [line for line in sample.split("\n") if line.strip("\t;,| ") and line[:2] != "# "][:200]
-    body = lines[len(lines) // 2 :]  # clear of any title
+    body = lines[len(lines) // 2 :]  # This half is clear of any title.
     best, best_fit = (given or " ", len(body[0].split()) if body else 1), (0, 0)
     for separator in SEPARATORS if given is None else {given} - {" "}:
         if 2 * sum(separator in line for line in body) > len(body):
@@ -108,11 +111,11 @@ def _separator(text: str, given: str | None) -> tuple[str, int]:
 
 
 def _has_odd_ends(cells: pa.Array) -> bool:
-    """Whether a cell may start or end with a space or an apostrophe. Looking costs a fraction of trimming."""
+    """Tell whether a cell may start or end with a space or an apostrophe. Looking costs a fraction of trimming."""
     _, offsets, text = cells.buffers()
     if not len(cells) or text is None or not text.size:
         return False
-    raw = np.frombuffer(text, np.int8)  # in which the bytes of all but ASCII are negative
+    raw = np.frombuffer(text, np.int8)  # In this type, all bytes but ASCII are negative.
     if raw.min() > ord("'"):
         return False
     starts = np.frombuffer(offsets, np.int64)[cells.offset : cells.offset + len(cells) + 1]
@@ -145,7 +148,7 @@ class _Dialect:
                     )
                 ends = np.flatnonzero(~quoted)  # A row that is still open waits for the next block.
                 cut, starts = breaks[ends[-1]] + 1, ends[:-1][np.diff(breaks[ends]) > 1]
-                if 2 * cut < len(data):  # so that the first rows come together, to show the header
+                if 2 * cut < len(data):  # The first rows must come together, to show the header.
                     rest = data[1:].decode()
                     continue
                 pending.append(pool.submit(self._parse, data[:cut], line + starts))
@@ -154,7 +157,7 @@ class _Dialect:
                     yield pending.popleft().result()
 
     def _as_csv(self, text: str, line: int, last: bool) -> tuple[bytes, np.ndarray, np.ndarray]:
-        """Standard CSV, the places of its line breaks, and which of those are inside quotes."""
+        """Return standard CSV, the places of its line breaks, and which of those are inside quotes."""
         text = text if text.endswith("\n") else text + "\n"
         if self.separator == "::":
             text = text.replace("::", _STAND_IN)
@@ -170,7 +173,8 @@ class _Dialect:
             standard = not beside.tobytes().translate(None, f'"\n{self.mark}'.encode()) and not (
                 last and quoted[-1]
             )
-            if standard and quoted.any():  # unless the lines on both sides of such a break are whole rows
+            # A break in quotes counts unless the lines on both sides of it are whole rows.
+            if standard and quoted.any():
                 whole = (
                     np.diff(np.searchsorted(np.flatnonzero(raw == ord(self.mark)), breaks)) == self.width - 1
                 )
@@ -253,7 +257,7 @@ class _Dialect:
         )
 
     def _cleaned(self, cells: pa.Array) -> pa.Array:
-        """Trimmed, and without the apostrophe that keeps a spreadsheet from taking text for a formula."""
+        """Trim the cells, and drop the apostrophe that keeps a spreadsheet from taking text for a formula."""
         if self.separator in (" ", "::"):
             cells = pc.replace_substring(cells, _STAND_IN, self.separator)
         if not _has_odd_ends(cells):

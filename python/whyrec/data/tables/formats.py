@@ -39,7 +39,7 @@ def read_in(path: PathLike, form: Form) -> Table:
 
 
 def first_line(path: PathLike, form: Form) -> list[str]:
-    """The cells of a text file's first line, or nothing for another format."""
+    """Return the cells of a text file's first line, or nothing for another format."""
     if (
         suffix(path) in (".parquet", ".pq", ".xlsx", ".xlsm", ".jsonl", ".ndjson", ".json")
         or Path(path).is_dir()
@@ -50,5 +50,5 @@ def first_line(path: PathLike, form: Form) -> list[str]:
 
 
 def table_from(source: Any, name: str, encoding: str, **options: Any) -> Table:
-    """A file, or a table in memory, which messages then call `name`."""
+    """Read a file, or take a table in memory, which messages then call `name`."""
     return read_table(source, encoding, **options) if is_path(source) else as_table(source, name)

@@ -13,11 +13,11 @@ from whyrec.data.tables.delimited import MAX_COLUMNS, MAX_LINE
 from whyrec.data.tables.table import Table, as_table
 from whyrec.errors import InputError
 
-MAX_NESTING = 20  # of lists and objects
+MAX_NESTING = 20  # Lists and objects may nest this deep.
 
 
 def read(file: TextIO, name: str) -> Table:
-    """An object on each line, or one array of objects, which may lie under keys such as 'data'."""
+    """Read an object on each line, or one array of objects, which may lie under keys such as 'data'."""
     unit, records = _numbered_records(file, name)
     if not any(records.values()):
         raise InputError(f"{name} is empty. Give a file with rows.")
@@ -29,7 +29,7 @@ def read(file: TextIO, name: str) -> Table:
         raise InputError(
             f"{name} has {len(keys):,} keys, and the limit is {MAX_COLUMNS:,}. Give an object for each row."
         )
-    # As objects, so that a long id doesn't become a float beside a missing one.
+    # They stay objects, so that a long id doesn't become a float beside a missing one.
     frame = pd.DataFrame(list(records.values()), index=list(records), dtype=object)
     return replace(as_table(frame, name), unit=unit, from_file=True)
 
@@ -52,7 +52,7 @@ def _are_json_lines(first: str, second: str) -> bool:
 
 
 def _records(document: Any) -> list[Any]:
-    """Those that a document holds, without the envelope that a web interface puts around them."""
+    """Return the records that a document holds, without the envelope that a web interface puts around them."""
     if isinstance(document, list):
         return _without_edges(document)
     if not isinstance(document, dict):
@@ -95,7 +95,7 @@ def _are_alike(parts: list[dict[str, Any]]) -> bool:
 
 
 def _rows_under_names(document: dict[str, Any]) -> list[dict[str, Any]]:
-    """From a list of the columns' names beside a list of rows, as databases answer."""
+    """Read a list of the columns' names beside a list of rows, as databases answer."""
     names = document.get("columns")
     if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
         return []
@@ -121,7 +121,7 @@ def loaded(text: str, name: str, line: int) -> Any:
     try:
         loaded = json.loads(text)
         if "\\ud" in text or "\\uD" in text:
-            json.dumps(loaded, ensure_ascii=False).encode()  # half of a surrogate pair is not text
+            json.dumps(loaded, ensure_ascii=False).encode()  # Half of a surrogate pair is not text.
     except ValueError as error:
         line += min(getattr(error, "lineno", 1) - 1, text.rstrip().count("\n"))
         cause = (

@@ -20,7 +20,7 @@ from whyrec.errors import InputError, counted, log, spelled, warn
 
 _SAMPLE = 500  # The layout is told from this many rows.
 _MAX_TITLE = 30  # A title takes at most this many rows.
-_VALUE = re.compile(r"[-+]?[\d.,]+|<?\w+://.*")  # a number or an IRI is hardly the name of a column
+_VALUE = re.compile(r"[-+]?[\d.,]+|<?\w+://.*")  # A number or an IRI is hardly the name of a column.
 _DIGIT = re.compile(r"\d")
 TOTAL = re.compile(r"(?i)(?:grand )?totals?:?|gesamt|summe")
 
@@ -56,13 +56,13 @@ def lay_out(blocks: Iterator[Rows], name: str, form: Form) -> Table:
 class _Top(NamedTuple):
     """What the first rows show of the table."""
 
-    titles: int  # the rows above the header
-    last_line: int  # above the body
+    titles: int  # This many rows lie above the header.
+    last_line: int  # The body starts after this line.
     header: list[str] | None
     layout: str
     width: int
-    runs_on: bool  # whether the last cell may hold the separator, unquoted
-    heading: str | None  # the pattern of a line that names the item of the rows below it
+    runs_on: bool  # The last cell may hold the separator, unquoted.
+    heading: str | None  # A line of this pattern names the item of the rows below it.
 
 
 def _sniffed(first: Rows, form: Form) -> _Top:
@@ -93,13 +93,14 @@ def _heading(sample: list[list[str]]) -> str | None:
 def _width(header: list[str] | None, body: list[list[str]]) -> int:
     usual = _usual_width(body)
     width = len(header) if header else usual
-    while header and width > usual and not header[width - 1]:  # a separator that the rows lack
+    # The header ends in a separator that the rows lack.
+    while header and width > usual and not header[width - 1]:
         width -= 1
     return width
 
 
 def _gathered(body: Iterable[Rows], top: _Top, form: Form) -> Rows:
-    """All rows of the table's width, and the others. The first other row ends the reading, if it is a fault."""
+    """Return all rows of the table's width, and the others. The first other row ends the reading, if it is a fault."""
     parts: list[Rows] = []
     for rows in body:
         parts.append(_fitted(rows, top.width, top.runs_on))
@@ -150,7 +151,7 @@ def _framed(rows: Rows, header: list[str] | None) -> pd.DataFrame:
     used = [bool(header and header[number]) or _holds_text(table[number]) for number in range(len(names))]
     wanted = np.flatnonzero(used if header else np.maximum.accumulate(used[::-1])[::-1])
     frame = table.rename_columns(names).select(wanted.tolist()).to_pandas()
-    counting = len(places) and places[-1] - places[0] + 1 == len(places)  # a range takes no memory
+    counting = len(places) and places[-1] - places[0] + 1 == len(places)  # A range takes no memory.
     return frame.set_axis(pd.RangeIndex(places[0], places[-1] + 1) if counting else pd.Index(places))
 
 
@@ -159,7 +160,7 @@ def _holds_text(column: pa.ChunkedArray) -> bool:
 
 
 def _fitted(rows: Rows, width: int, runs_on: bool) -> Rows:
-    """The rows that have this width but for empty cells at their end, and the other rows."""
+    """Return the rows that have this width but for empty cells at their end, and the other rows."""
     names, table, places, odd = list(map(str, range(width))), rows.table, rows.places, rows.odd
     if table.num_columns < width or any(map(_holds_text, table.columns[width:])):
         table, places, odd = pa.table([pa.array([], TEXT)] * width, names), places[:0], rows.listed()
@@ -192,7 +193,7 @@ def _report(misfits: dict[int, list[str]], width: int, where: str, form: Form) -
 
 
 def _ends_in_text(rows: list[list[str]]) -> bool:
-    """Whether a few numbers and then a title fill each row, so that any further comma is the title's own."""
+    """Tell whether a few numbers and then a title fill each row, so that any further comma is the title's own."""
     last = min(map(len, rows), default=0) - 1
     numbers = all(_DIGIT.match(cell) or cell in ("", "NULL") for row in rows for cell in row[:last])
     titles = [
@@ -211,7 +212,7 @@ def _filled(row: list[str]) -> list[str]:
 
 
 def _find_body(sample: list[list[str]], form: Form) -> tuple[int, list[str] | None]:
-    """The position of the first row of data, and the header if there is one."""
+    """Return the position of the first row of data, and the header if there is one."""
     asked = set(map(folded, form.expected))
     width = _usual_width(sample[len(sample) // 2 :])
     top = 0
@@ -262,7 +263,7 @@ def _is_title(row: list[str], width: int) -> bool:
 
 
 def _heads(row: list[str], below: list[list[str]], asked: set[str]) -> bool:
-    """Whether a row with at most one familiar name is a header all the same."""
+    """Tell whether a row with at most one familiar name is a header all the same."""
     cells = _filled(row)
     if KEY.matches(cells[:1]) or all(cell.startswith("?") for cell in cells):
         return True
@@ -289,7 +290,7 @@ def _is_familiar(row: list[str], number: int) -> bool:
 
 
 def _are_lists(rows: list[list[str]]) -> bool:
-    """Many lengths and no gaps, unlike a table with a few broken rows or with empty cells."""
+    """Lists have many lengths and no gaps, unlike a table with a few broken rows or with empty cells."""
     lengths = Counter(len(_filled(row)) for row in rows)
     gapless = all(all(row[: len(_filled(row))]) for row in rows)
     owners = {row[0] for row in rows}
@@ -298,7 +299,7 @@ def _are_lists(rows: list[list[str]]) -> bool:
 
 
 def _pairs(body: Iterable[Rows], name: str, layout: str) -> pd.DataFrame:
-    """Each member of a line's list, beside the line's first cell or, in a basket, its number."""
+    """Return each member of a line's list, beside the line's first cell or, in a basket, its number."""
     parts, alone = [], 0
     for rows in body:
         listed, first = rows.listed(), int(layout == "lists")

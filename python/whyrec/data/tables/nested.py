@@ -13,8 +13,8 @@ from whyrec.data.tables.json_files import loaded
 from whyrec.data.tables.table import Table, distinct_names, stretches
 from whyrec.errors import InputError
 
-_LOOKED_AT = 2000  # lists, to find the paths within them
-# The keys by which databases and warehouses wrap a value to give its type.
+_LOOKED_AT = 2000  # This many lists are searched for the paths within them.
+# Databases and warehouses wrap a value in these keys to give its type.
 _TYPES = frozenset(
     {"oid", "date", "numberlong", "numberint", "numberdouble", "numberdecimal", "s", "n", "bool", "l", "m"}
     | {f"{kind}value" for kind in ("string", "int", "integer", "float", "double", "boolean", "timestamp")}
@@ -27,7 +27,7 @@ def _is_list(cell: Any) -> bool:
 
 
 def _plain(cell: Any) -> Any:
-    """Without a wrapper for its type; and a list of keys and values as a record."""
+    """Unwrap a value from its type, and turn a list of keys and values into a record."""
     if isinstance(cell, dict | list | np.ndarray) and not len(cell):
         return None
     if type(cell) is dict:
@@ -35,7 +35,7 @@ def _plain(cell: Any) -> Any:
         wrapped = len(filled) == 1 and filled[0] != "date" and folded(str(filled[0])) in _TYPES
         return _plain(cell[filled[0]]) if wrapped else cell
     if _is_list(cell):
-        if all(type(each) is tuple and len(each) == 2 for each in cell):  # Arrow's map
+        if all(type(each) is tuple and len(each) == 2 for each in cell):  # Arrow gives a map so.
             return dict(cell)
         if all(type(each) is dict and set(each) in _PAIRS for each in cell):
             return {str(each.get("key", each.get("name"))): each["value"] for each in cell}
@@ -47,14 +47,14 @@ def _objects(cells: Any, index: pd.Index) -> pd.Series:
 
 
 def _fields(name: str, column: pd.Series) -> list[tuple[str, pd.Series]]:
-    """The column itself, or one for each path into its records."""
+    """Return the column itself, or one for each path into its records."""
     if column.dtype != object or not any(
         issubclass(each, dict | list | np.ndarray) for each in set(map(type, column))
     ):
         return [(name, column)]
     cells = list(map(_plain, column))
     keys = dict.fromkeys(key for cell in cells if type(cell) is dict for key in cell)
-    if not keys or len(keys) > 500:  # so many keys are data, and not names
+    if not keys or len(keys) > 500:  # So many keys are data, and not names.
         return [(name, _objects(cells, column.index))]
     others = _objects((None if type(cell) is dict else cell for cell in cells), column.index)
     found = [(name, others)] if any(map(_holds_something, others)) else []
@@ -69,7 +69,7 @@ def _holds_something(cell: Any) -> bool:
 
 
 def flattened(table: Table) -> Table:
-    """With a column for each path. Lists of records stay in their cells."""
+    """Give each path a column. Lists of records stay in their cells."""
     if not any(map(pd.api.types.is_object_dtype, table.frame.dtypes)):
         return table
     found = [each for name, column in table.frame.items() for each in _fields(str(name), column)]
@@ -83,7 +83,7 @@ def flattened(table: Table) -> Table:
 
 
 def _records_in(column: pd.Series) -> list[dict[str, Any]]:
-    """Those of the first lists in a column."""
+    """Return the records of the first lists in a column."""
     if column.dtype != object:
         return []
     lists = [cell for cell in column if _is_list(cell) and len(cell) and type(cell[0]) is dict]
@@ -91,7 +91,7 @@ def _records_in(column: pd.Series) -> list[dict[str, Any]]:
 
 
 def paths_in_lists(table: Table) -> dict[str, tuple[str, ...]]:
-    """Each path that leads into a list of records, and the lists that it passes through."""
+    """Return each path that leads into a list of records, and the lists that it passes through."""
     found: dict[str, tuple[str, ...]] = {}
     for name in table.names:
         if records := _records_in(table.frame[name]):
@@ -104,7 +104,7 @@ def paths_in_lists(table: Table) -> dict[str, tuple[str, ...]]:
 
 
 def with_lines(table: Table, lists: Collection[str]) -> Table:
-    """A row for each record of these lists, the outer ones first. A row without any stays."""
+    """Make a row for each record of these lists, the outer ones first. A row without any stays."""
     for name in sorted(lists, key=len):
         if name in table.names:
             table = flattened(replace(table, frame=table.frame.explode(name)))
@@ -112,7 +112,7 @@ def with_lines(table: Table, lists: Collection[str]) -> Table:
 
 
 def holds_json(column: pd.Series) -> bool:
-    """Whether its text is records, as in a database's column of JSON."""
+    """Tell whether its text is records, as in a database's column of JSON."""
     if column.dtype.kind != "O":
         return False
     cells = [cell for cell in stretches(column, 20, 10) if isinstance(cell, str) and cell]
@@ -123,7 +123,7 @@ def holds_json(column: pd.Series) -> bool:
 
 
 def with_json(table: Table, names: Collection[str]) -> Table:
-    """With the records that the text of these columns spells."""
+    """Put in the records that the text of these columns spells."""
 
     def records(name: str) -> Any:
         cells = table.frame[name].items()
@@ -138,7 +138,7 @@ def with_json(table: Table, names: Collection[str]) -> Table:
 
 
 def by_last_steps(table: Table, path: str) -> Table:
-    """The columns beside this path under their own names, which come before those of the record above."""
+    """Return the columns beside this path under their own names, which come before those of the record above."""
     parent = path.rpartition(".")[0]
     own = {name: name[len(parent) + 1 :] for name in table.names if parent and name.startswith(f"{parent}.")}
     frame = table.frame.drop(

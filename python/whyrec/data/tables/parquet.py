@@ -33,7 +33,7 @@ def _part(path: PathLike) -> pa.Table:
 
 
 def files_under(folder: Path) -> list[Path]:
-    """The files that hold a folder's rows, without writers' markers and unfinished files."""
+    """Return the files that hold a folder's rows, without writers' markers and unfinished files."""
     if (folder / "_delta_log").is_dir():
         return _delta_files(folder)
     if (folder / ".hoodie").is_dir() or any(folder.glob("metadata/*.metadata.json")):
@@ -45,7 +45,7 @@ def files_under(folder: Path) -> list[Path]:
 
 
 def _delta_files(folder: Path) -> list[Path]:
-    """Those that a Delta table's commits add, and don't remove again."""
+    """Return the files that a Delta table's commits add, and don't remove again."""
 
     def refusal(why: str) -> InputError:
         return InputError(
@@ -77,7 +77,7 @@ def _delta_files(folder: Path) -> list[Path]:
 
 
 def _united(folder: Path) -> pa.Table:
-    """With every column that any file has, and those that folders such as `day=1` name."""
+    """Read a folder with every column that any file has, and those that folders such as `day=1` name."""
     files = [_with_folder_columns(path, folder) for path in files_under(folder)]
     if not files:
         raise InputError(f"{folder} is empty. Give a folder with rows.")

@@ -29,7 +29,7 @@ def long_form(table: Table, layout: str | None = None) -> Table:
 
 
 def members_of(column: pd.Series) -> pd.Series:
-    """Each item of the lists in a column, by its row's position. Spaces part only ids that hold digits."""
+    """Return each item of the lists in a column, by its row's position. Spaces part only ids that hold digits."""
     ids = r"(?:[^\s,;|[]*\d[^\s,;|]*(?: |$))*"
     spaced = all(re.fullmatch(ids, cell) for cell in text_of(column.head(1000)))
     # PostgreSQL writes an array in braces.
@@ -45,7 +45,7 @@ def split(table: Table, name: str) -> Table:
 
 
 def _is_matrix(table: Table) -> bool:
-    """Users down the side and items across the top, with numbers and many gaps between."""
+    """A matrix has users down the side and items across the top, with numbers and many gaps between."""
     first, *others = table.names or [""]
     if not table.headed or len(others) < 4 or not USER.matches([first]) or any(map(is_known, others[:3])):
         return False

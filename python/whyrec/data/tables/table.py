@@ -21,7 +21,7 @@ LAYOUTS = ("rows", "lists", "baskets", "matrix")
 
 
 def shown(value: object) -> str:
-    """A cell, short enough for a message."""
+    """Quote a cell, short enough for a message."""
     text = str(value)
     return repr(text if len(text) <= 80 else text[:77] + "...")
 
@@ -41,8 +41,8 @@ class Form:
     header: bool | None = None
     layout: str | None = None
     skip_bad_lines: bool = False
-    expected: Sequence[str] = ()  # names that show a row to be the header, beside the usual ones
-    uneven: str = ""  # a further cure to offer for rows of different lengths
+    expected: Sequence[str] = ()  # These names show a row to be the header, beside the usual ones.
+    uneven: str = ""  # This further cure is offered for rows of different lengths.
 
     def __post_init__(self) -> None:
         check_choice("layout", self.layout or "rows", LAYOUTS)
@@ -56,14 +56,14 @@ class Form:
 
 @dataclass(frozen=True)
 class Table:
-    frame: pd.DataFrame  # with distinct text as column names, and lines or rows as its index
+    frame: pd.DataFrame  # Its column names are distinct text, and its index has lines or rows.
     name: str
     unit: str = "row"
-    headed: bool = True  # if not, the columns are 'column 1', 'column 2'...
+    headed: bool = True  # Without a header, the columns are 'column 1', 'column 2' and so on.
     separator: str | None = None
     from_file: bool = False
-    lists: bool = False  # each line held an id and a list, and the rows are their pairs
-    form: Form = field(default_factory=Form)  # with what was told from the file
+    lists: bool = False  # Each line held an id and a list, and the rows are their pairs.
+    form: Form = field(default_factory=Form)  # It includes what was told from the file.
 
     @property
     def names(self) -> list[str]:
@@ -73,7 +73,7 @@ class Table:
         return InputError(f"{self.name}, {self.unit} {self.frame.index[position]}: {message}")
 
     def find(self, role: Role, among: list[str] | None = None) -> str | None:
-        """The one column whose name says that it has this role."""
+        """Return the one column whose name says that it has this role."""
         found = role.matches(self.names if among is None else among)
         if len(found) > 1:
             raise InputError(
@@ -95,7 +95,7 @@ class Table:
         return f"Rename it to '{role.name}'."
 
     def pick(self, column: Column) -> str:
-        """The column that the user gave by name or by number."""
+        """Return the column that the user gave by name or by number."""
         if (found := named(column, self.names)) is not None:
             return found
         raise InputError(
@@ -111,7 +111,7 @@ class Table:
     def ids(
         self, name: str, role: str, as_text: bool = False, gaps: bool = False
     ) -> tuple[pd.Series, np.ndarray]:
-        """A column of ids with one spelling for each, and a number from 0 for each row's id, or -1 in `gaps`."""
+        """Return a column of ids with one spelling for each, and a number from 0 for each row's id, or -1 in `gaps`."""
         column, codes, distinct = self._numbered(name, role)
         missing = codes < 0
         if column.dtype.kind == "O" and (empty := np.flatnonzero(distinct == "")).size:
@@ -169,7 +169,7 @@ def _respelled(
 
 
 def named(column: Column, names: list[str]) -> str | None:
-    """The one name that is this, but for letter case and punctuation; or whose path ends so; or at this number."""
+    """Find the one name that is this, but for letter case and punctuation; or whose path ends so; or at this number."""
     text = str(column)
     if isinstance(column, str):
         alike = [name for name in names if folded(name) == folded(text)]
@@ -185,7 +185,7 @@ def _ends(path: str) -> list[str]:
 
 
 def stretches(rows: Part, count: int = 20, length: int = 500) -> Part:
-    """A sample from all through a table or a column, of neighboring rows, so that an order's lines stay together."""
+    """Sample stretches of neighboring rows from all through a table, so that an order's lines stay together."""
     if len(rows) <= count * length:
         return rows
     starts = np.linspace(0, len(rows) - length, count).astype(int)
@@ -193,24 +193,24 @@ def stretches(rows: Part, count: int = 20, length: int = 500) -> Part:
 
 
 def distinct_names(header: list[str]) -> list[str]:
-    """A name of its own for each column, also where the header has a gap or a repeat."""
+    """Give each column a name of its own, also where the header has a gap or a repeat."""
     names: dict[str, None] = {}
     for number, name in enumerate(header, 1):
         name = name or f"column {number}"
         while name in names:
-            name += " "  # still the same name to a role, which then finds both
+            name += " "  # A role still sees the same name, and so finds both.
         names[name] = None
     return list(names)
 
 
 def _exact(cells: Any) -> Any:
-    """As objects where a gap would turn whole numbers into floats, and so join long ids."""
+    """Use objects where a gap would turn whole numbers into floats, and so join long ids."""
     has_gaps = isinstance(cells, list | tuple) and any(cell is None for cell in cells)
     return np.fromiter(cells, object) if has_gaps and any(type(cell) is int for cell in cells) else cells
 
 
 def _from_arrow(table: pa.Table) -> pd.DataFrame:
-    """With exact whole numbers beside gaps, and a database's NUMBER 101.00 as 101."""
+    """Convert a table with exact whole numbers beside gaps, and a database's NUMBER 101.00 as 101."""
     for at, column in enumerate(table.schema):
         if pa.types.is_decimal(column.type):
             plain = pc.replace_substring_regex(table[at].cast(pa.string()), r"\.0+$|^(0)E-\d+$", r"\1")
@@ -229,7 +229,7 @@ def as_table(source: Any, name: str) -> Table:
     """Wrap a pandas, Polars or Arrow table, or a dict of columns, without changing or copying it."""
     if isinstance(source, Table):
         return source
-    if hasattr(source, "collect") and hasattr(source, "sink_parquet"):  # a lazy Polars frame
+    if hasattr(source, "collect") and hasattr(source, "sink_parquet"):  # It is a lazy Polars frame.
         source = source.collect()
     if isinstance(source, dict):
         try:

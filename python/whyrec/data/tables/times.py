@@ -21,34 +21,36 @@ _YEAR_FIRST = r"^\d{4}[-/.]\d{1,2}[-/.]\d{1,2}(?!\d)|^\d{8}T\d{4}"
 _MONTH = r"(?i:(?<![a-z])(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}(?![a-z]))"
 _WITH_MONTH_NAME = rf"^(?=.*{_MONTH})(?:(?=.*\d{{4}})|\d{{1,2}}[- /]\w+[- /]\d\d|\w{{3}}-\d\d-\d\d)"
 _DATE = re.compile(f"{_YEAR_FIRST}|{_DAY_AND_MONTH}|{_WITH_MONTH_NAME}")
-_TWELVE_HOURS = ("%Y-%m-%d %I:%M %p", "%Y-%m-%d %I:%M:%S %p")  # which "mixed" reads too, but slowly
-_DIGITS = {8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}  # by their number
-_LATEST = 1e11  # Unix seconds in the year 5138: more than this counts milliseconds or less
-_EARLIEST = 6e8  # 1989
-_TICKS_1970 = 621_355_968e9  # .NET counts tenths of a microsecond from the year 1
+# The format "mixed" reads these too, but slowly.
+_TWELVE_HOURS = ("%Y-%m-%d %I:%M %p", "%Y-%m-%d %I:%M:%S %p")
+_DIGITS = {8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}  # The number of digits tells the format.
+_LATEST = 1e11  # This is the year 5138 in Unix seconds. A larger number counts milliseconds or less.
+_EARLIEST = 6e8  # This is 1989 in Unix seconds.
+_TICKS_1970 = 621_355_968e9  # .NET counts tenths of a microsecond from the year 1.
 
-# Hours from UTC, of the names that mean the same everywhere. CST and IST don't.
+# These are the hours from UTC of the names that mean the same everywhere. CST and IST don't.
 _ZONES = {"PST": -8, "PDT": -7, "MST": -7, "MDT": -6, "CDT": -5, "EST": -5, "EDT": -4}
 _ZONES |= {"CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9, "AEST": 10, "AEDT": 11}
 _ZONE_NAME = r"(?<=[\dMm]) (?!UTC|GMT)([A-Z]{2,3}T|[A-Z][a-z]+/[\w/]+)(?=$| \d{4}$)"
 # What follows an offset says no more. And dateutil would reverse the sign in 'GMT-0800', as POSIX does.
 _BESIDE_OFFSET = r"(?:GMT|UTC)(?=[-+]\d)| \([^()]*\)$|\[[\w/+-]+\]$|(?<=[-+]\d{4}) [-+\w]{3,5}(?: m=.*)?$"
 
-_ORDERS = {True: (2, 1, 0), False: (2, 0, 1), None: (0, 1, 2)}  # the places of year, month and day
+# The values are the places of year, month and day.
+_ORDERS = {True: (2, 1, 0), False: (2, 0, 1), None: (0, 1, 2)}
 
 
 def are_dates(cells: pd.Series) -> np.ndarray:
-    """Which of these texts have the shape of a date."""
+    """Tell which of these texts have the shape of a date."""
     return np.array([len(cell) < 90 and _DATE.match(cell) is not None for cell in cells], dtype=bool)
 
 
 def are_serial_days(numbers: np.ndarray) -> bool:
-    """Whether these could be dates from 1908 to 2099, in the days by which spreadsheets count."""
+    """Tell whether these could be dates from 1908 to 2099, in the days by which spreadsheets count."""
     return len(numbers) > 0 and bool(numbers.min() >= 3_000 and numbers.max() <= 73_050)
 
 
 def are_recent(numbers: np.ndarray) -> bool:
-    """Whether these could be times from 1995 to 2040, in one of the ways that numbers spell them."""
+    """Tell whether these could be times from 1995 to 2040, in one of the ways that numbers spell them."""
     spans = [(8e8 * unit, 2.2e9 * unit) for unit in (1, 1e3, 1e6, 1e9)]
     spans += [(19950101 * unit, 20401231 * unit) for unit in (1, 1e4, 1e6)] + [(6.29e17, 6.44e17)]
     return len(numbers) > 0 and any(
@@ -67,11 +69,11 @@ def _offset(zone: re.Match[str]) -> str:
 
 
 def parsed(cells: pd.Series, *formats: str) -> np.ndarray:
-    """Unix seconds by the first format that fits each cell, or NaN."""
+    """Return Unix seconds by the first format that fits each cell, or NaN."""
     cells = cells.str.replace(_BESIDE_OFFSET, "", regex=True).str.replace(_ZONE_NAME, _offset, regex=True)
     seconds = np.full(len(cells), np.nan)
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # of what it then gives as missing
+        warnings.simplefilter("ignore")  # It would warn of what it then gives as missing.
         for form in formats:
             if not (left := np.isnan(seconds) & (cells != "").to_numpy(bool)).any():
                 break
@@ -105,7 +107,9 @@ def day_seconds(dates: pd.Series, day_first: bool | None) -> np.ndarray:
 
 
 def day_orders(column: pd.Series) -> tuple[list[bool | None], str]:
-    """The values of `day_first` that fit most dates such as 01/02/2024; and a date that they read differently."""
+    """Return the values of `day_first` that fit most dates such as 01/02/2024; and a date that they read
+    differently.
+    """
     if column.dtype.kind != "O" or not texts(column.head(1000))[1].str.match(_DAY_AND_MONTH).any():
         return [], ""
     cells = texts(column)[1]
@@ -137,7 +141,7 @@ def _dates(table: Table, name: str, day_first: bool | None) -> np.ndarray:
 
 
 def _numbers(column: pd.Series) -> np.ndarray:
-    """Also with a decimal comma, or as .NET writes milliseconds: /Date(1700000000000)/."""
+    """Read numbers, also with a decimal comma or as .NET writes milliseconds: /Date(1700000000000)/."""
     if (plain := plain_numbers(column)) is not None:
         return plain
     codes, cells = texts(column)
@@ -145,7 +149,7 @@ def _numbers(column: pd.Series) -> np.ndarray:
 
 
 def _iso_seconds(column: pd.Series) -> np.ndarray | None:
-    """The quick way, for the dates that programs write."""
+    """Parse the dates that programs write, the quick way."""
     try:
         cells = pa.array(column)
         if cells[0].as_py().endswith(" UTC"):
@@ -157,7 +161,7 @@ def _iso_seconds(column: pd.Series) -> np.ndarray | None:
 
 
 def times(table: Table, name: str, day_first: bool | None, cure: str) -> np.ndarray:
-    """A column of dates, or of numbers that stand for them, as Unix seconds."""
+    """Read a column of dates, or of numbers that stand for them, as Unix seconds."""
     column = table.frame[name]
     dated = column.dtype.kind == "M" or are_dates(texts(column.head(100))[1]).any()
     if not dated:
@@ -190,7 +194,7 @@ def _counted_times(table: Table, name: str, values: np.ndarray) -> np.ndarray:
         return (values - _TICKS_1970) / 1e7
     units = 1000.0 ** np.searchsorted(_LATEST * 1000.0 ** np.arange(3), values)
     usual = np.quantile(units, 0.5, method="higher")
-    units[(units < usual) & (values / units < _EARLIEST)] = usual  # an early time, and no other unit
+    units[(units < usual) & (values / units < _EARLIEST)] = usual  # That is an early time, and no other unit.
     if (strays := units != usual).any():
         warn(
             f"{table.name}, {table.unit} {column.index[strays.argmax()]}: the time {column.iloc[strays.argmax()]} "

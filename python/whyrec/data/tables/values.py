@@ -12,9 +12,10 @@ from whyrec.data.tables.table import Table, shown
 from whyrec.domain.ids import id_key
 from whyrec.errors import counted, warn
 
-_NULLS = ("", "NULL", "null", "\\N")  # as databases write it
+_NULLS = ("", "NULL", "null", "\\N")  # Databases write a missing value so.
 _UNSET = r"(?i)|false|no|n|f|nein|non|falsch|null|\\N|none|nan|n/a|-|\[\]|\{\}|0000-00-00.*"
-_UNMARKED = re.compile(r"(?a)-?\d+(?:\.(?!\d{3}$)\d+)?|[A-Za-z_ ]*")  # which needs no reading of its marks
+# Such a number needs no reading of its marks.
+_UNMARKED = re.compile(r"(?a)-?\d+(?:\.(?!\d{3}$)\d+)?|[A-Za-z_ ]*")
 _STARS = re.compile(r"(?i)(\d+(?:[.,]\d)?) ?(?:(?:/|out of|of) ?(?:5|10)(?: stars)?|stars?)")
 _COUNTED = ("one", "two", "three", "four", "five")
 _GROUP_MARKS = "[ '\u2019\u00a0\u202f]"
@@ -25,10 +26,10 @@ _AMOUNT = rf"^(?:{_CURRENCY})\s?|\s?(?:{_CURRENCY}|%)$"
 
 
 def texts(column: pd.Series) -> tuple[np.ndarray, pd.Series]:
-    """Each row's place among the distinct cells, and those as text, which is empty where they are missing."""
+    """Return each row's place among the distinct cells, and those as text, which is empty where they are missing."""
     try:
         codes, distinct = pd.factorize(column, use_na_sentinel=False)
-    except (TypeError, NotImplementedError):  # lists or records
+    except (TypeError, NotImplementedError):  # The cells are lists or records.
         codes, distinct = np.arange(len(column)), column
     cells = [
         cell.strip() if type(cell) is str else "" if pd.isna(cell) is True else id_key(cell)
@@ -43,7 +44,7 @@ def text_of(column: pd.Series) -> np.ndarray:
 
 
 def tally(column: pd.Series) -> dict[str, int]:
-    """The rows of each value, the commonest first."""
+    """Count the rows of each value, the commonest first."""
     codes, cells = texts(column)
     counts = pd.Series(np.bincount(codes, minlength=len(cells)), cells).groupby(level=0).sum()
     return counts.sort_values(ascending=False, kind="stable").to_dict()
@@ -60,13 +61,13 @@ def are_empty(column: pd.Series) -> np.ndarray:
 
 
 def are_set(column: pd.Series) -> np.ndarray:
-    """Which cells hold anything but nothing, a zero or a no."""
+    """Mark the cells that hold anything but nothing, a zero or a no."""
     codes, cells = texts(column)
     return ~(cells.str.fullmatch(_UNSET).to_numpy(bool) | (amounts(cells, None) == 0))[codes]
 
 
 def first_filled(frame: pd.DataFrame, names: list[str]) -> pd.Series:
-    """For each row, the first of these columns that it fills."""
+    """Take the first of these columns that each row fills."""
     column = frame[names[0]]
     for name in names[1:]:
         cells = np.where(are_empty(column), frame[name].to_numpy(object), column.to_numpy(object))
@@ -84,7 +85,7 @@ def check_rounded(table: Table, name: str, ids: pd.Series) -> None:
 
 
 def composed(text: str) -> str:
-    """One spelling for text that looks alike: with composed accents, and plain spaces."""
+    """Give text that looks alike one spelling, with composed accents and plain spaces."""
     return text if text.isascii() else unicodedata.normalize("NFC", text).replace("\u00a0", " ")
 
 
@@ -102,14 +103,15 @@ def _grouped(mark: str) -> str:
 
 
 def spelled_numbers(cells: pd.Series, separator: str | None) -> tuple[np.ndarray, np.ndarray]:
-    """The number in each cell or NaN, and the cells whose mark may be decimal or group the thousands."""
+    """Return the number in each cell or NaN, and the cells whose mark may be decimal or group the thousands."""
     if all(map(_UNMARKED.fullmatch, listed := cells.tolist())):
         plain = [float(cell) if cell[-1:].isdigit() else np.nan for cell in listed]
         return np.array(plain, float), np.zeros(len(cells), bool)
     cells = cells.str.replace("\u2212", "-").str.replace(
         rf"(?<=\d){_GROUP_MARKS}(?=\d{{3}}\b)", "", regex=True
     )
-    cells = cells.str.replace(r"^\(([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2", regex=True)  # as accountants write
+    # Accountants write negative numbers so.
+    cells = cells.str.replace(r"^\(([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2", regex=True)
     unsure = {
         mark: cells.str.fullmatch(rf"[-+]?[1-9]\d{{0,2}}[{mark}]\d{{3}}").to_numpy(bool) for mark in ".,"
     }
@@ -145,7 +147,7 @@ def _stars(cell: str) -> str:
 
 
 def numbers(table: Table, name: str, role: str, cure: str, gaps: bool = False) -> np.ndarray:
-    """A column as finite float64, or with NaN for its empty cells if it may have `gaps`."""
+    """Return a column as finite float64, or with NaN for its empty cells if it may have `gaps`."""
     column = table.frame[name]
     values = None if table.separator == ";" else plain_numbers(column)
     if values is None:
@@ -180,7 +182,7 @@ def refuse_gaps(table: Table, name: str, values: np.ndarray, role: str, kind: st
 
 
 def are_row_numbers(column: pd.Series) -> bool:
-    """Whether it counts upward from near zero, with any gaps that a filter left."""
+    """Tell whether it counts upward from near zero, with any gaps that a filter left."""
     numbers = pd.to_numeric(pd.Series(text_of(column.head(1000)), dtype=object), errors="coerce")
     return bool(
         len(numbers) and 0 <= numbers[0] < 20 and (numbers.diff()[1:] > 0).all() and (numbers % 1 == 0).all()

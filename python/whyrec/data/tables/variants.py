@@ -36,4 +36,5 @@ def with_inherited(table: Table, item: str) -> Table:
         for name in table.names
         if name != item
     }
-    return replace(table, frame=frame.assign(**filled)[text_of(frame[item]) != ""])  # without rows of images
+    # Rows that only add an image are dropped.
+    return replace(table, frame=frame.assign(**filled)[text_of(frame[item]) != ""])

@@ -51,7 +51,7 @@ def vendors() -> list[Vendor]:
 
 
 def vendor_of(table: Table) -> Vendor:
-    """The first row that fits, or one that says nothing."""
+    """Return the first row that fits, or one that says nothing."""
     return next((each for each in vendors() if each.fits(table)), Vendor())
 
 

@@ -20,10 +20,10 @@ from whyrec.files import PathLike
 
 
 def read(path: PathLike, form: Form) -> tuple[str, list[Rows]]:
-    """The sheet's title, and its rows if it has any."""
+    """Return the sheet's title, and its rows if it has any."""
     openpyxl = require("openpyxl", "excel")
     with open_binary(path) as file, warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # about styles and extensions
+        warnings.simplefilter("ignore")  # It would warn about styles and extensions.
         try:
             parts = zipfile.ZipFile(source := seekable(file)).infolist()
             check_growth(
@@ -35,7 +35,7 @@ def read(path: PathLike, form: Form) -> tuple[str, list[Rows]]:
             cells = _cells(sheets[title], None)
         except InputError:
             raise
-        except Exception as error:  # openpyxl lets out whatever its zip and XML parsers raise
+        except Exception as error:  # The package openpyxl lets out whatever its zip and XML parsers raise.
             raise InputError(
                 f"{path} is not a whole Excel file ({error}). Save it again as .xlsx."
             ) from error
@@ -56,7 +56,7 @@ def read(path: PathLike, form: Form) -> tuple[str, list[Rows]]:
 
 
 def _chosen(sheets: dict[str, Any], form: Form, name: str) -> str:
-    """The sheet that was asked for, or else the first visible one with a usual header, or else with a table."""
+    """Return the sheet that was asked for, or else the first visible one with a usual header, or else with a table."""
 
     def promise(title: str) -> tuple[bool, ...]:
         rows = [row.values() for row in _cells(sheets[title], 30).values()]
@@ -75,12 +75,12 @@ def _chosen(sheets: dict[str, Any], form: Form, name: str) -> str:
 
 
 def _cells(sheet: Any, rows: int | None) -> dict[int, dict[int, str]]:
-    """The text of the filled cells, by row and column."""
+    """Return the text of the filled cells, by row and column."""
     from openpyxl.cell.read_only import EMPTY_CELL
 
-    # one formatted cell far to the right pads a row with thousands
+    # One formatted cell far to the right pads a row with thousands.
     stored = partial(operator.is_not, EMPTY_CELL)
-    sheet.reset_dimensions()  # which other programs often state wrongly
+    sheet.reset_dimensions()  # Other programs often state them wrongly.
     texts = (
         {cell.column: _cell(cell) for cell in filter(stored, row) if cell.value is not None}
         for row in sheet.iter_rows(max_row=rows)
@@ -93,5 +93,5 @@ def _cell(cell: Any) -> str:
     if isinstance(value, datetime.date):
         return value.isoformat().removesuffix("T00:00:00")
     if type(value) is int and set(cell.number_format) == {"0"}:
-        return str(value).zfill(len(cell.number_format))  # an id that shows as 007
+        return str(value).zfill(len(cell.number_format))  # It is an id that shows as 007.
     return id_key(value).strip()

@@ -23,7 +23,7 @@ _ROUNDS = 3
 
 
 def _appeals(catalog: Catalog, basis: np.ndarray, power: float) -> np.ndarray:
-    """A column, of the popularity of the items that have a vector."""
+    """Return a column with the popularity of the items that have a vector."""
     return ((catalog.counts[: len(basis), None] + 1.0) ** power).astype(np.float32)
 
 
@@ -53,7 +53,7 @@ class LowPassMethod(ItemToItemMethod, of=LowPass):
 
     @one_blas_thread()
     def _basis(self, data: Training) -> np.ndarray:
-        """By subspace iteration from a random start."""
+        """Find a basis by subspace iteration from a random start."""
         left, right = data.product(partial(self._sides, data.catalog))
         size = min(self.settings.factors + 64, right.shape[1])
         basis = np.random.default_rng(0).standard_normal((right.shape[1], size), np.float32)

@@ -80,7 +80,10 @@ class Auto(WithFacts):
         vectors: Any = None,
         validation: Any = None,
     ) -> Self:
-        """As for every model. `validation`, a table of ratings, is tuned on in place of folds, and never fitted on."""
+        """Fit as every model does.
+
+        `validation`, a table of ratings, is tuned on in place of folds, and never fitted on.
+        """
         method = method_of(self)
 
         def learn(data: Training, known: People) -> Learned:
@@ -136,7 +139,7 @@ class AutoMethod(WithFactsMethod, of=Auto):
     def _folds(
         self, data: Training, held_out: Histories | None, budget: Budget
     ) -> tuple[list[Fold], int | None, list[str]]:
-        """With the goal that they serve, and what the summary says of it."""
+        """Make the folds, and return them with their goal and what the summary says of it."""
         seed = self.settings.seed
         most = plan.fold_count(plan.candidates(data, seed, self.threads), budget)
 
@@ -161,7 +164,7 @@ class AutoMethod(WithFactsMethod, of=Auto):
     def _choices(
         self, data: Training, held_out: Histories | None, budget: Budget
     ) -> tuple[Learned, list[float]]:
-        """All that validation decides, and the work of fitting each submodel that stays."""
+        """Return all that validation decides, and the work of fitting each submodel that stays."""
         folds, goal, lines = self._folds(data, held_out, budget)
         kinds, ends = common_kinds(data, goal), length_range(data.histories)
         name = None if goal is None else data.catalog.kinds[goal].name
@@ -258,7 +261,7 @@ def _sample(histories: Histories, seed: int) -> Histories:
 def _numbered(
     submodels: list[Submodel], selection: Selection, used: np.ndarray
 ) -> tuple[list[Submodel], Learned]:
-    """The submodels that the used terms read, and those terms as the model file has them."""
+    """Return the submodels that the used terms read, and those terms as the model file has them."""
     terms: list[Term] = [term for term, kept in zip(selection.terms, used, strict=True) if kept]
     numbers, places = np.unique([term.submodel for term in terms], return_inverse=True)
     fields = {"term_parts": places.astype(np.int64), "scopes": [term.scope for term in terms]}

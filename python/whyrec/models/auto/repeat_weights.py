@@ -215,7 +215,7 @@ def fit_repeats(
 def _baselines(
     submodels: Sequence[Submodel], every: Sequence[Cases], counts: Sequence[Repeats], users: np.ndarray
 ) -> tuple[Estimate, Estimate]:
-    """Each person's own count followed by bestsellers, and the best bestsellers alone."""
+    """Return each person's own count followed by bestsellers, and the best bestsellers alone."""
 
     def judged(scorers: Sequence[Scorer]) -> Estimate:
         threads = submodels[0].trial.model.threads

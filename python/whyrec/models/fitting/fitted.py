@@ -40,7 +40,7 @@ from whyrec.scoring.pooled import Pooled
 from whyrec.scoring.request_scorer import RequestScorer
 from whyrec.scoring.scorer import Scorer
 
-_SHELF_DEPTH = 4  # times the places on all shelves
+_SHELF_DEPTH = 4  # This many times the places on all shelves are ranked.
 
 
 def _raw_likeness(catalog: Catalog, evidence: Lazy[Evidence]) -> kernels.Raw:
@@ -127,7 +127,7 @@ class Fitted:
         vars(self).update(scorer=scorer, ranker=ranker)
 
     def stocked(self, stock: Stock) -> "Fitted":
-        """With these items available, and these facts for its rules. Nothing is built again."""
+        """Return a copy with these items available, and these facts for its rules. Nothing is built again."""
         fitted = copy.copy(self)
         vars(fitted).update(stock=stock, ranker=replace(self.ranker, stock=stock))
         return fitted
@@ -153,7 +153,7 @@ class Fitted:
         }
 
     def position_in(self, store: str) -> int:
-        """Up to here, the events of the store with this name are in the model."""
+        """Return the position up to which the events of the store with this name are in the model."""
         return self.stored[1] if self.stored and self.stored[0] == store else 0
 
     def narrator(self, wording: Any = None) -> Narrator:
@@ -164,7 +164,7 @@ class Fitted:
         return Reasons(self.ranker, self.narrator(wording), self.method.scores_by_facts)
 
     def batches(self, query: Query) -> Iterator[Ranked]:
-        """The answer, in pieces of bounded memory."""
+        """Yield the answer, in pieces of bounded memory."""
         for batch in self.ranker.batches(self.request_of(query)):
             yield self.answer(batch, query.wording)
 
@@ -192,7 +192,7 @@ class Fitted:
         return request
 
     def breakdown(self, chosen: Chosen, wording: Any) -> Breakdown:
-        """The reasons for one person's list."""
+        """Return the reasons for one person's list."""
         return self._reasons(wording).breakdown(chosen)
 
     def explain(self, query: Query, item: Any, versus: Any = None) -> Explanation:
@@ -203,7 +203,7 @@ class Fitted:
         return self.explanation(request, items, query.wording)
 
     def explanation(self, request: Request, items: np.ndarray, wording: Any = None) -> Explanation:
-        """Of one item, or of its lead over a second."""
+        """Explain one item, or its lead over a second."""
         return self._reasons(wording).explanation(request, items)
 
     def shelves(self, query: Query, shelves: int) -> Ranked:
@@ -234,7 +234,7 @@ class Fitted:
         return list_about(self.ranker, request, self._item_scorer.similar(request.histories), narrator)
 
     def together(self, query: Query, rules: Rules | None = None) -> Ranked:
-        """What goes with the basket in `query.history`."""
+        """List what goes with the basket in `query.history`."""
         numbers = np.unique(self.catalog.known(query.history, "the basket"))
         numbers = numbers[(numbers >= 0) & ~np.isin(numbers, self.catalog.fees)]
         request = self.ranker.request_about(query, rules or self.ranker.rules_about_items(query), numbers)

@@ -32,11 +32,11 @@ from whyrec.models.fitting import declarations
 from whyrec.models.fitting.settings import Settings
 from whyrec.models.fitting.training import Training
 
-_LARGEST_RATING = 1e12  # squares and their sums must fit in single precision
+_LARGEST_RATING = 1e12  # Squares and their sums must fit in single precision.
 
 
 def activity_to_fit(ratings: Any, kinds: Kinds = DEFAULT_KINDS) -> Activity:
-    """The caller's table. `kinds` are those of the model that is being refitted."""
+    """Read the caller's table. `kinds` are those of the model that is being refitted."""
     if isinstance(ratings, Activity):
         return ratings
     table = as_reported(ratings, kinds)
@@ -57,14 +57,14 @@ class InputReader:
         return Ids(list(dict.fromkeys(self.settings.leave_out))).numbers(items) >= 0
 
     def kept(self, table: pd.DataFrame) -> pd.DataFrame:
-        """Without the rows of the items that the settings leave out."""
+        """Drop the rows of the items that the settings leave out."""
         if not self.settings.leave_out:
             return table
         codes, items = pd.factorize(table["item"])
         return table[~self._left_out(items)[codes]]
 
     def unrated(self, catalog: Catalog, facts: pd.DataFrame) -> pd.DataFrame:
-        """The facts of the items that no row has."""
+        """Return the facts of the items that no row has."""
         return self.kept(facts[catalog.items.numbers(facts["item"]) < 0])
 
     def kept_activity(self, activity: Activity) -> Activity:
@@ -103,7 +103,7 @@ class InputReader:
     def of_log(
         self, catalog: Catalog, calendar: Calendar, people: np.ndarray, histories: Histories
     ) -> Catalog:
-        """With its calendar and its fees. `people` is how many have each item, guests included."""
+        """Add a log's calendar and fees to the catalog. `people` is how many have each item, guests included."""
         titles = dict(zip(catalog.items.keys, catalog.titles or (), strict=False))
         if len(fees := catalog.items.numbers(fees_among(pd.Series(people, catalog.items.values), titles))):
             log.info(
@@ -148,13 +148,13 @@ class InputReader:
         return self.named(catalog)
 
     def selected(self, table: pd.DataFrame, facts: Facts, strict: bool) -> pd.DataFrame:
-        """The facts that the model uses, and those that were declared for its rules."""
+        """Return the facts that the model uses, and those that were declared for its rules."""
         chosen = self.select(table, strict=strict)
         declared = table[table["predicate"].isin([facts.family, *facts.private])]
         return pd.concat([chosen, declared]) if len(declared) else chosen
 
     def named(self, catalog: Catalog) -> Catalog:
-        """With the lines that its titles show, and with its noun and verb."""
+        """Add the lines that the catalog's titles show, and its noun and verb."""
         return declarations.worded(declarations.lined(catalog, self.select), self.settings)
 
     def extended(self, old: Catalog, facts: Any, titles: Any, encoded: Ids | None = None) -> Catalog:

@@ -21,9 +21,8 @@ class Further(NamedTuple):
     """These are the keywords of `Model.fit`."""
 
     users: Any = None
-    context: Any = (
-        None  # The names of columns; or a table of them already, with user, item, timestamp and basket.
-    )
+    # The names of columns; or a table of them already, with user, item, timestamp and basket.
+    context: Any = None
     vectors: Any = None
     posted_vectors: Mapping[str, Sequence[float]] = {}  # These are an event store's, and join the others.
     users_must_meet: bool = True  # What was posted may be only of people who have no events yet.

@@ -119,7 +119,7 @@ def _with_added_items(fitted: Fitted, old: Catalog, facts: Any, titles: Any) -> 
 
 
 def _restated(old: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:
-    """The items of `old`, with the facts of `new` where that describes them."""
+    """Return the items of `old`, with the facts of `new` where that describes them."""
     old_keys, new_keys = (pd.Series(id_keys(each["item"]), each.index) for each in (old, new))
     return pd.concat([old[~old_keys.isin(new_keys)], new[new_keys.isin(old_keys)]], ignore_index=True)
 

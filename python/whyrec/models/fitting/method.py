@@ -24,10 +24,10 @@ _METHODS: dict[type, type["Method"]] = {}
 class Method:
     """A subclass names the public class that it serves: `class EASEMethod(Method, of=EASE)`."""
 
-    # What `learn` gives, by its names in the model file and in the forms of store/schema.py.
+    # It names what `learn` gives, as the model file has it and in the forms of store/schema.py.
     FIELDS: ClassVar[Mapping[str, str]] = {}
     uses_facts: ClassVar[bool] = False
-    scores_by_facts: ClassVar[bool] = False  # Whether a shared fact is a reason, whatever its lift.
+    scores_by_facts: ClassVar[bool] = False  # A shared fact is a reason, whatever its lift.
     needs_histories: ClassVar[bool] = False
 
     def __init_subclass__(cls, of: type[Settings] | None = None) -> None:
@@ -55,7 +55,10 @@ class Method:
         return {}
 
     def build(self, learned: Learned, catalog: Catalog, others: Histories | None = None) -> Scorer:
-        """Raises ValueError for what `FIELDS` allows but can't work. `others` is given if it `needs_histories`."""
+        """Make the scorer, or raise ValueError for what `FIELDS` allows but can't work.
+
+        `others` comes if it `needs_histories`.
+        """
         raise NotImplementedError
 
     # It may refine these.
@@ -88,12 +91,15 @@ class Method:
         return FeatureSpace(catalog)
 
     def notes(self, learned: Learned) -> list[str]:
-        """The method's own lines of `summary()`."""
+        """Return the method's own lines of `summary()`."""
         return []
 
 
 def method_of(model: Settings, **changes: Any) -> Any:
-    """The method behind a model. It has a copy of the model's settings, with these changes, and no fitted state."""
+    """Return the method behind a model.
+
+    It has a copy of the model's settings, with these changes, and no fitted state.
+    """
     served = next((each for each in type(model).__mro__ if each in _METHODS), None)
     if served is None:
         raise NotImplementedError(f"No method serves {type(model).__name__}. Fit a model such as Auto.")

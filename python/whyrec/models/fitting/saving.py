@@ -37,7 +37,7 @@ def register(model: type) -> None:
 
 
 def _tree(model: Any, learned: Learned) -> dict[str, Any]:
-    """Without the catalog, which the parts of a blend share."""
+    """Encode a model without the catalog, which the components of a blend share."""
     return {
         "model": type(model).__name__,
         "settings": {name: value for name, value in settings_of(model).items() if name != "threads"},
@@ -59,7 +59,7 @@ def _from_tree(
         raise _UnknownError(
             f"the setting {min(unknown)[:40]!r}, which this whyrec's {name} lacks. Upgrade whyrec"
         )
-    if tree["settings"].get("deny_predicates") == list(NOISE[:5]):  # the default of format 1
+    if tree["settings"].get("deny_predicates") == list(NOISE[:5]):  # That was the default of format 1.
         del tree["settings"]["deny_predicates"]
     model = MODELS[name](**tree["settings"] | {"threads": threads})
     # A blend's parts never learn of added items.
@@ -116,7 +116,7 @@ def _whole_model(tree: dict[str, Any], threads: int | None) -> Fitted:
     (model, learned), known = _from_tree(tree, catalog, threads), people.read_people(tree, catalog)
     ensure(known or not method_of(model).needs_histories, "it lacks the users' histories")
     evidence: Any = sections.read_evidence(tree, catalog)
-    if evidence is None and known:  # format 1
+    if evidence is None and known:  # A file of format 1 has none.
         data = Training(catalog, known.histories.liked(model.min_rating).within(catalog.rated))
         evidence = partial(count_for_format_1, data, threads)
     added = tree["newcomers"] and decode(tree["newcomers"], new_items.FIELDS, sections.sizes_of(catalog))

@@ -48,7 +48,7 @@ class Settings:
 
 
 def _choices(annotation: Any) -> tuple[str, ...]:
-    """Those of a Literal, which may be optional."""
+    """Return the choices of a Literal, which may be optional."""
     literals = [each for each in (annotation, *get_args(annotation)) if get_origin(each) is Literal]
     return get_args(literals[0]) if literals else ()
 

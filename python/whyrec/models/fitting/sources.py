@@ -25,7 +25,7 @@ from whyrec.ranking.stock import Stock
 def with_store(
     given: Dataset, store: Store, old: Fitted | None, events: bool | None, kinds: KindChanges | None
 ) -> Joined:
-    """The given data, which may have no rows, and the store's. A refit of `old` without rows goes on from its own.
+    """Join the store's data to the given, which may have no rows. A refit of `old` without rows goes on from its own.
 
     Args:
         events, kinds: How to read the store if no rows are given.
@@ -71,7 +71,7 @@ def further_with_store(
 
 
 def with_items(fitted: Fitted, items: Collection[Item]) -> Fitted:
-    """With those of the stored items that it lacks and can judge."""
+    """Add those of the stored items that the model lacks and can judge."""
     catalog = fitted.catalog
     new = sorted((each for each in items if catalog.items.number(each.item) < 0), key=lambda each: each.item)
     if not (new and fitted.can_add_items):
@@ -86,7 +86,7 @@ def with_items(fitted: Fitted, items: Collection[Item]) -> Fitted:
 
 
 def restocked(fitted: Fitted, items: Collection[Item], described: Collection[Item]) -> Fitted:
-    """With these items' availability, and with the facts and titles of the `described` ones for its rules."""
+    """Take in these items' availability and, for the rules, the facts and titles of the `described` ones."""
     stock, numbers = fitted.ranker.stock, fitted.catalog.items
     available = np.ones(len(numbers), bool) if stock.available is None else stock.available.copy()
     for each in items:
@@ -117,7 +117,7 @@ def _caught_up_traits(traits: FittedTraits, store: Store, after: int) -> FittedT
 
 
 def caught_up(fitted: Fitted, store: Store, users: Collection[str] | None = None) -> Fitted:
-    """As a server would have it now. Only the events of `users` are read, if those are named."""
+    """Return the model as a server would have it now. Only the events of `users` are read, if those are named."""
     after, items = fitted.position_in(store.name), store.items()
     fitted, forgotten = with_items(fitted, items), Forgotten.of(store, after)
     if users is None:

@@ -114,7 +114,7 @@ def _on_stand_ins(chosen: Learned, catalog: Catalog, threads: int | None) -> Sco
 
 
 def _scale(scorer: Scorer, by_likeness: Scorer, histories: Histories, counting: Weighing) -> np.ndarray:
-    """So that, for the usual user, an item that suits them as well as the best rated one does ties with their tenth."""
+    """Find the scale at which an item that suits the usual user as well as the best rated one ties with their tenth."""
     users = np.flatnonzero(histories.lengths)
     histories = histories.take(users[:: -(-len(users) // max(1, min(300, 2**23 // scorer.width)))])
     listed = lowest_of_best(scorer.scores(histories), histories, 10)

@@ -139,9 +139,8 @@ class Stage:
         return self._validated(*choices.by_context(rows, names, self.users, self.data))
 
     def _validated(self, chosen: choices.Choices, cases: choices.Cases) -> Lifts:
-        scorer = (
-            self.scorer.scorer if isinstance(self.scorer, Pooled) else self.scorer
-        )  # The data is pooled already.
+        # The data is pooled already.
+        scorer = self.scorer.scorer if isinstance(self.scorer, Pooled) else self.scorer
         lifts, findings = Validation(chosen, cases, self.data.histories, scorer, self.data.catalog).run()
         return replace(_of_used_columns(lifts), report=_report(lifts, findings))
 
