@@ -111,7 +111,9 @@ def boost_parts(rules: Rules, gap: float, items: np.ndarray) -> list[GroupParts]
 
 def promoted(rules: Rules, items: np.ndarray) -> np.ndarray:
     """Mark those of the items that a pin or the shop's own boost has moved up."""
-    found = np.isin(items, [pin.item for pin in rules.pins])
+    found = np.zeros(len(items), bool)
+    for pin in rules.pins:
+        found |= items == pin.item
     for boost in rules.boosts:
         if boost.features is None and boost.strength > 0:
             found |= _places(boost, items) >= 0

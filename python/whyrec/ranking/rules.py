@@ -75,7 +75,9 @@ def beside(rules: Rules, stock: Stock, items: np.ndarray) -> Rules:
     """Adapt the rules to a list that is shown with these items. It leaves out their families and what is kept apart."""
     editions = stock.catalog.editions
     if editions is not None:
-        rules = rules.filtered(Filter("family", ~np.isin(editions, editions[items])))
+        is_other = np.ones(len(editions), bool)
+        is_other[editions[items]] = False
+        rules = rules.filtered(Filter("family", is_other[editions]))
     if rules.apart is not None:
         present = np.bitwise_or.reduce(rules.apart.has[items])
         rules = rules.filtered(Filter("apart", rules.apart.shuns & present == 0))

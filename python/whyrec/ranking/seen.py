@@ -36,7 +36,7 @@ def sieve_of(catalog: Catalog, request: Request) -> Sieve:
         within = own if within is None else np.intersect1d(own, within)
     if within is None:
         return patterns.of_cells(out, *shape), "exclude", allowed
-    return patterns.of_cells(np.setdiff1d(within, out), *shape), "only", allowed
+    return patterns.of_cells(np.setdiff1d(within, out) if len(out) else within, *shape), "only", allowed
 
 
 def exclusions(catalog: Catalog, histories: Histories, seen: Seen) -> Exclusions:
