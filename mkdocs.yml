@@ -59,6 +59,7 @@ nav:
           - shop.md
           - filters.md
           - similar.md
+          - similar.md
           - explanations.md
           - wording.md
           - analysis.md
