@@ -165,6 +165,8 @@ class Session(contextlib.ExitStack):
         words = shlex.split(line.replace("\\\n", ""), comments=True)
         if words[:2] == ["whyrec", "serve"] and words[-1] == "&":
             return self.serve(words[1:-1])
+        if words[0] == "cat":
+            return [("out", (self.folder / words[1]).read_text(encoding="utf-8"))]
         if words[0] == "curl":
             words = [word.replace("localhost:8000", f"127.0.0.1:{self.port}") for word in words]
             assert any(word.startswith(f"127.0.0.1:{self.port}/") for word in words), "Ask localhost:8000."
@@ -173,7 +175,7 @@ class Session(contextlib.ExitStack):
             )
             assert not done.stdout.startswith(b'{"detail"'), done.stdout
             return [("out", done.stdout.decode())]
-        assert words[0] == "whyrec", f"Only whyrec and curl are run. Put this in an sh block: {line}"
+        assert words[0] == "whyrec", f"Only whyrec, curl and cat are run. Put this in an sh block: {line}"
         with self.process() as run:
             return run(words)
 

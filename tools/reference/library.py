@@ -20,13 +20,18 @@ RESULTS = {
     "Dataset",
     "Explanation",
     "Factorization",
+    "Project",
     "Ranked",
     "Report",
     "Segments",
     "Split",
 }
-# These have a docstring, but only whyrec itself calls them.
-INTERNAL = {"Ranked.joined", "Segments.brief"}
+# The other members of these classes are for whyrec's own use, as is any member without a docstring.
+ONLY_MEMBERS = {
+    "Project": ["load", "fitted"],
+    "Ranked": ["records", "frame"],
+    "Segments": ["summary", "to_frame", "save"],
+}
 CONSTANTS = {
     "whyrec.data.WORDS": "The predicate of the facts that are made from names and descriptions.",
     "whyrec.datasets.NAMES": "The names of the [data sets](datasets.md) that `load` knows.",
@@ -52,8 +57,8 @@ def main_page() -> Iterator[str]:
     classes = [name for name in names if name[0].isupper() and name not in errors]
     functions = [name for name in names if name not in readers + errors + classes]
     yield from _section("Reading", "whyrec", readers)
-    yield from _section("Queries and results", "whyrec", classes)
-    yield from _section("Other functions", "whyrec", [*functions, "segments.Segments", "features.NOISE"])
+    yield from _section("Queries and results", "whyrec", [*classes, "project.Project", "segments.Segments"])
+    yield from _section("Other functions", "whyrec", [*functions, "features.NOISE"])
     yield from _section("Tables in memory", "whyrec.data", OF_DATA)
     yield from _section("Data sets", "whyrec.datasets")
     yield from _section("Clusters", "whyrec.cluster")
@@ -126,8 +131,8 @@ def _entry(path: str, level: str) -> Iterator[str]:
     if name not in RESULTS and not is_error:
         yield _signature(path, value)
     yield from _described(value)
-    for member in members(value) if inspect.isclass(value) else ():
-        if _doc_holder(value, member).__doc__ and f"{name}.{member}" not in INTERNAL:
+    for member in ONLY_MEMBERS.get(name, members(value)) if inspect.isclass(value) else ():
+        if _doc_holder(value, member).__doc__:
             yield from _member(value, name, member, f"{level}#")
 
 

@@ -50,7 +50,8 @@ class Events(Source):
     goal: str | None = None
     """The kind of event that the lists should lead to."""
     skip: dict[str, Values] = Field(default_factory=dict)
-    """By column, the values for which a row doesn't count. "*" is any value but an empty one, 0 and no."""
+    """By column, the values for which a row doesn't count. "*" is any value but an empty one, 0 and no.
+    With [], all rows count, and the column raises no doubt."""
     ignore: Texts = ()
     """Columns that play no part, and raise no doubt."""
     missing_user: Texts | None = None
