@@ -44,10 +44,10 @@ nav:
   - Start here:
       - Home: index.md
       - installing.md
+      - Tutorial: tutorial.md
       - start-shop.md
       - start-data.md
       - start-research.md
-      - Tutorial: tutorial.md
   - Guides:
       - Your data:
           - project.md

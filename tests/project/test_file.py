@@ -60,3 +60,11 @@ def test_files_are_found_from_the_project_files_folder(tmp_path):
 def test_a_fault_is_named_with_its_line(tmp_path, right, wrong, phrases, ending):
     with refused("whyrec.toml", *phrases):
         whyrec.read_project(saved(tmp_path, TEXT.replace(right, wrong).replace("\n", ending), "whyrec.toml"))
+
+
+def test_a_placements_wording_is_a_language_or_a_file_beside_the_project(tmp_path):
+    text = '[placements.a]\nwording = "de"\n[placements.b]\nwording = "de.toml"\n'
+    (tmp_path / "whyrec.toml").write_text(text, encoding="utf-8")
+    placements = whyrec.read_project(tmp_path / "whyrec.toml").placements
+    assert whyrec.read_wording(placements["a"].wording) == whyrec.read_wording("de")
+    assert placements["b"].wording == tmp_path / "de.toml"

@@ -68,7 +68,11 @@ Short = Annotated[
 ]
 Wording = Annotated[
     Path | None,
-    typer.Option(help="Your own templates for reasons.", metavar="FILE", rich_help_panel=_REASONS),
+    typer.Option(
+        help="Your own templates for reasons, or a language: de, es or fr.",
+        metavar="FILE",
+        rich_help_panel=_REASONS,
+    ),
 ]
 MinPeople = Annotated[
     int, typer.Option(help="The fewest other people that a reason may count.", rich_help_panel=_REASONS)

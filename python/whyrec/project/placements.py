@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field, StrictBool, model_validator
 
 from whyrec.errors import did_you_mean
-from whyrec.project.section import ONE_OR_MANY, File, Section, Text, Texts
+from whyrec.project.section import ONE_OR_MANY, File, Section, Text, Texts, Wording
 
 MOST_VARIANTS = 10
 MOST_ITEMS = 500  # This bounds one list, with its offset.
@@ -86,8 +86,8 @@ class Placement(Section):
     """After so many showings with no click, an item rests."""
     rest_days: Days = 7
     """How long a showing counts toward that."""
-    wording: File | None = None
-    """Your own templates for the reasons."""
+    wording: Wording | None = None
+    """A file of templates for the reasons, or a language: "de", "es" or "fr"."""
     min_people: Annotated[int, Field(strict=True, ge=5)] | None = None
     """The fewest other people that a reason may count."""
     model: File | None = None

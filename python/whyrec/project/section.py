@@ -5,6 +5,8 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationInfo
 
+from whyrec.explain.wording import LANGUAGES
+
 
 class Section(BaseModel):
     """It refuses a key that it doesn't know. A field's docstring is its help in an editor."""
@@ -22,6 +24,11 @@ def _url_or_file(database: str, info: ValidationInfo) -> str:
     )
 
 
+def _language_or_file(path: Path, info: ValidationInfo) -> Path:
+    file = _beside_the_file(path, info)
+    return path if str(path) in LANGUAGES and not file.is_file() else file
+
+
 def _listed(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
@@ -35,6 +42,7 @@ def _text_or_flag(value: Any) -> Any:
 
 
 File = Annotated[Path, AfterValidator(_beside_the_file)]  # It is taken from the project file's folder.
+Wording = Annotated[Path, AfterValidator(_language_or_file)]
 Database = Annotated[str, AfterValidator(_url_or_file)]
 # It may be typed as a number, as an id or a column's place is.
 Text = Annotated[str, BeforeValidator(_text)]
