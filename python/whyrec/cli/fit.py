@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from whyrec.models.fitting.fitted import Fitted
     from whyrec.models.fitting.inputs import Further
     from whyrec.models.fitting.reading import Reading
+    from whyrec.project import Project
 
 Histories = Annotated[bool, typer.Option(help="Keep who rated what in the file.")]
 Unrated = Annotated[bool, typer.Option("--unrated", help="Also recommend items that only the facts know.")]
@@ -117,7 +118,6 @@ def fit(
     scheduler: Scheduler = None,
 ) -> None:
     """Fit a model to ratings or orders, and to facts, and save it."""
-    from whyrec import models
     from whyrec.models.fitting import lifecycle
     from whyrec.models.fitting.method import method_of
 
@@ -133,22 +133,10 @@ def fit(
         starter(project).save(output)
         say(f"Saved {output}. Next: whyrec serve. Once it has been sent some orders, fit again.")
         return
-    left = [each.strip() for text in leave_out or () for each in text.split(",") if each.strip()] or None
-    settings = {
-        "threads": threads,
-        "min_rating": min_rating,
-        "like_from": like_from,
-        "leave_out": left,
-        "cite": cite,
-    }
-    settings = {name: value for name, value in settings.items() if value is not None}
-    if project:
-        model = project.fit.method if _is_default(call, "model") else model
-        seed, unrated = (
-            project.fit.seed if _is_default(call, "seed") else seed,
-            unrated or project.keeps_unrated,
-        )
-    chosen = models.named(model, **(project.settings() if project else {}) | settings | {"seed": seed})
+    settings = {"threads": threads, "min_rating": min_rating, "like_from": like_from, "cite": cite}
+    chosen = _unfitted(call, project, model, seed, settings | {"leave_out": _ids_in(leave_out)})
+    if project and project.keeps_unrated:
+        unrated = True
     further = inputs.further(users, vectors)
     if scheduler is None:
         data, further, reading = inputs.beside(output).load_to_fit(further, declared=chosen)
@@ -166,6 +154,26 @@ def fit(
         more = {"users": further.users, "context": further.context, "vectors": further.vectors}
         fitted = cluster.fit(chosen, inputs.ratings, facts, titles=titles, scheduler=scheduler, **more)
     _save(fitted, facts, titles, unrated, histories, output)
+
+
+def _ids_in(texts: list[str] | None) -> list[str] | None:
+    return [each.strip() for text in texts or () for each in text.split(",") if each.strip()] or None
+
+
+def _unfitted(
+    call: typer.Context, project: "Project | None", name: str, seed: int, given: dict[str, Any]
+) -> "Model":
+    """Make the model to fit. An option that the user gave comes before the project file's."""
+    from whyrec import models
+
+    settings = {key: value for key, value in given.items() if value is not None}
+    if project:
+        settings = project.settings() | settings
+        if _is_default(call, "model"):
+            name = project.fit.method
+        if _is_default(call, "seed"):
+            seed = project.fit.seed
+    return models.named(name, **settings | {"seed": seed})
 
 
 @with_inputs

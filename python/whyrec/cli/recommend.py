@@ -31,6 +31,8 @@ from whyrec.cli.projects import with_project
 from whyrec.cli.rules import RuleOptions, with_rules
 from whyrec.errors import InputError
 
+_WHOM = "Say whom the lists are for: --user ID, --liked ITEMS, --history FILE, or --all."
+
 if TYPE_CHECKING:
     pass
 
@@ -125,16 +127,16 @@ def recommend(
     from whyrec.data.requests import read_history, read_pairs
     from whyrec.models.model import fitted_of
 
-    traits, is_named = _traits(attribute, context, attributes), bool(user or liked or history or candidates)
-    if (everyone == is_named and (everyone or not traits)) or (liked and history):
-        raise InputError("Say whom the lists are for: --user ID, --liked ITEMS, --history FILE, or --all.")
+    traits = _traits(attribute, context, attributes)
+    _check_whom(everyone, is_named=any((user, liked, history, candidates)), is_described=bool(traits))
+    if liked and history:
+        raise InputError(_WHOM)
     if candidates and rules.allow:
         raise InputError("--candidates stands in the place of --allow. Give one of them.")
     target = Target(output, table, Inputs(database=database).beside(model).database, scheduler, as_json)
     target.check(model, history, candidates)
-    fitted = current_model(
-        model, database, threads, user or (None if everyone or candidates or attributes else [])
-    )
+    may_be_anyone = not user and any((everyone, candidates, attributes))
+    fitted = current_model(model, database, threads, None if may_be_anyone else user or [])
     catalog, user = fitted_of(fitted).ranker.stock.catalog, naming.users(fitted_of(fitted).known, user)
     options = rules.keywords(catalog) | _reasons(explain, short, wording, min_people)
     options |= {"n": n, "mute": naming.items_or_facts(catalog, mute), "seen": seen, "offset": offset} | traits
@@ -152,6 +154,12 @@ def recommend(
     else:
         options["history"] = naming.items(catalog, liked)
     target.write(fitted, user, shelves, options)
+
+
+def _check_whom(everyone: bool, is_named: bool, is_described: bool) -> None:
+    """People are named, or all are meant. Attributes or context alone describe someone new."""
+    if (everyone and is_named) or not (everyone or is_named or is_described):
+        raise InputError(_WHOM)
 
 
 @with_project

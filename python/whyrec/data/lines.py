@@ -9,6 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 from whyrec.domain.languages import languages_of, stop_words
 from whyrec.domain.titles import readable
@@ -144,6 +145,16 @@ def are_product_names(titles: Sequence[str]) -> bool:
     return bool(names) and _have_free_order(names, _stop_words_of(names))
 
 
+class _Series(NamedTuple):
+    """The evidence that the titles which start with one run are a series."""
+
+    titles: int
+    marked: int  # This many have a number or a subtitle after the run.
+    rarest: int  # This many titles of the catalog have the rarer of the run's two end words.
+    has_original: bool  # One title is the run alone.
+    has_sequels: bool
+
+
 class _Finder:
     def __init__(self, names: list[_Name]):
         self._names = names
@@ -205,44 +216,60 @@ class _Finder:
 
     def _judged(self, run: Run) -> str:
         """Tell which of the titles that start with the run are a series: "all", the "marked" ones, or "none"."""
-        names, length = self._starting[run], len(run)
+        names = self._starting[run]
         if len(names) < 2 or not self._can_end_a_series(run):
             return "none"
         has_original = any(name.words == run for name in names)
-        following = Counter(name.words[length : length + 1] for name in names if length not in name.breaks)
-        if not has_original and max(following.values(), default=0) >= _MOSTLY * len(names):
-            return "none"  # It is a fragment of a longer run.
-        endings = Counter(name.words[length : length + 2] for name in names if name.is_marked(length))
-        marked = endings.total()
-        if not has_original and len(endings) == 1 and all(len(each) == 2 for each in endings):
-            return "none"  # The number is within the name, as in "Left 4 Dead".
-        has_sequels = marked > 1 and any(name.is_sequel(length) for name in names)
-        rarest = min(self._titles_with[run[0]], self._titles_with[run[-1]])
-        if self._is_free:
-            if self._leads(run) and (length > 1 or len(names) >= self._fewest_of_brand):
-                return "all"
-            return "marked" if has_sequels and has_original and marked >= _COHESION * rarest else "none"
-        if sum(map(self._has_meaning, run)) > 1:
-            holds_together = len(names) >= _SERIES_COHESION * rarest and (marked or len(names) >= _FEWEST)
-            return "all" if has_sequels or holds_together else "none"
-        if has_original and self._leads(run):
-            return "all"
-        if not has_sequels or marked < _SERIES_COHESION * rarest:
+        if not has_original and _is_cut_short(names, len(run)):
             return "none"
-        return "all" if len(names) >= _MOSTLY * rarest else "marked"
+        marked = sum(name.is_marked(len(run)) for name in names)
+        series = _Series(
+            titles=len(names),
+            marked=marked,
+            rarest=min(self._titles_with[run[0]], self._titles_with[run[-1]]),
+            has_original=has_original,
+            has_sequels=marked > 1 and any(name.is_sequel(len(run)) for name in names),
+        )
+        return self._among_products(run, series) if self._is_free else self._among_works(run, series)
+
+    def _among_products(self, run: Run, series: _Series) -> str:
+        if self._leads(run) and (len(run) > 1 or series.titles >= self._fewest_of_brand):
+            return "all"
+        is_series = series.has_sequels and series.has_original and series.marked >= _COHESION * series.rarest
+        return "marked" if is_series else "none"
+
+    def _among_works(self, run: Run, series: _Series) -> str:
+        fewest = _SERIES_COHESION * series.rarest
+        if sum(map(self._has_meaning, run)) > 1:
+            holds_together = series.titles >= fewest and (series.marked or series.titles >= _FEWEST)
+            return "all" if series.has_sequels or holds_together else "none"
+        if series.has_original and self._leads(run):
+            return "all"
+        if not series.has_sequels or series.marked < fewest:
+            return "none"
+        return "all" if series.titles >= _MOSTLY * series.rarest else "marked"
 
     def _find_ranges(self) -> dict[Run, float]:
         """Return each range's strength. It must keep its words, against stronger ones, in most titles that have it."""
         names = self._names[:_SAMPLE]
-        counts = Counter(
-            run
-            for name in names
-            for run in {
-                run for start in range(len(name.words)) for run in name.runs_from(start, _LONGEST_RANGE + 1)
-            }
-        )
+        counts = Counter(run for name in names for run in _runs_in(name))
         common = {run: count for run, count in counts.items() if count >= _FEWEST and len(run) > 1}
-        fragments = {
+        fragments = self._fragments(common, counts)
+        strengths = {}
+        for run, count in common.items():
+            cohesion = count / min(counts[run[:1]], counts[run[-1:]])
+            if cohesion >= _COHESION and run not in fragments and self._is_whole_range(run, counts):
+                strengths[run] = count * cohesion
+        if self._are_long:
+            strengths = _at_ends(strengths, names, counts)
+        kept = Counter(name.words[start:end] for name in names for start, end in _segments(name, strengths))
+        return {
+            run: strengths[run] for run, count in kept.items() if count >= max(_FEWEST, _MOSTLY * counts[run])
+        }
+
+    def _fragments(self, common: dict[Run, int], counts: Counter[Run]) -> set[Run]:
+        """Find the runs that mostly stand within a run that is one word longer."""
+        return {
             piece
             for run, count in common.items()
             for piece, added in ((run[1:], run[0]), (run[:-1], run[-1]))
@@ -250,31 +277,13 @@ class _Finder:
             and added not in _MODIFIERS
             and not (piece == run[:-1] and self._describes_the_next(added))
         }
-        strengths = {}
-        for run, count in common.items():
-            cohesion = count / min(counts[run[:1]], counts[run[-1:]])
-            is_worded = (
-                self._can_end_a_range(run[0]) and self._can_end_a_range(run[-1]) and min(map(len, run)) > 1
-            )
-            is_cut = self._describes_the_next(run[-1]) and count < _MOSTLY * counts[run[-1:]]
-            if (
-                is_worded
-                and not is_cut
-                and not _UNFINISHED.fullmatch(run[-1])
-                and run not in fragments
-                and cohesion >= _COHESION
-            ):
-                strengths[run] = count * cohesion
-        if self._are_long:
-            # Such names are full of claims, as in "Long Lasting". What a thing is stands where a part ends.
-            ending = Counter(
-                name.words[max(end - n, 0) : end] for name in names for end in name.ends() for n in (2, 3, 4)
-            )
-            strengths = {run: each for run, each in strengths.items() if ending[run] >= _OFTEN * counts[run]}
-        kept = Counter(name.words[start:end] for name in names for start, end in _segments(name, strengths))
-        return {
-            run: strengths[run] for run, count in kept.items() if count >= max(_FEWEST, _MOSTLY * counts[run])
-        }
+
+    def _is_whole_range(self, run: Run, counts: Counter[Run]) -> bool:
+        is_worded = (
+            self._can_end_a_range(run[0]) and self._can_end_a_range(run[-1]) and min(map(len, run)) > 1
+        )
+        is_cut = self._describes_the_next(run[-1]) and counts[run] < _MOSTLY * counts[run[-1:]]
+        return is_worded and not is_cut and not _UNFINISHED.fullmatch(run[-1])
 
     def _find_variants(self) -> set[Run]:
         """Find short names that come in several sizes or colors, as "Red Harmonica" and "Blue Harmonica" do."""
@@ -297,6 +306,27 @@ class _Finder:
             if count >= max(_FEWEST_OF_A_KIND, _OF_A_KIND * self._titles_with[word])
             and self._can_end_a_range(word)
         }
+
+
+def _is_cut_short(names: list[_Name], length: int) -> bool:
+    """Tell whether their first words are a fragment of a longer run, or end at a number within it ("Left 4 Dead")."""
+    following = Counter(name.words[length : length + 1] for name in names if length not in name.breaks)
+    if max(following.values(), default=0) >= _MOSTLY * len(names):
+        return True
+    endings = {name.words[length : length + 2] for name in names if name.is_marked(length)}
+    return len(endings) == 1 and len(endings.pop()) == 2
+
+
+def _runs_in(name: _Name) -> set[Run]:
+    return {run for start in range(len(name.words)) for run in name.runs_from(start, _LONGEST_RANGE + 1)}
+
+
+def _at_ends(strengths: dict[Run, float], names: list[_Name], counts: Counter[Run]) -> dict[Run, float]:
+    """Long names are full of claims, as in "Long Lasting". What a thing is stands where a clause ends."""
+    ending = Counter(
+        name.words[max(end - n, 0) : end] for name in names for end in name.ends() for n in (2, 3, 4)
+    )
+    return {run: each for run, each in strengths.items() if ending[run] >= _OFTEN * counts[run]}
 
 
 def _segments(name: _Name, strengths: dict[Run, float], first: int = 0) -> list[tuple[int, int]]:

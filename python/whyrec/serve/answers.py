@@ -52,24 +52,37 @@ def _any_of_pairs(conditions: Any, catalog: Catalog) -> Any:
 
 
 def options_of(request: BaseModel, catalog: Catalog, in_url: bool) -> Options:
+    """Turn a request into the arguments of the Python call."""
+    given = {name: value for name, value in vars(request).items() if value is not None}
+    options = _from_url(given, catalog) if in_url else _from_json(given, catalog)
+    if isinstance(rows := options.get("history"), list) and rows and isinstance(rows[0], HistoryRow):
+        options["history"] = list(map(_record_of, rows))
+    return options
+
+
+def _from_url(given: Options, catalog: Catalog) -> Options:
     """In a URL, everything is text, and a list that is left out is an empty one."""
-    options = {
-        name: value for name, value in vars(request).items() if value is not None and (value or not in_url)
-    }
-    for name in _LISTS.keys() & options if in_url else ():
+    options = {name: value for name, value in given.items() if value}
+    for name in _LISTS.keys() & options:
         options[name] = ids_in(options[name], catalog, name, _LISTS[name])
-    for name in _TYPED.keys() & options if in_url else ():
+    for name in _TYPED.keys() & options:
         options[name] = _TYPED[name](options[name])
-    for name in {"only", "exclude"} & options.keys() if not in_url else ():
+    return options
+
+
+def _from_json(options: Options, catalog: Catalog) -> Options:
+    for name in {"only", "exclude"} & options.keys():
         options[name] = _any_of_pairs(options[name], catalog)
-    if not in_url and "pin" in options:
+    if "pin" in options:
         options["pin"] = [
             each.model_dump(by_alias=True) if isinstance(each, BaseModel) else each for each in options["pin"]
         ]
-    if isinstance(rows := options.get("history"), list) and rows and isinstance(rows[0], HistoryRow):
-        given = ((vars(row) | {"timestamp": seconds(row.timestamp)}).items() for row in rows)
-        options["history"] = [{name: cell for name, cell in row if cell is not None} for row in given]
     return options
+
+
+def _record_of(row: HistoryRow) -> dict[str, Any]:
+    cells = vars(row) | {"timestamp": seconds(row.timestamp)}
+    return {name: cell for name, cell in cells.items() if cell is not None}
 
 
 def users_of(options: Options) -> list[str]:

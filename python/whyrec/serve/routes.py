@@ -9,6 +9,7 @@ from fastapi import Body, FastAPI, Query, Request
 
 from whyrec.data.database.event_store import Detail, Event, StoreError
 from whyrec.data.database.stored import facts_of
+from whyrec.domain.catalog import Catalog
 from whyrec.domain.kinds import UNKNOWN
 from whyrec.errors import warn
 from whyrec.serve import answers, schemas, shop_schemas
@@ -98,17 +99,7 @@ def add_writing(app: FastAPI, service: Service, shop: Storefront, metrics: Metri
         metrics.events.inc(stored)
         if stored == len(rows):
             shop.note_orders(rows)
-        if strange := next((each.list for each in details if each.list and not locate(each.list)), None):
-            warn(
-                f"{strange!r} is no id that /v1/page gave a list. The event is stored, and credited to none."
-            )
-        fate = "Their events are stored, and count once the items are added or the model is fitted again."
-        answers.note_strangers(live.served.catalog, [each.item for each in rows], fate)
-        if odd := {each.event for each in rows if each.event and each.event not in kinds}:
-            warn(
-                f"{min(odd)!r} is no kind of event that the model knows, so it weighs {kinds[UNKNOWN].weight:g}, "
-                "where a purchase weighs 1. To say otherwise, give it a weight and refit."
-            )
+        _warn_of_the_unknown(live.served.catalog, rows, details)
         return {"stored": stored, "duplicates": len(rows) - stored}
 
     @route(app, "POST", "items", schemas.Put, "Add items, or say whether they are available")
@@ -144,3 +135,17 @@ def add_writing(app: FastAPI, service: Service, shop: Storefront, metrics: Metri
     @route(app, "DELETE", "users", schemas.Forgotten, "Forget a person")
     async def forget(user: Annotated[schemas.Name, Query()]) -> Answer:
         return {"removed": await service.write(put, store.forget, user)}
+
+
+def _warn_of_the_unknown(catalog: Catalog, rows: list[Event], details: list[Detail]) -> None:
+    """Events are stored even where they name a list, an item or a kind that is not known."""
+    kinds = catalog.kinds
+    if strange := next((each.list for each in details if each.list and not locate(each.list)), None):
+        warn(f"{strange!r} is no id that /v1/page gave a list. The event is stored, and credited to none.")
+    fate = "Their events are stored, and count once the items are added or the model is fitted again."
+    answers.note_strangers(catalog, [each.item for each in rows], fate)
+    if odd := {each.event for each in rows if each.event and each.event not in kinds}:
+        warn(
+            f"{min(odd)!r} is no kind of event that the model knows, so it weighs {kinds[UNKNOWN].weight:g}, "
+            "where a purchase weighs 1. To say otherwise, give it a weight and refit."
+        )

@@ -5,7 +5,7 @@ import re
 from whyrec.data.plans.draft import Candidate, Draft
 from whyrec.data.plans.names import Fit, name_of, table_of_words, words
 from whyrec.data.plans.plan import Answer, pick
-from whyrec.data.plans.rivals import are_nested, doubt_between, with_parts
+from whyrec.data.plans.rivals import are_nested, doubt_between, is_tie, with_parts
 from whyrec.data.plans.sample import Cells
 from whyrec.data.tables import cells as cell_lists
 from whyrec.data.tables.columns import ITEMS, folded
@@ -28,7 +28,7 @@ def choose_item(draft: Draft) -> None:
     best, names, rivals = _weighed(draft, found)
     draft.take("item", *names)
     if rivals:
-        stops = _is_tie(draft, best, rivals) or _are_in_one_group(draft, best, rivals)
+        stops = is_tie(draft, best, rivals) or _are_in_one_group(draft, best, rivals)
         doubt_between(draft, "item", best, rivals, stops=stops)
     elif _numbers_the_lines(best):
         draft.doubt(
@@ -68,10 +68,6 @@ def _weighed(draft: Draft, found: list[Candidate]) -> tuple[Candidate, list[str]
         names = with_parts(best, [each for each in found if each is not best], by_values=True)
         rivals = [each for each in rivals if not best.cells.is_like(each.cells)]
     return best, names, rivals
-
-
-def _is_tie(draft: Draft, best: Candidate, rivals: list[Candidate]) -> bool:
-    return any(each.rank == best.rank and not are_nested(draft, best, each) for each in rivals)
 
 
 def _numbers_the_lines(candidate: Candidate) -> bool:

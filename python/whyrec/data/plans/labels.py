@@ -134,23 +134,28 @@ def _kinds(draft: Draft, name: str, cells: Cells) -> None:
     is_constant = len(cells) == 1 and cells.filled.all()
     if is_constant or len(cells) > 60 or ("event" in draft.given.roles and not draft.plan.column("event")):
         return
-    known = known_kinds(cells)
     is_named = fit_of("event", name) == Fit.SURE and not draft.plan.column("event") and not cells.are_scale
-    has_returns = any(meaning_of(text) == "return" for text in cells.texts)
-    if (
-        not (is_named or has_returns or sum(known) > 1 or cells.share(known) > 0.5)
-        or cells.texts.map(is_fine).all()
-    ):
+    if not (is_named or _has_words_of_kinds(cells)) or cells.texts.map(is_fine).all():
         return
     if is_named or not is_a_property(draft, cells):
-        beside = [] if cells.filled.all() else draft.plan.columns_of("event")  # It may only refine that one.
-        unknown = {text: nearest_kind(text) or ... for text in cells.texts[:_FEW] if meaning_of(text) is None}
-        draft.doubt(
-            f"{described(name, cells)} looks like kinds of event, but was left out, so they all count alike.",
-            Answer("If it is", pick("event", name, *beside) | ({"kinds": unknown} if unknown else {})),
-            ignoring(name),
-            about=[name],
-        )
+        _doubt_kinds(draft, name, cells)
+
+
+def _has_words_of_kinds(cells: Cells) -> bool:
+    known = known_kinds(cells)
+    has_returns = any(meaning_of(text) == "return" for text in cells.texts)
+    return has_returns or sum(known) > 1 or cells.share(known) > 0.5
+
+
+def _doubt_kinds(draft: Draft, name: str, cells: Cells) -> None:
+    beside = [] if cells.filled.all() else draft.plan.columns_of("event")  # It may only refine that one.
+    unknown = {text: nearest_kind(text) or ... for text in cells.texts[:_FEW] if meaning_of(text) is None}
+    draft.doubt(
+        f"{described(name, cells)} looks like kinds of event, but was left out, so they all count alike.",
+        Answer("If it is", pick("event", name, *beside) | ({"kinds": unknown} if unknown else {})),
+        ignoring(name),
+        about=[name],
+    )
 
 
 def _other_lines(draft: Draft, name: str, cells: Cells) -> None:

@@ -6,7 +6,7 @@ import pandas as pd
 from whyrec.data.plans.draft import Candidate, Draft
 from whyrec.data.plans.names import Fit, name_of, table_of_words, words
 from whyrec.data.plans.plan import Answer, pick
-from whyrec.data.plans.rivals import are_nested, doubt_between, with_parts
+from whyrec.data.plans.rivals import doubt_between, is_tie, with_parts
 from whyrec.data.plans.sample import ENOUGH, Cells
 from whyrec.data.tables import values
 from whyrec.data.tables.table import shown
@@ -14,21 +14,30 @@ from whyrec.errors import counted
 
 
 def choose_user(draft: Draft) -> None:
-    found = sorted(draft.candidates("user"), key=_suspicion)
-    found = [each for each in found if each.is_usual or _suspicion(each) < 2]
+    found = _user_candidates(draft)
     if not found:
         return
-    best = next((each for each in found if _tells_namesakes_apart(each, found[0])), found[0])
-    others = [each for each in found if each is not best]
-    others = [each for each in others if _suspicion(each) <= max(_suspicion(best), 1)]
+    best, *others = found
     names = with_parts(best, others)
     others = [each for each in others if each.name not in names]
     draft.take("user", *names)
     if rivals := [each for each in others if _is_rival(draft, best, each)]:
-        is_tie = any(each.rank == best.rank and not are_nested(draft, best, each) for each in rivals)
-        doubt_between(draft, "user", best, rivals, stops=is_tie)
+        doubt_between(draft, "user", best, rivals, stops=is_tie(draft, best, rivals))
     _fill_gaps(draft, [each for each in others if each.fit < Fit.LOOSE])
     draft.explained.update(each.name for each in others)
+
+
+def _user_candidates(draft: Draft) -> list[Candidate]:
+    """List the best column first, and then those whose values speak little more against them."""
+    found = sorted(draft.candidates("user"), key=_suspicion)
+    found = [each for each in found if each.is_usual or _suspicion(each) < 2]
+    if not found:
+        return []
+    best = next((each for each in found if _tells_namesakes_apart(each, found[0])), found[0])
+    return [
+        best,
+        *(each for each in found if each is not best and _suspicion(each) <= max(_suspicion(best), 1)),
+    ]
 
 
 def _tells_namesakes_apart(candidate: Candidate, best: Candidate) -> bool:

@@ -28,6 +28,10 @@ def are_nested(draft: Draft, one: Candidate, other: Candidate) -> bool:
     )
 
 
+def is_tie(draft: Draft, best: Candidate, rivals: list[Candidate]) -> bool:
+    return any(each.rank == best.rank and not are_nested(draft, best, each) for each in rivals)
+
+
 def doubt_between(
     draft: Draft, role: str, best: Candidate, rivals: list[Candidate], stops: bool = False
 ) -> None:

@@ -34,12 +34,16 @@ def _wanted(table: Table, paths: dict[str, tuple[str, ...]], given: Plan) -> lis
     if "item" not in given.roles:
         wanted += _paths_of_items(table, paths)
     if "user" in lacking:
-        of_users = sorted((path for path in paths if fit_of("user", path) is not None), key=len)
-        # Beside a list of items, a list of several people would multiply the rows.
-        wanted += [path for path in of_users if not wanted or _has_one_at_most(table, paths[path])][:1]
+        wanted += _path_of_users(table, paths, is_alone=not wanted)
     if "item" in lacking and not wanted:
         wanted = list(paths)[:1]  # A message can then name the paths to pick from.
     return wanted
+
+
+def _path_of_users(table: Table, paths: dict[str, tuple[str, ...]], is_alone: bool) -> list[str]:
+    """Beside a list of items, a list of several people would multiply the rows."""
+    fitting = sorted((path for path in paths if fit_of("user", path) is not None), key=len)
+    return [path for path in fitting if is_alone or _has_one_at_most(table, paths[path])][:1]
 
 
 def _has_one_at_most(table: Table, lists: tuple[str, ...]) -> bool:
@@ -69,11 +73,9 @@ def _hides_roles(table: Table, name: str, given: Plan) -> bool:
 def _paths_of_items(table: Table, paths: dict[str, tuple[str, ...]]) -> list[str]:
     """Return the best path, and others whose lists are in other records: two in one record would multiply."""
     lists = {name for passed in paths.values() for name in passed}
-    fits = {path: fit for path in paths if path not in lists and (fit := fit_of("item", path)) is not None}
     plain = [name for name in table.names if name not in lists]
     outside, covered = _best_fit("item", plain), None
-    if outside is not None and outside <= Fit.LIKELY:
-        fits = {path: fit for path, fit in fits.items() if fit <= Fit.LIKELY}
+    fits = _fits_as_items([path for path in paths if path not in lists], outside)
     if outside is not None and outside <= Fit.SURE:
         # Beside an item in the record itself, a list is only for the records that have none.
         covered = ~are_empty(table.frame[next(name for name in plain if fit_of("item", name) == outside)])
@@ -84,3 +86,9 @@ def _paths_of_items(table: Table, paths: dict[str, tuple[str, ...]]) -> list[str
             found.append(path)
             covered = filled if covered is None else covered | filled
     return found
+
+
+def _fits_as_items(paths: list[str], outside: Fit | None) -> dict[str, Fit]:
+    """Beside a likely column outside the lists, a path must be at least as likely."""
+    worst = Fit.LIKELY if outside is not None and outside <= Fit.LIKELY else Fit.LOOSE
+    return {path: fit for path in paths if (fit := fit_of("item", path)) is not None and fit <= worst}

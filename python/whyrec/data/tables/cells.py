@@ -165,20 +165,22 @@ def ranges(values: pd.Series, name: str, separator: str | None) -> pd.Series | N
     known = np.isfinite(numbers)
     if known[codes].mean() < _MOSTLY or cells.str.match(r"0\d").any():  # It is a code, such as 02134.
         return None
-    numbers = numbers[known]
+    named[known] = _names_of_numbers(numbers[known], name)
+    return pd.Series(named.to_numpy()[codes], index=values.index, dtype=object)
+
+
+def _names_of_numbers(numbers: np.ndarray, name: str) -> list[str]:
+    """Numbers that stand for days or years get their decade, and any others their range."""
     whole = bool((numbers == numbers.round()).all())
     if _are_day_numbers(numbers, name):
         days = (numbers - SERIAL_1970).astype("datetime64[D]")
-        named[known] = [decade(day.year) for day in days.tolist()]
-    elif whole and numbers.min() >= 18500101 and numbers.max() <= 21001231 and "date" in name:
-        named[known] = [decade(int(number) // 10_000) for number in numbers]
-    elif whole and numbers.max() <= 2100 and numbers.min() >= (0 if re.search("year|date", name) else 1850):
-        named[known] = [
-            decade(int(number)) if number >= 1000 else _range(number, whole) for number in numbers
-        ]
-    else:
-        named[known] = [_range(number, whole) for number in numbers]
-    return pd.Series(named.to_numpy()[codes], index=values.index, dtype=object)
+        return [decade(day.year) for day in days.tolist()]
+    if whole and numbers.min() >= 18500101 and numbers.max() <= 21001231 and "date" in name:
+        return [decade(int(number) // 10_000) for number in numbers]
+    earliest = 0 if re.search("year|date", name) else 1850
+    if whole and numbers.min() >= earliest and numbers.max() <= 2100:
+        return [decade(int(number)) if number >= 1000 else _range(number, whole) for number in numbers]
+    return [_range(number, whole) for number in numbers]
 
 
 def _are_day_numbers(numbers: np.ndarray, name: str) -> bool:

@@ -122,6 +122,19 @@ class InputReader:
         self, items: Ids, counts: np.ndarray, ratings: np.ndarray | None, facts: Any, titles: Any
     ) -> Catalog:
         ratings = None if ratings is None or np.isnan(ratings).all() else ratings[~np.isnan(ratings)]
+        self._check(counts, ratings)
+        like_from, top = None, None
+        if ratings is not None:
+            like_from, top = chosen_like(ratings, self.settings.like_from), float(ratings.max())
+        catalog = Catalog(items, None, Facts.none(len(items)), counts, like_from, top_rating=top)
+        hints = Hints(items.keys, family=self.settings.family, private=self.settings.private)
+        table, named = (None, {}) if facts is None else facts_and_titles(facts, hints)
+        catalog = catalog.titled(named or None if titles is None else as_titles(titles, items.keys))
+        if table is not None and len(table):
+            catalog = self._stating(catalog, table)
+        return self.named(catalog)
+
+    def _check(self, counts: np.ndarray, ratings: np.ndarray | None) -> None:
         if ratings is None and self.settings.min_rating is not None:
             raise InputError("min_rating is set, but there is no column of ratings. Leave it out.")
         if not counts.any():
@@ -130,22 +143,17 @@ class InputReader:
             raise InputError(
                 f"A rating of {largest:g} is too large to be one. Check the column, or take logarithms."
             )
-        like_from = None if ratings is None else chosen_like(ratings, self.settings.like_from)
-        top = None if ratings is None else float(ratings.max())
-        catalog = Catalog(items, None, Facts.none(len(items)), counts, like_from, top_rating=top)
-        hints = Hints(items.keys, family=self.settings.family, private=self.settings.private)
-        table, named = (None, {}) if facts is None else facts_and_titles(facts, hints)
-        catalog = catalog.titled(named or None if titles is None else as_titles(titles, items.keys))
-        if table is not None and len(table):
-            if self.uses_facts:
-                check_shared_items(items.values, table["item"])
-            catalog = declarations.declared(catalog, table, self.settings)
-            catalog = catalog.stating(self.selected(table, catalog.facts, strict=True))
-            if self.uses_facts and (bare := int((np.diff(catalog.facts.holds.indptr) == 0).sum())):
-                log.info(
-                    f"{bare:,} of the {len(items):,} items have no facts. They can still be recommended."
-                )
-        return self.named(catalog)
+
+    def _stating(self, catalog: Catalog, table: pd.DataFrame) -> Catalog:
+        if self.uses_facts:
+            check_shared_items(catalog.items.values, table["item"])
+        catalog = declarations.declared(catalog, table, self.settings)
+        catalog = catalog.stating(self.selected(table, catalog.facts, strict=True))
+        if self.uses_facts and (bare := int((np.diff(catalog.facts.holds.indptr) == 0).sum())):
+            log.info(
+                f"{bare:,} of the {len(catalog.items):,} items have no facts. They can still be recommended."
+            )
+        return catalog
 
     def selected(self, table: pd.DataFrame, facts: Facts, strict: bool) -> pd.DataFrame:
         """Return the facts that the model uses, and those that were declared for its rules."""
