@@ -137,3 +137,18 @@ def test_the_contracts_refuse_cycles_even_lazy_ones(tmp_path):
     assert done.returncode == 1 and "0 kept, 2 broken" in done.stdout
     assert "whyrec.models.methods.ease -> whyrec.report.notebook" in done.stdout
     assert re.search(r"No cycles are allowed in whyrec\.domain\.", done.stdout)
+
+
+def flags_in(source):
+    """The flags in a module's strings. A docstring, or a whole command in backticks, is no message."""
+    tree = ast.parse(source)
+    docstrings = {node.value for node in ast.walk(tree) if isinstance(node, ast.Expr)}
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Constant) and isinstance(node.value, str) and node not in docstrings:
+            yield from re.findall(r"(?<![\w-])--[a-z][a-z-]+", re.sub(r"`whyrec [^`]*`", "", node.value))
+
+
+def test_only_the_command_line_spells_flags():
+    below = {path: text for path, text in SOURCES.items() if path.relative_to(PACKAGE).parts[0] != "cli"}
+    assert [(path.name, flag) for path, text in below.items() for flag in flags_in(text)] == []
+    assert list(flags_in("raise InputError(f'{name}: give seed= (--seed).')")) == ["--seed"]

@@ -315,7 +315,7 @@ class Inputs:
         return self._joined(replace(data, ratings=ratings), store, old), further, reading
 
     def further(self, users: Path | None, vectors: Path | None = None) -> "Further":
-        """These files, or else the project's; and the columns of context."""
+        """Return these files, or else the project's, and the columns of context."""
         from whyrec.data.tables.formats import read_table
         from whyrec.models.fitting.inputs import Further
 

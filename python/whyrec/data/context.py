@@ -19,7 +19,7 @@ _MIDNIGHTS = 0.9  # With this share of the times at one moment of the day, they 
 
 
 def split_context(events: Any, names: list[str], strict: bool = True) -> tuple[Any, pd.DataFrame | None]:
-    """The events without these columns, so that none is taken for another role; and a table of their context.
+    """Return the events without these columns, so that none is taken for another role, and a table of their context.
 
     Unless `strict`, a column that the events lack is passed over.
     """
@@ -39,7 +39,7 @@ def split_context(events: Any, names: list[str], strict: bool = True) -> tuple[A
 
 
 def with_time(rows: pd.DataFrame) -> pd.DataFrame:
-    """With the hour and the weekday, where the times tell them and no column does."""
+    """Add the hour and the weekday, where the times tell them and no column does."""
     if "timestamp" not in rows:
         return rows
     seconds = rows["timestamp"].to_numpy(float, na_value=np.nan)

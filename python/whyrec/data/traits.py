@@ -32,7 +32,7 @@ def key_of_people(table: Table) -> str:
 
 
 def statements_in(source: Any, name: str = "The users") -> pd.DataFrame:
-    """A table with a row for each person, as rows of user, attribute and value. A cell may hold a list."""
+    """Turn a table with a row for each person into rows of user, attribute and value. A cell may hold a list."""
     if isinstance(source, Mapping) and all(isinstance(each, Mapping) for each in source.values()):
         return statements_of(source)
     table = table_from(source, name, "utf-8")
@@ -97,7 +97,7 @@ def attributes_of(statements: pd.DataFrame) -> Attributes:
 
 
 def restated(old: Attributes | None, traits: Traits, statements: pd.DataFrame) -> Attributes:
-    """With these statements in the place of the same people's old ones of the same attributes."""
+    """Put these statements in the place of the same people's old ones of the same attributes."""
     statements = statements if old is None else overlaid(old.table(), statements)
     statements = in_words_of(traits, statements)
     users, rows = Ids.of(statements["user"])
@@ -107,7 +107,7 @@ def restated(old: Attributes | None, traits: Traits, statements: pd.DataFrame) -
 
 
 def in_words_of(traits: Traits, statements: pd.DataFrame) -> pd.DataFrame:
-    """With each attribute and value that these traits have spelled as they are, and a number as its range."""
+    """Spell each attribute and value as these traits have it, and a number as its range."""
 
     def spelled(name: str, value: str) -> list[tuple[str, str]]:
         if (column := column_named(traits, name)) is None:
@@ -139,7 +139,7 @@ def _ranged(values: pd.Series, name: str) -> pd.Series:
 
 
 def traits_of(columns: Mapping[str, tuple[np.ndarray, pd.Series]]) -> tuple[Traits, list[np.ndarray]]:
-    """From each column's people and values: the traits that enough people have, and each row's, or -1."""
+    """From each column's people and values, find the traits that enough people have, and each row's, or -1."""
     places: list[int] = []
     values: list[str] = []
     people: list[int] = []
@@ -158,7 +158,7 @@ def traits_of(columns: Mapping[str, tuple[np.ndarray, pd.Series]]) -> tuple[Trai
 
 
 def incidence(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
-    """Ones in these cells, however often each is named. A cell with a -1 is left out."""
+    """Put ones in these cells, however often each is named. A cell with a -1 is left out."""
     real = (rows >= 0) & (columns >= 0)
     matrix = sparse.csr_array((np.ones(real.sum(), np.float32), (rows[real], columns[real])), shape)
     matrix.data[:] = 1
@@ -185,7 +185,7 @@ def traits_named(traits: Traits, column: int, texts: Iterable[str]) -> list[int]
 
 @lru_cache(2**14)
 def _readings(text: str, name: str) -> tuple[str, ...]:
-    """The members of a list, or else the ranges that the value could have been put in."""
+    """Return the members of a list, or else the ranges that the value could have been put in."""
     if len(members := re.split("[|;,]", text)) > 1:
         return tuple(cells.caseless(each.strip()) for each in members)
     if not any(map(str.isdigit, text)):

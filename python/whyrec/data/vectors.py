@@ -20,7 +20,7 @@ _FORMS = "Give a mapping from items to arrays, or a table with the items and a c
 
 
 def read_vectors(source: Any) -> tuple[Ids, np.ndarray]:
-    """The items in the order of their ids, and a row for each."""
+    """Return the items in the order of their ids, and a row for each."""
     if isinstance(source, np.ndarray | list | tuple):
         raise InputError("The vectors don't say which item each is of. Give dict(zip(items, vectors)).")
     if isinstance(source, pd.Series):

@@ -23,7 +23,7 @@ HOURS = tuple(f"{hour // 3 * 3} to {hour // 3 * 3 + 3}" for hour in range(24))
 
 
 def hours_and_weekdays(seconds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Places in `HOURS` and `WEEKDAYS`. 1970 began on a Thursday."""
+    """Return places in `HOURS` and `WEEKDAYS`. 1970 began on a Thursday."""
     hours = (seconds // 3600).astype(np.int64)
     return hours % 24, (hours // 24 + 3) % 7
 
@@ -31,9 +31,9 @@ def hours_and_weekdays(seconds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 @dataclass(frozen=True, eq=False)
 class Traits:
     names: list[str]  # These are the columns, such as "occupation" or "store".
-    columns: np.ndarray  # For each trait, its place among the names.
+    columns: np.ndarray  # Each trait has this place among the names.
     values: list[str]
-    people: np.ndarray  # For each trait, how many had it at the fit.
+    people: np.ndarray  # This many had each trait at the fit.
 
     def __len__(self) -> int:
         return len(self.values)
@@ -56,7 +56,7 @@ class Attributes:
 
     users: Ids
     traits: Traits
-    holds: Pattern  # Users by traits.
+    holds: Pattern  # Its rows are users, and its columns traits.
 
     def of(self, rows: np.ndarray) -> Pattern:
         """Row -1 is someone whom the table lacks."""
@@ -64,12 +64,12 @@ class Attributes:
         return offsets, self.holds[1][which]
 
     def matrix(self, users: Ids) -> sparse.csr_array:
-        """These users by the traits."""
+        """Return a row of traits for each of these users."""
         offsets, traits = self.of(self.users.numbers(users.values))
         return csr(np.ones(len(traits)), traits, offsets, len(self.traits))
 
     def table(self) -> pd.DataFrame:
-        """A row for each trait of each person: user, attribute and value."""
+        """Return a row for each trait of each person: user, attribute and value."""
         offsets, traits = self.holds
         columns = {
             "user": self.users.values.repeat(np.diff(offsets)),
@@ -79,6 +79,6 @@ class Attributes:
         return pd.DataFrame(columns)
 
     def forgetting(self, chosen: Callable[[Ids], np.ndarray]) -> "Attributes":
-        """With nothing left of the users that this function marks."""
+        """Leave nothing of the users that this function marks."""
         kept = np.flatnonzero(~chosen(self.users))
         return replace(self, users=Ids(self.users.values[kept]), holds=self.of(kept))

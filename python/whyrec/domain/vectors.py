@@ -25,7 +25,7 @@ class ItemVectors:
         return cls(items, _centered(given, center), center)
 
     def including(self, items: Ids, given: np.ndarray) -> "ItemVectors":
-        """With these in the place of the same items' old ones."""
+        """Put these in the place of the same items' old ones."""
         if given.shape[1] != len(self.center):
             raise InputError(
                 f"The vectors have {given.shape[1]:,} numbers each, and the model's have {len(self.center):,}. "
@@ -37,7 +37,7 @@ class ItemVectors:
         return replace(self, items=every, units=units)
 
     def among(self, items: Ids) -> np.ndarray:
-        """A row for each of these, which is zero for one without a vector."""
+        """Return a row for each of these, which is zero for one without a vector."""
         rows = self.items.numbers(items.values)
         return self.units[rows] * (rows >= 0)[:, None]
 

@@ -8,7 +8,7 @@ from whyrec.scoring.scorer import GroupParts
 
 _FEWEST_MEMBERS = 20  # A smaller group is never spoken of, since a sentence would point at its people.
 _LEAST_LIFT = 1.15
-# By the words of a column's name, the sentence that fits its values.
+# The words of a column's name choose the sentence that fits its values.
 _SENTENCES = {
     "trait_hour": "hour",
     "trait_weekday": "weekday",

@@ -24,7 +24,7 @@ def directions(holds: sparse.csr_array, basis: np.ndarray, trust: np.ndarray) ->
 
 
 def dense_directions(vectors: np.ndarray, basis: np.ndarray, trust: np.ndarray) -> np.ndarray:
-    """The same for an encoder's vectors, which have few enough numbers to solve for at once."""
+    """Find the directions of an encoder's vectors, which have few enough numbers to solve for at once."""
     vectors, trust = vectors[: len(basis)], trust[: len(basis)] * basis.any(axis=1)
     back = vectors.T * (trust / (trust[trust > 0].mean() if trust.any() else 1)).astype(np.float32)
     gram = (back @ vectors).astype(np.float64) + RIDGE * np.eye(len(back))

@@ -92,7 +92,10 @@ class Model(Settings):
         return model_of(lifecycle.update(fitted_of(self), events, users))
 
     def add_items(self: Self, facts: Any = None, *, titles: Any = None, vectors: Any = None) -> Self:
-        """A copy of the model that can also recommend the unrated items of `facts` or `vectors`. Other scores stay."""
+        """Return a copy of the model that can also recommend the unrated items of `facts` or `vectors`.
+
+        Other scores stay.
+        """
         return model_of(lifecycle.add_items(fitted_of(self), facts, titles, vectors))
 
     def rank(self, query: Query) -> Ranked:

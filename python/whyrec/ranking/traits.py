@@ -25,7 +25,7 @@ _NO_TRAITS = Traits([], np.zeros(0, np.int64), [], np.zeros(0, np.int64))
 
 
 def is_for_all(given: Any) -> bool:
-    """Whether it is one mapping of values, and not a table or a mapping with a row for each person."""
+    """Tell whether it is one mapping of values, and not a table or a mapping with a row for each person."""
     return isinstance(given, Mapping) and not any(isinstance(each, Mapping) for each in given.values())
 
 
@@ -38,7 +38,7 @@ def _check_form(given: Any) -> None:
 
 
 def people_in(given: Any) -> Any:
-    """The ids in a table or mapping with a row for each person."""
+    """Return the ids in a table or mapping with a row for each person."""
     _check_form(given)
     if isinstance(given, Mapping):
         return list(given)

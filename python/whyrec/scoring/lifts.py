@@ -28,8 +28,8 @@ class Lifts:
     shares: np.ndarray  # Columns by rated items: the item's share of everyone's choices.
     shrinkage: float  # It is added to a count and to what was expected of it.
     weights: np.ndarray  # Each column's power. It is 0 where validation saw no gain.
-    strengths: np.ndarray  # For each of `LENGTHS`, what all powers are multiplied by.
-    # Among ratings, the people who like each item. Lifts are of likes, so a new person's list starts from these.
+    strengths: np.ndarray  # All powers are multiplied by one of these, for each of `LENGTHS`.
+    # Among ratings, it counts who likes each item. Lifts are of likes, so a new person's list starts from these.
     likes: np.ndarray | None = None
     report: list[str] = field(default_factory=list)  # These are its lines of `summary()`.
     # These two follow from the model that uses the lifts, and are in no file.
@@ -49,13 +49,13 @@ class Lifts:
         return bool(self.weights.any() and self.strengths.any())
 
     def powers(self, held: Pattern, lengths: np.ndarray) -> np.ndarray:
-        """Of each trait of some people, whose histories have these lengths."""
+        """Return the power of each trait of some people, whose histories have these lengths."""
         offsets, traits = held
         strengths = self.strengths[LENGTHS.searchsorted(lengths, "right") - 1]
         return strengths.repeat(offsets[1:] - offsets[:-1]) * self._trait_weights[traits]
 
     def logs_at(self, traits: np.ndarray, items: np.ndarray) -> np.ndarray:
-        """The logarithms of some lifts, by index arrays that broadcast. The items must be rated ones."""
+        """Return the logarithms of some lifts, by index arrays that broadcast. The items must be rated ones."""
         expected = self._sizes[traits] * self.shares[self.traits.columns[traits], items]
         return self._log(kernels.cells(self.counts, traits, items), expected)
 
@@ -85,7 +85,7 @@ class Lifts:
         return np.log((counts + self.shrinkage) / (expected.astype(np.float64) + self.shrinkage))
 
     def add_exponents(self, held: Pattern, powers: np.ndarray, out: np.ndarray) -> None:
-        """To `out`, which is people by rated items: the logarithm of what their scores are multiplied by."""
+        """Add the logarithm of what scores are multiplied by to `out`, which is people by rated items."""
         offsets, traits = held
         rows = np.arange(len(out)).repeat(offsets[1:] - offsets[:-1])
         logs: dict[int, np.ndarray] = {}
@@ -97,12 +97,12 @@ class Lifts:
 
 
 def gains(scores: np.ndarray, exponents: np.ndarray) -> np.ndarray:
-    """What lifts add to these scores."""
+    """Return what lifts add to these scores."""
     return np.maximum(scores, 0) * (np.exp(exponents.clip(-_MOST_LOG, _MOST_LOG)) - 1)
 
 
 def split_gains(scores: np.ndarray, exponents: np.ndarray) -> np.ndarray:
-    """Traits by items: the gain of each item, dealt to the traits in proportion to their exponents."""
+    """Deal the gain of each item to the traits, in proportion to their exponents."""
     total = exponents.sum(axis=0)
     per_unit = np.divide(gains(scores, total), total, out=np.maximum(scores, 0), where=abs(total) > 1e-9)
     return exponents * per_unit

@@ -34,7 +34,7 @@ class RequestScorer:
     by_context: Lifts | None = None
 
     def _acting(self, request: Request) -> list[_Acting]:
-        """The lifts that bear on anyone's scores."""
+        """Return the lifts that bear on anyone's scores."""
         found = []
         for lifts, held in ((self.by_attributes, request.attributes), (self.by_context, request.context)):
             if lifts and held and (powers := lifts.powers(held, request.histories.lengths)).any():
@@ -47,7 +47,7 @@ class RequestScorer:
         return personal if request.attributes is None else personal | self._is_described(request)
 
     def _is_described(self, request: Request) -> np.ndarray:
-        """For each person, whether an attribute of theirs counts."""
+        """Tell for each person whether an attribute of theirs counts."""
         if not (self.by_attributes and (held := request.attributes)):
             return np.zeros(request.size, bool)
         return kernels.row_sums(self.by_attributes.powers(held, request.histories.lengths), held[0]) > 0
@@ -106,7 +106,7 @@ class RequestScorer:
 
 
 def _trait_parts(acting: list[_Acting], parts: Parts, items: np.ndarray) -> list[GroupParts]:
-    """One for each trait of one person. `parts` add up to their scores before any lift."""
+    """Return a part for each trait of one person. `parts` add up to their scores before any lift."""
     groups = [
         lifts.part(trait, power, items)
         for lifts, (_, traits), powers in acting

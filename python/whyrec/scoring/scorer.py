@@ -38,10 +38,10 @@ class Trait(NamedTuple):
     """A value of the column that its part is named after."""
 
     value: str
-    people: int  # who have it
-    is_allowed: bool  # whether the owner lets reasons name its column, however personal
-    choosers: np.ndarray  # by candidate: those of them who chose it
-    lifts: np.ndarray  # by candidate: how many times as often as others they did
+    people: int  # This many people have it.
+    is_allowed: bool  # The owner lets reasons name its column, however personal.
+    choosers: np.ndarray  # This many of them chose each candidate.
+    lifts: np.ndarray  # They chose each candidate this many times as often as others did.
 
 
 class GroupParts(NamedTuple):
@@ -53,7 +53,7 @@ class GroupParts(NamedTuple):
     concepts: Sequence[Intent] = ()  # Each group has one.
     people: np.ndarray | None = None  # This many neighbors liked each candidate.
     features: np.ndarray | None = None  # Each candidate has this muted or boosted fact.
-    trait: Trait | None = None  # of the kinds "attribute" and "context"
+    trait: Trait | None = None  # The kinds "attribute" and "context" have one.
 
     def scaled(self, factors: np.ndarray) -> "GroupParts":
         return self._replace(amounts=factors * self.amounts)

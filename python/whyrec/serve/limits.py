@@ -18,4 +18,4 @@ IDLE_SECONDS = 620  # A load balancer must close a kept connection first, and wa
 BODY_SECONDS = 10
 READ_SECONDS = 2  # If the database takes longer, a list is made without it.
 WRITE_SECONDS = 15
-MOST_DIMENSIONS = 8192  # numbers of a vector
+MOST_DIMENSIONS = 8192  # This bounds the numbers of a vector.

@@ -39,7 +39,7 @@ def _written(path: Path) -> float:
 
 
 def _is_news(item: Item, before: Item | None) -> bool:
-    """Whether it has a title, facts or a vector that it didn't have before."""
+    """Tell whether it has a title, facts or a vector that it didn't have before."""
     is_same = before is not None and before._replace(available=item.available) == item
     return bool(item.facts or item.title or item.vector) and not is_same
 

@@ -14,7 +14,7 @@ from whyrec.domain.ids import Ids, id_keys
 from whyrec.domain.kinds import Kinds
 from whyrec.domain.traits import Traits
 
-_MOST_COLUMNS = 20  # Of posted context. Browsers may send any names.
+_MOST_COLUMNS = 20  # Browsers may post context under any names, so their number is bounded.
 
 
 def attributes_with_store(

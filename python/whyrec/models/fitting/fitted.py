@@ -56,7 +56,7 @@ def _likeness(catalog: Catalog, evidence: Lazy[Evidence]) -> sparse.csr_array:
 
 
 def _likeness_without_vectors(catalog: Catalog, evidence: Lazy[Evidence]) -> sparse.csr_array:
-    """By facts and words, or else by what was chosen with each item."""
+    """Compare items by facts and words, or else by what was chosen with each."""
     if len(vocabulary := Vocabulary.fit(catalog.facts, len(catalog), min_items=2, most_features=0)):
         return vocabulary.vectors(catalog.facts)
     if (pairs := evidence().company) is None:
@@ -96,7 +96,7 @@ class Fitted:
     new_items: Learned | None = None  # It scores added items, where the method itself can't.
     stored: tuple[str, int] | None = None  # It names an event store, and how far into it the fit read.
     plan: dict[str, Any] | None = None  # It says how the data was read: see `reading.py`.
-    # What `new_items` needs that is the same for any items. It is learned by the time that a file is written.
+    # `new_items` needs this for any items. It is learned by the time that a file is written.
     new_item_choices: Lazy[Learned] | None = None
     traits: FittedTraits = field(default_factory=FittedTraits)
     # These two are what an event store says now. A model file has neither.

@@ -166,7 +166,7 @@ class InputReader:
         return declarations.worded(declarations.lined(catalog, self.select), self.settings)
 
     def extended(self, old: Catalog, facts: Any, titles: Any, encoded: Ids | None = None) -> Catalog:
-        """With the items of `facts` that it lacks, and with the `encoded` ones, which may have only a vector."""
+        """Add the items of `facts` that the catalog lacks, and the `encoded` ones, which may have only a vector."""
         known = old.facts.objects_by_predicate()
         if old.facts.found_lines:
             known.pop(LINE, None)

@@ -47,7 +47,7 @@ class Further(NamedTuple):
         return data if vectors is None else replace(data, catalog=replace(data.catalog, vectors=vectors))
 
     def split(self, ratings: Any, earlier: list[str] | None = None) -> tuple[Any, pd.DataFrame | None]:
-        """The ratings, and their context. A refit that names no columns goes on with the `earlier` ones."""
+        """Return the ratings, and their context. A refit that names no columns goes on with the `earlier` ones."""
         if isinstance(self.context, pd.DataFrame):
             return ratings, self.context
         if self.context is not None:

@@ -105,7 +105,7 @@ def refit(old: Fitted, ratings: Any, facts: Any, titles: Any, further: Further =
 
 
 def _with_added_items(fitted: Fitted, old: Catalog, facts: Any, titles: Any) -> Fitted:
-    """With those of the old catalog that are still unrated."""
+    """Add the items of the old catalog that are still unrated."""
     items, added = old.items.values[old.rated :], None
     items = items[fitted.catalog.items.numbers(items) < 0]
     if (stated := old.stated()) is not None:
@@ -173,7 +173,7 @@ def _extended(old: Fitted, catalog: Catalog) -> Fitted:
 
 
 def _choices_of(fitted: Fitted) -> Learned:
-    """Those that earlier items were added by stay. A small or an old file has none, so they are made now."""
+    """The choices that earlier items were added by stay. A small or an old file has none, so they are made now."""
     if fitted.new_items and fitted.new_items.get("recipe") is not None:
         return fitted.new_items
     if (choices := fitted.new_item_choices) is None:

@@ -22,7 +22,7 @@ from whyrec.store.schema import decode, encode, ensure
 
 MODELS: dict[str, Any] = {}
 
-_LARGE = 20_000  # pairs of a user and an item
+_LARGE = 20_000  # A large model has this many pairs of a user and an item.
 
 
 class _UnknownError(Exception):

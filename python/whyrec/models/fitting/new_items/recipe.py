@@ -44,9 +44,9 @@ _OF_BOTH = {"vector_place": _WEIGHTS, "vector_cosine": _WEIGHTS} | _OF_FACTS
 
 
 class Verdict(NamedTuple):
-    """On the vectors."""
+    """What validation found of the vectors."""
 
-    are_telling: bool  # Whether they rank the hidden items better than chance does.
+    are_telling: bool  # They rank the hidden items better than chance does.
     line: str
 
 
@@ -58,12 +58,12 @@ class _Trial:
     wanted: sparse.csr_array
 
     def quality(self, recipe: Recipe) -> np.ndarray:
-        """For each person."""
+        """Return the quality of each person's list."""
         mixed = np.tensordot(recipe.weights[: len(self.scores)].astype(np.float32), self.scores, 1)
         return ndcg(mixed * self.popularity[recipe.uses_vectors] ** recipe.power, self.wanted)
 
     def best(self, start: Recipe, choices: dict[str, tuple[float, ...]]) -> Recipe:
-        """One setting at a time, twice over."""
+        """Search one setting at a time, twice over."""
         means: dict[Recipe, float] = {}
         for name in [*choices] * 2:
             tried = [start, *(start._replace(**{name: each}) for each in choices[name])]
@@ -72,7 +72,7 @@ class _Trial:
         return start
 
     def unscaled(self, recipe: Recipe) -> Recipe:
-        """For the ways as they come, with their own spreads."""
+        """Convert it for the ways as they come, with their own spreads."""
         spreads = np.pad(self.spreads, (0, len(recipe.weights) - len(self.spreads)))
         varies = spreads > 1e-9
         weights = recipe.weights * np.divide(
@@ -143,7 +143,10 @@ def _judged(trial: _Trial, by_facts: Recipe, by_both: Recipe) -> tuple[Recipe, V
 
 
 def _are_telling(trial: _Trial) -> bool:
-    """Whether an item's people are nearer to it than others are. Items are the cases, as luck with a few would pass."""
+    """Tell whether an item's people are nearer to it than others are.
+
+    Items are the cases, as luck with a few would pass.
+    """
     cosines = trial.scores[3].astype(np.float64)
     cosines = (cosines - cosines.mean(axis=1, keepdims=True)) / (cosines.std(axis=1, keepdims=True) + 1e-9)
     people = trial.wanted.sum(axis=0)

@@ -16,7 +16,7 @@ from whyrec.domain.traits import Attributes, TraitKind, Traits
 from whyrec.models.fitting.training import Training
 from whyrec.scoring.lifts import LENGTHS, Lifts
 
-_VISIT = 3600  # Without baskets, the seconds before a person's last event that belong with it.
+_VISIT = 3600  # Without baskets, so many seconds before a person's last event belong with it.
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,13 +25,13 @@ class Choices:
 
     kind: TraitKind
     traits: Traits
-    owners: np.ndarray  # Each unit's person.
-    members: sparse.csr_array  # Units by traits.
+    owners: np.ndarray  # Each unit is this person's.
+    members: sparse.csr_array  # Its rows are units, and its columns traits.
     compared: sparse.csr_array  # Units by columns: where it counts toward what is expected.
-    chosen: sparse.csr_array  # Units by items.
+    chosen: sparse.csr_array  # Its rows are units, and its columns items.
 
     def lifts(self, without: np.ndarray | None = None) -> Lifts:
-        """At full strength. `without` marks the people to leave out."""
+        """Return the lifts at full strength. `without` marks the people to leave out."""
         units = slice(None) if without is None else np.flatnonzero(~without[self.owners])
         chosen = self.chosen[units]
         counts = (self.members[units].T.tocsr() @ chosen).sorted_indices()
@@ -47,8 +47,8 @@ class Cases:
     """One for each person."""
 
     traits: sparse.csr_array
-    before: Histories  # This is what a model may go by,
-    wanted: sparse.csr_array  # and this is what it should list.
+    before: Histories  # A model may go by this.
+    wanted: sparse.csr_array  # It should list this.
 
 
 def _liked(histories: Histories, catalog: Catalog) -> np.ndarray:
@@ -127,7 +127,7 @@ def _under_traits(
 
 
 def _last_visits(rows: pd.DataFrame, people: np.ndarray) -> np.ndarray:
-    """Which rows are of their person's last basket or, without baskets, their last hour."""
+    """Mark the rows of each person's last basket or, without baskets, their last hour."""
     timed = "timestamp" in rows
     times = rows["timestamp"].fillna(0).to_numpy(float) if timed else np.arange(len(rows), dtype=float)
     latest = pd.Series(times).groupby(people).transform("idxmax").to_numpy(np.int64)

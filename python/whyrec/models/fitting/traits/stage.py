@@ -59,7 +59,7 @@ class FittedTraits:
         ]
 
     def describing(self, statements: pd.DataFrame) -> "FittedTraits":
-        """With these attributes of some people. A value that the fit didn't keep counts for nothing."""
+        """Add these attributes of some people. A value that the fit didn't keep counts for nothing."""
         if self.by_attributes is None:
             raise InputError(
                 f"The model was fitted without attributes. Fit it with {spelled(users=...)} first."
@@ -81,7 +81,7 @@ class FittedTraits:
 @dataclass(frozen=True, eq=False)
 class Stage:
     data: Training
-    users: Ids  # Those of the data's histories.
+    users: Ids  # These own the data's histories.
     scorer: Scorer
 
     @one_blas_thread()
@@ -165,7 +165,7 @@ def check_users(statements: pd.DataFrame | None, users: Ids) -> None:
 
 
 def _covers(new: Lifts, old: Lifts) -> bool:
-    """Whether each column that was used has at least half as many people as it had."""
+    """Tell whether each column that was used has at least half as many people as it had."""
 
     def people(lifts: Lifts, name: str) -> int:
         traits = lifts.traits
