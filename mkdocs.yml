@@ -58,7 +58,9 @@ nav:
       - Lists and reasons:
           - shop.md
           - filters.md
+          - people.md
           - similar.md
+          - vectors.md
           - similar.md
           - explanations.md
           - wording.md

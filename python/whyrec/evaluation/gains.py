@@ -9,7 +9,6 @@ from whyrec.kernels import Pattern
 FEWEST_CASES = 50
 
 _DISCOUNTS = 1 / np.log2(np.arange(2, 22))
-_ERRORS = 2  # The standard errors by which a gain must clear 0.
 
 
 def ndcg(
@@ -22,6 +21,6 @@ def ndcg(
     return kernels.row_sums(hits * _DISCOUNTS[lists.ranks() - 1], lists.offsets()) / ideal
 
 
-def is_gain(differences: np.ndarray) -> bool:
-    """Whether these paired differences are above 0 by more than chance."""
-    return bool(differences.mean() > _ERRORS * differences.std() / np.sqrt(len(differences)) + 1e-6)
+def is_gain(differences: np.ndarray, errors: float = 2) -> bool:
+    """Whether these paired differences are above 0 by more than this many standard errors."""
+    return bool(differences.mean() > errors * differences.std() / np.sqrt(len(differences)) + 1e-6)

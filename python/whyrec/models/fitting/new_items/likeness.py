@@ -13,6 +13,8 @@ from scipy import sparse
 
 from whyrec import kernels
 from whyrec.domain.catalog import Catalog
+from whyrec.domain.facts import Facts
+from whyrec.domain.names import LINE, WORDS
 from whyrec.features.tfidf import Vocabulary
 from whyrec.kernels import Lists
 from whyrec.scoring.linear import Weighing
@@ -23,15 +25,22 @@ _SOURCES = 400  # The rated items that each new one keeps weights for.
 _NOT_AMONG_THEM = 2**31  # As the number of the first candidate, this tells that none is its own neighbor.
 
 
+def telling_facts(catalog: Catalog) -> Facts:
+    """A line that was found in the titles only repeats their words, and would count them twice."""
+    facts = catalog.facts
+    is_repeated = facts.found_lines and WORDS in facts.predicates
+    return replace(facts, private=(*facts.private, LINE)) if is_repeated else facts
+
+
 def tfidf(catalog: Catalog, least: int = 1) -> tuple[Vocabulary, sparse.csr_array]:
-    vocabulary = Vocabulary.fit(catalog.facts, catalog.rated, min_items=least, most_features=0)
+    vocabulary = Vocabulary.fit(telling_facts(catalog), catalog.rated, min_items=least, most_features=0)
     return vocabulary, vocabulary.vectors(catalog.facts)
 
 
 def by_lift(catalog: Catalog, lift: np.ndarray) -> Vocabulary:
     """The root of the lift ranks new items better than its logarithm."""
     lift = np.pad(lift, (0, len(catalog.facts) - len(lift)))
-    vocabulary = Vocabulary.fit(catalog.facts, catalog.rated, 2, 0, "lift", lift=lift)
+    vocabulary = Vocabulary.fit(telling_facts(catalog), catalog.rated, 2, 0, "lift", lift=lift)
     return replace(vocabulary, idf=np.sqrt(lift[vocabulary.features]) - 1)
 
 

@@ -13,7 +13,14 @@ from whyrec.features.directions import dense_directions, directions, places
 from whyrec.features.embedding import WIDTH, embed
 from whyrec.features.tfidf import Vocabulary
 from whyrec.models.fitting.method import Learned
-from whyrec.models.fitting.new_items.likeness import DISLIKE, Neighbors, by_lift, tfidf, weighing
+from whyrec.models.fitting.new_items.likeness import (
+    DISLIKE,
+    Neighbors,
+    by_lift,
+    telling_facts,
+    tfidf,
+    weighing,
+)
 from whyrec.models.fitting.new_items.recipe import WITHOUT_HISTORIES, Recipe, choose_recipe
 from whyrec.models.fitting.training import Training
 from whyrec.resources import one_blas_thread
@@ -88,7 +95,7 @@ def _validated(
         basis = embed(histories, Weighing(catalog.like_from, DISLIKE).strengths, _MEMBERS, 0, threads)
     else:
         basis = kernels.padded(embedding[:, : _MEMBERS * WIDTH])
-    directed = Vocabulary.fit(catalog.facts, catalog.rated, min_items=None, most_features=_DIRECTED)
+    directed = Vocabulary.fit(telling_facts(catalog), catalog.rated, min_items=None, most_features=_DIRECTED)
     holds, trust = directed.vectors(catalog.facts), np.log1p(catalog.counts)
     recipe, verdict = choose_recipe(catalog, histories, basis, holds, threads)
     chosen: Learned = {"recipe": np.array(recipe), "verdict": verdict}

@@ -130,7 +130,8 @@ class Validation:
         found = np.hstack([self._judged(fold, people, step, strengths) for fold, people in blocks])
         means = found.mean(axis=1)
         best = int(means.argmax())
-        best *= is_gain(found[best] - found[0])
+        # The likelihood has already shown that strangers differ by these columns, so their lists need less proof.
+        best *= is_gain(found[best] - found[0], errors=2 if step else 1)
         return Finding(count, strengths[best], means[0], means[best])
 
     def _blocks(self, folds: list[_Fold], step: int) -> Iterator[tuple[_Fold, np.ndarray]]:
