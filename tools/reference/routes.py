@@ -31,7 +31,8 @@ def page() -> Iterator[str]:
     yield "# Routes"
     yield (
         "What `whyrec serve` answers. [Serving](serving.md) shows it at work. A `POST` takes JSON. "
-        "In the query of a `GET`, repeat a name to give a list. An error has its cause in `detail`."
+        "In the query of a `GET`, repeat a name to give a list. An id may be text or a whole number. "
+        "An error has its cause in `detail`."
     )
     rows = [(_link(*route), prose(each["summary"]), _key(*route)) for route, each in operations.items()]
     yield table(["Route", "Does", "Key"], rows + PAGES)

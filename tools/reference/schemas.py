@@ -18,29 +18,31 @@ def name_of(schema: Schema) -> str:
     return schema["$ref"].rpartition("/")[2]
 
 
-def type_of(schema: Schema, link: Callable[[str], str]) -> str:
-    """Such as "list of text". `link` gives the Markdown for the name of a definition."""
+def type_of(schema: Schema, link: Callable[[str], str], nested: bool = False) -> str:
+    """Such as "list of text". `link` gives the Markdown for the name of a definition.
+
+    What a list within a list holds is left to the field's description.
+    """
     if "$ref" in schema:
         return link(name_of(schema))
     if "anyOf" in schema:
-        forms = [type_of(each, link) for each in schema["anyOf"] if each.get("type") != "null"]
-        return ", or ".join(dict.fromkeys(forms))
+        forms = [type_of(each, link, nested) for each in schema["anyOf"] if each.get("type") != "null"]
+        return (" or " if nested else "; or ").join(_without_numbers_for_text(forms))
     if "enum" in schema or "const" in schema:
         return ", ".join(code(json.dumps(each)) for each in schema.get("enum") or [schema["const"]])
     if schema.get("type") == "array":
-        return f"list of {_member(schema.get('items', {}), link)}"
+        return "list" if nested else f"list of {type_of(schema.get('items', {}), link, True)}"
     if schema.get("type") == "object":
         values = [schema.get("additionalProperties"), *schema.get("patternProperties", {}).values()]
         typed = [each for each in values if isinstance(each, dict) and each]
-        return f"mapping to {_member(typed[0], link)}" if typed else "mapping"
-    return (_FORMATS.get(schema.get("format", "")) or _TYPES.get(schema.get("type", ""), "any")) + _range(
-        schema
-    )
+        return f"mapping to {type_of(typed[0], link, True)}" if typed and not nested else "mapping"
+    name = _FORMATS.get(schema.get("format", "")) or _TYPES.get(schema.get("type", ""), "any")
+    return name + _range(schema)
 
 
-def _member(schema: Schema, link: Callable[[str], str]) -> str:
-    words = type_of(schema, link)
-    return f"({words})" if ", " in words else words
+def _without_numbers_for_text(forms: list[str]) -> list[str]:
+    """An id may always be a whole number too, which the page says once."""
+    return [each for each in dict.fromkeys(forms) if each != "whole number" or "text" not in forms]
 
 
 def _range(schema: Schema) -> str:

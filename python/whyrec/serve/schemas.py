@@ -86,12 +86,12 @@ class _Request(BaseModel):
 class HistoryRow(_Request):
     """A row of a history."""
 
-    item: Id
+    item: Id = Field(description="The item's id.")
     timestamp: Time | None = None
-    basket: Id | None = None
-    quantity: Number | None = None
+    basket: Id | None = Field(None, description="The id of the order or visit.")
+    quantity: Number | None = Field(None, description="The number of units. A negative one is a return.")
     event: Name | None = Field(None, description="Such as view, cart, purchase or return.")
-    rating: Number | None = None
+    rating: Number | None = Field(None, description="Stars, or a count such as plays.")
 
 
 class NewEvent(HistoryRow):
@@ -137,12 +137,12 @@ Cell = (
 class NewItem(_Request):
     """What is left out stays as it was."""
 
-    item: Id
-    title: Text | None = None
+    item: Id = Field(description="The item's id.")
+    title: Text | None = Field(None, description="The item's name.")
     facts: Annotated[dict[Name, Cell | Some[Cell] | None], Field(max_length=200)] | None = Field(
         None, description="A row of the catalog.", examples=[{"genre": ["Crime", "Drama"], "price": 4.5}]
     )
-    available: StrictBool | None = None
+    available: StrictBool | None = Field(None, description="False keeps it out of every list.")
     vector: Annotated[list[Number], Field(min_length=2, max_length=MOST_DIMENSIONS)] | None = Field(
         None, description="From the encoder that the model was fitted with."
     )
@@ -171,23 +171,27 @@ class Worded(_Request):
 
 
 class Listing(Worded):
-    n: int = Field(10, ge=1, le=MOST_N)
-    offset: int = Field(0, ge=0, le=MOST_OFFSET)
-    explain: bool | Literal["short"] = False
+    n: int = Field(10, ge=1, le=MOST_N, description="The length of a list.")
+    offset: int = Field(0, ge=0, le=MOST_OFFSET, description="How many places to skip, for a later page.")
+    explain: bool | Literal["short"] = Field(
+        False, description='"short" adds a sentence for the customer, and true the themes.'
+    )
 
 
 # A query has only text, and repeats a name for a list.
 
 
 class RulesQuery(_Request):
-    diversity: float = Field(0, ge=0, le=1)
+    diversity: float = Field(
+        0, ge=0, le=1, description="How far an item moves down for being like those above it."
+    )
     allow: Many[Text] = Field(default_factory=list, description="Ids: repeated, or with commas between them.")
-    deny: Many[Text] = Field(default_factory=list)
+    deny: Many[Text] = Field(default_factory=list, description="Items not to list.")
     only: Few[Phrase] = Field(default_factory=list, description="Such as 'genre: Comedy' or 'price < 5'.")
     at_most: Few[Annotated[Phrase, Field(pattern=r"^.+=[0-9]{1,6}$")]] = Field(
         default_factory=list, description="As in director=2."
     )
-    exclude: Few[Phrase] = Field(default_factory=list)
+    exclude: Few[Phrase] = Field(default_factory=list, description="Facts that keep an item out.")
     boost: Few[Phrase] = Field(
         default_factory=list, description="A fact, or with a strength 'margin > 50=0.2'."
     )
@@ -196,8 +200,8 @@ class RulesQuery(_Request):
 
 
 class Pinned(_Request):
-    item: Id
-    rank: int | None = Field(None, ge=1, le=MOST_N + MOST_OFFSET)
+    item: Id = Field(description="The item's id.")
+    rank: int | None = Field(None, ge=1, le=MOST_N + MOST_OFFSET, description="Its place, from 1.")
     start: Name | None = Field(
         None, alias="from", description="A day or a time, in ISO 8601; UTC by default."
     )
@@ -209,17 +213,21 @@ Strengths = Annotated[dict[Phrase, Number], Field(max_length=MOST_FACTS)]
 
 
 class RulesBody(_Request):
-    diversity: float = Field(0, ge=0, le=1)
-    allow: Many[Id] | None = None
-    deny: Many[Id] | None = None
+    diversity: float = Field(
+        0, ge=0, le=1, description="How far an item moves down for being like those above it."
+    )
+    allow: Many[Id] | None = Field(None, description="The only items to list.")
+    deny: Many[Id] | None = Field(None, description="Items not to list.")
     only: Few[Condition] | Phrase | None = Field(None, description="An inner list is any of its facts.")
     at_most: (
         Annotated[dict[Phrase, Annotated[int, Field(ge=1, le=10**6)]], Field(max_length=MOST_FACTS)] | None
-    ) = None
-    exclude: Few[Condition] | Phrase | None = None
-    boost: Few[Fact | Strengths] | Strengths | Phrase | None = None
-    pin: Few[Pinned | Id] | None = None
-    apart: Few[Few[Fact]] | None = None
+    ) = Field(None, description="The most items that may share a value, by predicate.")
+    exclude: Few[Condition] | Phrase | None = Field(None, description="Facts that keep an item out.")
+    boost: Few[Fact | Strengths] | Strengths | Phrase | None = Field(
+        None, description="Facts to move up, or a strength for each."
+    )
+    pin: Few[Pinned | Id] | None = Field(None, description="Items to put at set ranks.")
+    apart: Few[Few[Fact]] | None = Field(None, description="Groups of facts that may not meet in a list.")
 
 
 class FiltersQuery(RulesQuery, Listing):
@@ -231,18 +239,20 @@ class FiltersBody(RulesBody, Listing):
 
 
 class PersonQuery(_Request):
-    user: Name | None = None
+    user: Name | None = Field(None, description="The person's id.")
     history: Some[Text] = Field(
         default_factory=list, description="Liked items, the latest last. They add to the user's own."
     )
     attributes: Pairs
     context: Pairs
-    mute: Few[Phrase] = Field(default_factory=list)
-    seen: Seen = "exclude"
+    mute: Few[Phrase] = Field(
+        default_factory=list, description="Facts to move far down, or items of the history to ignore."
+    )
+    seen: Seen = Field("exclude", description="Which items of the history may be listed.")
 
 
 class PersonBody(_Request):
-    user: Id | None = None
+    user: Id | None = Field(None, description="The person's id.")
     history: (
         Some[Id] | Some[HistoryRow] | Annotated[dict[Name, Number], Field(max_length=MOST_HISTORY)] | None
     ) = Field(
@@ -251,57 +261,65 @@ class PersonBody(_Request):
     )
     attributes: Attributes | None = Field(None, description="They replace the user's own of the same names.")
     context: Context | None = Field(None, examples=[{"store": "367", "time": "now"}])
-    mute: Few[Fact] | Phrase | None = None
-    seen: Seen = "exclude"
+    mute: Few[Fact] | Phrase | None = Field(
+        None, description="Facts to move far down, or items of the history to ignore."
+    )
+    seen: Seen = Field("exclude", description="Which items of the history may be listed.")
 
 
 class RecommendQuery(PersonQuery, FiltersQuery):
-    user: Annotated[list[Name], Field(max_length=MOST_N)] = Field(default_factory=list)  # type: ignore[assignment]
+    user: Annotated[list[Name], Field(max_length=MOST_N)] = Field(  # type: ignore[assignment]
+        default_factory=list, description="One or several people."
+    )
 
 
 class RecommendBody(PersonBody, FiltersBody):
-    user: Id | Annotated[list[Id], Field(min_length=1, max_length=MOST_N)] | None = None  # type: ignore[assignment]
+    user: Id | Annotated[list[Id], Field(min_length=1, max_length=MOST_N)] | None = Field(  # type: ignore[assignment]
+        None, description="One or several people."
+    )
     allow: Many[Id] | Annotated[dict[Name, Some[Id]], Field(min_length=1, max_length=MOST_N)] | None = Field(  # type: ignore[assignment]
         None, description="The only items to list, or each user's own candidates."
     )
 
 
 class ShelvesQuery(PersonQuery, FiltersQuery):
-    shelves: int = Field(5, ge=1, le=MOST_N)
+    shelves: int = Field(5, ge=1, le=MOST_N, description="The most shelves.")
 
 
 class ShelvesBody(PersonBody, FiltersBody):
-    shelves: int = Field(5, ge=1, le=MOST_N)
+    shelves: int = Field(5, ge=1, le=MOST_N, description="The most shelves.")
 
 
 class ExplainQuery(PersonQuery, RulesQuery, Worded):
-    item: Name
-    versus: Name | None = None
+    item: Name = Field(description="The item's id.")
+    versus: Name | None = Field(None, description="Another item, to explain the difference.")
 
 
 class ExplainBody(PersonBody, RulesBody, Worded):
-    item: Id
-    versus: Id | None = None
+    item: Id = Field(description="The item's id.")
+    versus: Id | None = Field(None, description="Another item, to explain the difference.")
 
 
 class SimilarQuery(FiltersQuery):
-    item: Name
+    item: Name = Field(description="The item's id.")
 
 
 class SimilarBody(FiltersBody):
-    item: Id
+    item: Id = Field(description="The item's id.")
 
 
 class TogetherQuery(FiltersQuery):
-    items: Annotated[Some[Text], Field(min_length=1)]
+    items: Annotated[Some[Text], Field(min_length=1)] = Field(description="The ids of the basket.")
 
 
 class TogetherBody(FiltersBody):
-    items: Some[Id] | Id
+    items: Some[Id] | Id = Field(description="The ids of the basket.")
 
 
 class ItemsQuery(_Request):
-    item: Annotated[list[Name], Field(max_length=MOST_N)] = Field(default_factory=list)
+    item: Annotated[list[Name], Field(max_length=MOST_N)] = Field(
+        default_factory=list, description="The ids to look up."
+    )
     search: Name | None = Field(None, description="A title, part of one, or an id.")
     n: int = Field(10, ge=1, le=MOST_N, description="The most that a search gives.")
 
@@ -312,17 +330,19 @@ Key = str | int | float
 
 
 class Row(BaseModel):
-    user: Key | None = None
-    item: Key
-    rank: int
-    score: float
-    personal: bool | None = None
-    title: str | None = None
+    user: Key | None = Field(None, description="Whose list it is.")
+    item: Key = Field(description="The item's id.")
+    rank: int = Field(description="Its place, from 1.")
+    score: float = Field(description="Only the order of scores matters.")
+    personal: bool | None = Field(None, description="False if nothing was known of the person.")
+    title: str | None = Field(None, description="The item's name.")
     promoted: bool | None = Field(None, description="Whether a pin or a boost with a strength moved it up.")
-    shelf: str | None = None
-    reason: str | None = None
-    reason_items: list[Key] | None = None
-    reason_facts: list[tuple[str, str]] | None = None
+    shelf: str | None = Field(None, description="The heading that it stands under.")
+    reason: str | None = Field(None, description="Why it is listed.")
+    reason_items: list[Key] | None = Field(None, description="The items that the reason cites.")
+    reason_facts: list[tuple[str, str]] | None = Field(
+        None, description="The predicates and objects that it cites."
+    )
 
 
 class Answer(BaseModel):

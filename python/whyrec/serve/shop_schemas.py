@@ -50,19 +50,21 @@ class _Page(BaseModel):
 
 
 class PageQuery(_Page):
-    user: Name | None = None
+    user: Name | None = Field(None, description="The person's id.")
     items: Some[Text] = Field(default_factory=list, description="The page's product, or the basket.")
-    deny: Many[Text] = Field(default_factory=list)
+    deny: Many[Text] = Field(default_factory=list, description="Items not to list.")
     only: Few[Phrase] = Field(default_factory=list, description="Such as the page's category.")
     attributes: Pairs
     context: Pairs
 
 
 class PageBody(_Page):
-    user: Id | None = None
+    user: Id | None = Field(None, description="The person's id.")
     items: Some[Id] | Id | None = Field(None, description="The page's product, or the basket.")
-    deny: Many[Id] | None = None
-    only: Few[Phrase | Few[Phrase]] | Phrase | None = None
+    deny: Many[Id] | None = Field(None, description="Items not to list.")
+    only: Few[Phrase | Few[Phrase]] | Phrase | None = Field(
+        None, description="Facts that an item must all have."
+    )
     attributes: Attributes | None = None
     context: Context | None = Field(None, description="The time is the server's own, unless it is given.")
 
@@ -70,10 +72,10 @@ class PageBody(_Page):
 class PreviewQuery(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    placement: Name
+    placement: Name = Field(description="The placement's name.")
     variant: Name | None = Field(None, description="By default the person's own.")
-    user: Name | None = None
-    items: Some[Text] = Field(default_factory=list)
+    user: Name | None = Field(None, description="The person's id.")
+    items: Some[Text] = Field(default_factory=list, description="The page's product, or the basket.")
     why: Name | None = Field(None, description="An item, whose place or absence is explained.")
 
 
@@ -86,9 +88,9 @@ class ResultsQuery(BaseModel):
 
 
 class HistoryQuery(BaseModel):
-    user: Name
-    n: int = Field(MOST_HISTORY, ge=1, le=MOST_HISTORY)
-    offset: int = Field(0, ge=0, le=10**9)
+    user: Name = Field(description="The person's id.")
+    n: int = Field(MOST_HISTORY, ge=1, le=MOST_HISTORY, description="The most items in the answer.")
+    offset: int = Field(0, ge=0, le=10**9, description="How many items to skip.")
 
 
 class Merge(BaseModel):
