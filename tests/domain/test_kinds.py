@@ -137,6 +137,7 @@ def test_an_unknown_kind_weighs_little_and_says_so(model):
         ({"sold": "purchse"}, "Did you mean 'purchase'"),
         ({"quote": {"verb": "quoted"}}, "has no weight"),
         ({"quote": {"weight": 1, "own": True}}, "A kind has a weight"),
+        ({"click": "view", "view": "impression"}, "Give one of them a weight"),
         ({"return": 1}, "takes events back"),
     ],
 )
@@ -173,3 +174,29 @@ def test_one_account_moves_neither_the_calendar_nor_the_bestsellers():
     assert after.calendar.now == pytest.approx(before.calendar.now, abs=DAY)
     sold, sells = (each.popularity[each.items.number("i29")] for each in (before, after))
     assert sold < sells <= 1.1 * sold + 1
+
+
+@pytest.mark.parametrize("unmatched", [False, True])
+def test_a_readers_own_cancelling_hides_no_row_from_the_model(unmatched):
+    rows = log(
+        ("i1", "purchase", 0),
+        ("i1", "return", 100),
+        ("i2", "purchase", 0),
+        ("i2", "return", 100),
+        ("i3", "return", 100),
+    )
+    rows["quantity"] = [2, 1, 1, 1, 1]
+    table = as_events(pd.concat([ORDERS, rows]), unmatched=unmatched)
+    model = whyrec.Popular().fit(table)
+    for again in (rows[1:2], rows[2:3], log(("i3", "purchase", 0)), as_events(rows, unmatched=unmatched)):
+        assert listed(model.update(again), "again") == {"i1"}
+    table.drop(index=table.index[table["user"] == "zed"], inplace=True)
+    assert fitted_of(whyrec.Popular().fit(table)).known.users.number("zed") < 0
+
+
+def test_what_was_bought_and_disliked_steers_no_list(model):
+    liked = model.update(log(("i2", "purchase")))
+    both = liked.update(log(("i1", "purchase"), ("i1", "dislike")))
+    pd.testing.assert_frame_equal(
+        both.recommend("zed", explain="short"), liked.recommend("zed", deny="i1", explain="short")
+    )

@@ -207,3 +207,12 @@ def test_a_list_has_one_of_a_family_and_none_of_one_that_the_person_has():
 
 def test_lines_may_be_capped_where_none_was_found(model, ranking):
     assert ids(model, at_most={"line": 2}) == ranking[:10]
+
+
+@pytest.mark.parametrize("at_most", [None, {"category": 22}])
+def test_diverse_pages_hold_no_item_twice_and_agree_with_the_ranks(model, at_most):
+    rules = {"diversity": 0.6, "at_most": at_most}
+    listed = [item for offset in range(0, 150, 10) for item in ids(model, offset=offset, **rules)]
+    assert len(set(listed)) == len(listed) > 100
+    for item in ITEMS[::9]:
+        assert model.explain("u0", item, **rules).rank == (listed.index(item) + 1 if item in listed else None)

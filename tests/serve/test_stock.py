@@ -160,3 +160,12 @@ def test_scores_and_audiences_know_the_latest_events(films, film_model, tmp_path
         ("ann", pytest.approx(ann)),
         ("7", pytest.approx(seven)),
     ]
+
+
+def test_unstamped_events_of_one_request_are_not_copies(shop):
+    with client(shop) as server:
+        send(
+            server,
+            *({"user": "ann", "item": "3", "event": kind} for kind in ("purchase", "purchase", "return")),
+        )
+        assert ids(server, user="ann", seen="again") == ["3"]

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any, get_args, get_type_hints
 
 import typer
-from tools.reference.markup import code, prose, table
 
+from tools.reference.markup import code, prose, table
 from whyrec.cli import app
 
 SHARED_FROM = 4  # A panel of options that so many commands have is listed once.

@@ -6,10 +6,9 @@ import pkgutil
 from collections.abc import Collection, Iterator
 from typing import Any
 
+import whyrec
 from tools.reference import docstrings
 from tools.reference.markup import code, table
-
-import whyrec
 
 WIDTH = 88  # of a signature on one line
 

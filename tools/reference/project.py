@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 from tools.reference.markup import code, prose, table
 from tools.reference.schemas import Schema, default_of, type_of
-
 from whyrec.project import Project
 
 

@@ -5,10 +5,9 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+import whyrec
 from tools.reference.markup import code, prose, table
 from tools.reference.schemas import Schema, default_of, name_of, type_of
-
-import whyrec
 from whyrec.serve import create_app, guard
 
 # Pages for people, which the schema leaves out.

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from whyrec.domain.people import People
 
 _MOST_COMMAS = 4  # A title holds at most this many commas.
+_FILE_NAME = re.compile(r"\.(txt|csv|tsv|parquet|xlsx|jsonl?)(\.gz)?$", re.IGNORECASE)
 
 
 def item(catalog: "Catalog", text: str) -> Any:
@@ -58,6 +59,9 @@ def items_or_files(catalog: "Catalog", texts: list[str] | None, needed: bool = T
 
     known = catalog.items
     files = [text for text in texts or () if known.number(text) < 0 and os.path.isfile(text)]  # noqa: PTH113
+    for text in set(texts or ()) - set(files):
+        if _FILE_NAME.search(text) and not catalog.has(text):
+            raise InputError(f"There is no file {text}.")
     if not files:
         return items(catalog, texts, needed)
     listed = [

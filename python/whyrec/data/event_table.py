@@ -1,7 +1,8 @@
 """The frame that the readers of events give, and what its rows mean."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -50,6 +51,29 @@ def as_event_table(
     table = EventTable(frame, copy=False)
     table.kind_changes = changes or None
     return table
+
+
+class _Origin(NamedTuple):
+    as_given: pd.DataFrame
+    reported: Callable[[], pd.DataFrame]
+
+
+def remembering(table: pd.DataFrame, reported: Callable[[], pd.DataFrame]) -> pd.DataFrame:
+    """Let a table in which returns have taken effect still give its rows as they were reported.
+
+    No slice or copy inherits this, since it would be untrue of them.
+    """
+    vars(table)["_whyrec_origin"] = _Origin(table.copy(deep=False), reported)
+    return table
+
+
+def before_cancelling(table: Any) -> Any:
+    """Return the rows as they were reported, if the caller has not changed the reader's table.
+
+    A model needs them to tell a return that is sent again from a new one.
+    """
+    origin = vars(table).get("_whyrec_origin") if isinstance(table, pd.DataFrame) else None
+    return origin.reported() if origin and table.equals(origin.as_given) else table
 
 
 def is_events(table: pd.DataFrame) -> bool:

@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from whyrec.data.event_table import as_event_table, kind_changes_of
+from whyrec.data.event_table import as_event_table, before_cancelling, kind_changes_of, remembering
 from whyrec.data.plans.opening import rows_of, sniff_source
 from whyrec.data.plans.plan import Plan, pick
 from whyrec.data.plans.rows import Rows
@@ -124,7 +125,7 @@ def as_reported(table: Any, kinds: Kinds, as_log: bool = False, allow_empty: boo
     """Ratings or events for a model that has these kinds. Nothing is cancelled, since its histories do that."""
     if hasattr(table, "tocoo"):
         return as_ratings(table, allow_empty=allow_empty)
-    sniffed = _sniff_table(table, kinds.changes(), as_log or None)
+    sniffed = _sniff_table(before_cancelling(table), kinds.changes(), as_log or None)
     return tidy(sniffed, EventOptions(cancel=False, allow_empty=allow_empty))
 
 
@@ -152,7 +153,7 @@ def tidy_events(rows: Rows, options: EventOptions) -> pd.DataFrame:
     _skip_strangers(table, owners < 0, amounts)
     codes = np.array([known.code(name) for name in kinds.categories], np.int8)[kinds.codes]
     undoing, hiding = known.undoing[codes], known.hides[codes]
-    kept = amounts > 0
+    kept, reported = amounts > 0, amounts
     if (options.cancel or table.from_file) and (undoing & kept).any():
         pairs = np.where(kept, owners * (items.max(initial=0) + 1) + items, -1)
         disputed = pairs_with(pairs, undoing & kept)
@@ -183,7 +184,20 @@ def tidy_events(rows: Rows, options: EventOptions) -> pd.DataFrame:
         raise InputError(
             f"{table.name}: no event is left. Give some purchases, or a kind with a weight above 0."
         )
-    return as_event_table(events if kept.all() else _only(events, kept), changes, bool(rows.plan.context))
+    has_context = bool(rows.plan.context)
+    found_table = as_event_table(events if kept.all() else _only(events, kept), changes, has_context)
+    if amounts is reported:
+        return found_table
+    return remembering(found_table, partial(_uncancelled, events, kinds, reported, changes, has_context))
+
+
+def _uncancelled(
+    events: pd.DataFrame, kinds: pd.Categorical, amounts: np.ndarray, changes: KindChanges, has_context: bool
+) -> pd.DataFrame:
+    events = events.assign(event=pd.Series(kinds.categories).array.take(kinds.codes))
+    if "quantity" in events:
+        events["quantity"] = amounts
+    return as_event_table(_only(events, amounts > 0), changes, has_context)
 
 
 def _skip_strangers(table: Table, strangers: np.ndarray, amounts: np.ndarray) -> None:
@@ -335,13 +349,14 @@ def _left_after_cancelling(
 
 
 def _check_weighed_kinds(weights: Mapping[str, float] | None, kinds: pd.Categorical, known: Kinds) -> None:
-    """A weight for a kind that neither the log nor the table has is a slip of the pen."""
+    """A weight for a kind that the log lacks may be a slip of the pen, or be meant for the server's events."""
     names = list(kinds.categories)
     for word in weights or ():
-        if (name := known.name_of(str(word))) not in names and name not in DEFAULT_KINDS:
-            raise InputError(
-                f"No event is of the kind {word!r}.{did_you_mean(name, names)} There are: {', '.join(names[:20])}."
-            )
+        if (name := known.name_of(str(word))) in names or name in DEFAULT_KINDS:
+            continue
+        if near := did_you_mean(name, names):
+            raise InputError(f"No event is of the kind {word!r}.{near} There are: {', '.join(names[:20])}.")
+        warn(f"No event here is of the kind {word!r}. Its weight is kept for events that come later.")
 
 
 def _weights(

@@ -129,7 +129,10 @@ def read_users(path: PathLike) -> list[str]:
     """Read the lines of a .txt file, or else the users' column of a table."""
     if suffix(path) in (".txt", ""):
         return read_items(path)
-    table = read_table(path)
+    return users_in(read_table(path))
+
+
+def users_in(table: Table) -> list[str]:
     name = table.names[0] if len(table.names) == 1 else _column(table, USER, 0)
     return [user for user in text_of(table.frame[name]) if user]
 

@@ -123,6 +123,11 @@ class Histories:
             return None
         return ledger.take(self._settled_ledger(ledger, semantics).hidden)
 
+    def without_hidden(self, semantics: Semantics) -> "Histories":
+        """Drop what a person bought and then disliked, which must neither steer their list nor be its reason."""
+        hidden = self.hidden(semantics)
+        return self.where(~np.isin(self._pairs(self), self._pairs(hidden))) if hidden else self
+
     def owned(self, semantics: Semantics) -> np.ndarray:
         """Mark the entries that the person has, by a purchase or the like, and did not only look at."""
         owns = semantics.kinds.owns

@@ -62,7 +62,7 @@ _DEFAULTS = (
 # Each pattern matches the letters alone, and the first that fits counts.
 _SPELLINGS = {
     "removal": r"removal|(product|item)?(remove|delete)d?(from)?(cart|basket|bag|wishlist)?"
-    "|(cart|basket|wishlist)(remove|removal|delete)d?",
+    "|(cart|basket|wishlist)(remove|removal|delete)d?|unwish(list)?(ed)?",
     "return": r"(order|item|product)?(return|refund|cancel|cancell)(s|ed|ation)?",
     "unlike": r"un(like|favou?rite|fav)d?|removed?(like|favou?rite)",
     "dislike": r"disliked?|thumbs?down|downvoted?|notinterested",
@@ -79,6 +79,10 @@ _SPELLINGS = {
     "play": r"play(s|ed)?",
     "listen": r"listen(s|ed)?",
     "rate": r"rat(e|ed|ing)",
+    "download": r"download(s|ed)?",
+    "follow": r"follow(s|ed)?",
+    "share": r"share[sd]?",
+    "bookmark": r"bookmark(s|ed)?",
 }
 
 # These come in units, so that taking one back leaves the rest. A like is taken back whole.
@@ -211,11 +215,21 @@ class Kinds:
         for word, change in changes.items():
             if isinstance(change, str):
                 table = replace(table, words={**table.words, _letters(str(word)): table._known(change)})
+        table._check_words()
         for word, change in changes.items():
             if not isinstance(change, str):
                 fields = change if isinstance(change, Mapping) else {"weight": change}
                 table = table._with(table._edited(str(word), fields, self.name_of(str(word)) not in self))
         return table
+
+    def _check_words(self) -> None:
+        """Tables and the store hold a kind's name, which is looked up again. So it must stand for itself."""
+        for word, name in self.words.items():
+            if (other := self.name_of(name)) != name:
+                raise InputError(
+                    f"{word!r} is to mean {name!r}, but {name!r} is to mean {other!r}. "
+                    f"Give one of them a weight instead, as in {{{name!r}: 0}} or {{{word!r}: 0.2}}."
+                )
 
     def changes(self) -> dict[str, Any]:
         """Return the changes that turn the default table into this one."""

@@ -79,8 +79,11 @@ class Rules(NamedTuple):
     caps: tuple[Cap, ...] = ()
     apart: Apart | None = None
     diversity: float = 0
+    pool: int = 0  # Diversity reorders only this many of the best, so that the pages of one list agree.
 
     def filtered(self, *filters: Filter) -> "Rules":
+        if not filters:
+            return self
         allowed = self.allowed
         for each in filters:
             allowed = each.passing if allowed is None else allowed & each.passing

@@ -49,8 +49,9 @@ def compared(facts: Facts, text: str) -> np.ndarray | None:
         return None  # It may be a fact's own name.
     low, high, timed = _ends(facts, facts.with_predicate(predicate))
     if np.isnan(low).all():
+        cure = "To leave those out, exclude" if sign == "!=" else "Write"
         raise InputError(
-            f"{predicate!r} holds no numbers or dates to compare. Write '{predicate}: {wanted}'."
+            f"{predicate!r} holds no numbers or dates to compare. {cure} '{predicate}: {wanted}'."
         )
     if timed:
         limit = _seconds(wanted) if re.fullmatch(rf"\d{{4}}|{_DATE.pattern}", wanted) else np.nan

@@ -40,14 +40,18 @@ def _allow(catalog: Catalog, allow: Any) -> list[Filter]:
 
 
 def _deny(catalog: Catalog, deny: Any) -> list[Filter]:
+    if deny is None:
+        return []
     if isinstance(deny, Mapping) and is_by_person(deny):
         raise InputError(
             "deny is the same for everyone. Give a list of items, or each person's own in allow."
         )
-    return [] if deny is None else [Filter("deny", ~_named(catalog, deny, "deny"))]
+    return [Filter("deny", ~_named(catalog, deny, "deny"))]
 
 
 def _only(stock: Stock, only: Any) -> list[Filter]:
+    if only is None:
+        return []
     matches = [stock.match(each) for each in stock.conditions(only)]
     masks = [each.mask(len(stock.catalog)) for each in matches]
     if len(masks) > 1 and not np.logical_and.reduce(masks).any():
@@ -60,6 +64,8 @@ def _only(stock: Stock, only: Any) -> list[Filter]:
 
 
 def _exclude(stock: Stock, exclude: Any) -> list[Filter]:
+    if exclude is None:
+        return []
     matches = [stock.match(each) for each in stock.conditions(exclude)]
     return [Filter(f"exclude: {each.name}", ~each.mask(len(stock.catalog))) for each in matches]
 

@@ -31,7 +31,7 @@ def _source(ranker: Ranker, request: Request, sieve: kernels.Sieve) -> Source:
 def audience_of(ranker: Ranker, request: Request, item: int, n: int) -> Request:
     """Narrow the request to this item, and to the `n` people with the highest scores for it.
 
-    It leaves out those of whom nothing is known, and those whose own list could not hold the item.
+    It leaves out those of whom nothing is known, and those who have seen or hidden the item.
     """
     only_it = request.rules._replace(filters=(), allowed=None, caps=())
     only_it = only_it.filtered(Filter("allow", np.arange(len(ranker.catalog)) == item))

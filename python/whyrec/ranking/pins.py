@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from datetime import date, datetime, timezone
 from typing import Any
 
+import pandas as pd
+
 from whyrec.domain.calendar import DAY
 from whyrec.domain.catalog import Catalog
 from whyrec.domain.ids import listed
@@ -40,8 +42,8 @@ def _check_keys(record: Mapping[str, Any]) -> None:
 
 def _pin(item: int, record: Mapping[str, Any], place: int) -> Pin:
     rank = check_number("A pin's rank", place + 1 if record.get("rank") is None else record["rank"], 1)
-    start = -math.inf if record.get("from") is None else _span(record["from"])[0]
-    end = math.inf if record.get("until") is None else _span(record["until"])[1]
+    start = -math.inf if pd.isna(record.get("from")) else _span(record["from"])[0]
+    end = math.inf if pd.isna(record.get("until")) else _span(record["until"])[1]
     if end <= start:
         raise InputError(f"The pin of {record['item']!r} ends before it starts. Swap its dates.")
     return Pin(item, rank, start, end)

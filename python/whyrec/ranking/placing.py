@@ -7,7 +7,6 @@ import numpy as np
 from whyrec.domain.catalog import Catalog
 from whyrec.domain.request import Request, Rules
 from whyrec.kernels import Raw
-from whyrec.ranking.boosts import DEPTH
 from whyrec.ranking.candidates import Scored
 from whyrec.ranking.ranker import Ranker
 from whyrec.ranking.seen import exclusions
@@ -33,20 +32,12 @@ def placing(ranker: Ranker, request: Request, source: Scored, item: int) -> Plac
     rules, scores = request.rules, source.scores[0]
     pins = [pin.rank for pin in rules.pins if pin.item == item]
     reach = max(int((scores >= scores[item]).sum()), *pins, 1) + len(rules.pins)
-    # Diversity reorders only the first candidates. Further down, an item's place is that of its score.
-    lengths = [(DEPTH, rules.diversity)] * bool(rules.diversity) + [(reach, 0)]
-    for n, diversity in lengths:
-        page = min(n, request.n) if diversity else n
-        listed = _first(ranker, request._replace(rules=rules._replace(diversity=diversity)), source, n, page)
-        if len(places := np.flatnonzero(listed == item)):
-            return Placing(int(places[0]) + 1, is_pinned=bool(pins))
+    listed = ranker.choose(
+        request._replace(n=max(reach, rules.pool), offset=0, explain=False), source
+    ).lists.indices
+    if len(places := np.flatnonzero(listed == item)):
+        return Placing(int(places[0]) + 1, is_pinned=bool(pins))
     return Placing(left_out=_crowded_out_by(rules, listed, item))
-
-
-def _first(ranker: Ranker, request: Request, source: Scored, n: int, page: int) -> np.ndarray:
-    """Return the first `n` items, or a few more, of a list that is asked for in pages of this length."""
-    pages = [request._replace(n=page, offset=start, explain=False) for start in range(0, n, page)]
-    return np.concatenate([ranker.choose(each, source).lists.indices for each in pages])
 
 
 def _filtered_by(catalog: Catalog, request: Request, item: int) -> str | None:

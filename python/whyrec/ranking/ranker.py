@@ -120,7 +120,9 @@ class Ranker:
         return request._replace(histories=own)
 
     def counted(self, histories: Histories) -> Histories:
-        """What a scorer gets to see: rated items only, and no rating below `min_rating`."""
+        """What a scorer gets to see: rated items only, nothing hidden, and no rating below `min_rating`."""
+        if histories.ledger is not None:
+            histories = histories.without_hidden(self.catalog.semantics)
         return histories.liked(self.min_rating).within(self.catalog.rated)
 
     def _steered(self, histories: Histories, rules: Rules, whole: Histories) -> Histories:

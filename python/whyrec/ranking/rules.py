@@ -9,7 +9,7 @@ from whyrec.domain.ids import is_single, listed
 from whyrec.domain.names import LINE
 from whyrec.domain.request import Apart, Cap, Filter, Rules
 from whyrec.errors import InputError, check_number
-from whyrec.ranking.boosts import with_boosts
+from whyrec.ranking.boosts import DEPTH, with_boosts
 from whyrec.ranking.filters import filters_of
 from whyrec.ranking.pins import pins_of
 from whyrec.ranking.query import Query
@@ -20,10 +20,7 @@ MOST_APART = 64  # Each fact that is kept apart has a bit of one word.
 
 def rules_of(stock: Stock, query: Query, citable: int) -> Rules:
     """`citable` is the number of features that a reason may name as what the customer asked for."""
-    if query.allow is None and query.deny is None and query.only is None and query.exclude is None:
-        rules = stock.default_rules
-    else:
-        rules = stock.standing_rules.filtered(*filters_of(stock, query))
+    rules = stock.standing_rules.filtered(*filters_of(stock, query))
     if query.mute is not None or query.boost is not None:
         rules = with_boosts(rules, stock, query.mute, query.boost, citable)
     if query.at_most is not None:
@@ -32,7 +29,9 @@ def rules_of(stock: Stock, query: Query, citable: int) -> Rules:
         rules = rules._replace(pins=pins_of(stock.catalog, query.pin))
     if query.apart is not None:
         rules = rules._replace(apart=_apart(stock, query.apart))
-    return rules._replace(diversity=query.diversity) if query.diversity else rules
+    return (
+        rules._replace(diversity=query.diversity, pool=max(DEPTH, 4 * query.n)) if query.diversity else rules
+    )
 
 
 def _caps(stock: Stock, at_most: Any) -> tuple[Cap, ...]:

@@ -4,8 +4,8 @@ import numpy as np
 
 from whyrec import _core, kernels
 from whyrec.domain.request import Rules
+from whyrec.errors import LARGEST
 from whyrec.kernels import Lists, Raw
-from whyrec.ranking.boosts import DEPTH
 
 _DIVERSITY_WORK = 50  # The likeness of two items takes this many multiply-adds.
 
@@ -13,8 +13,7 @@ _DIVERSITY_WORK = 50  # The likeness of two items takes this many multiply-adds.
 def depth_for(rules: Rules, n: int, offset: int) -> int:
     """Tell how many candidates are tried first."""
     if rules.diversity:
-        # It leaves the offset out, so that the pages of one list are chosen from the same candidates.
-        return max(DEPTH, 4 * n)
+        return max(rules.pool, n + offset)
     if rules.pins or rules.apart or len(rules.caps) > 1:
         return 3 * (n + offset) + 2 * len(rules.pins)
     # Most often this one cap is that on families and titles, which seldom leaves a list short.
@@ -31,7 +30,7 @@ def selected(
     native = (
         [(cap.groups, cap.most) for cap in rules.caps],
         rules.apart and (rules.apart.has, rules.apart.shuns),
-        likeness and (likeness, rules.diversity),
+        likeness and (likeness, rules.diversity, min(rules.pool, LARGEST)),
         list(ranks.items()),
     )
     work = len(candidates.indices) * (n * _DIVERSITY_WORK if likeness else 20)

@@ -108,12 +108,6 @@ class Stock:
             caps=(Cap("family: the list has another of its family or title", 1, kernels.raw(groups)),)
         )
 
-    @cached_property
-    def default_rules(self) -> Rules:
-        """The rules of a request that sets none. A fee is listed only if `allow` names it."""
-        merchandise = self.catalog.merchandise
-        return self.standing_rules.filtered(*(() if merchandise is None else [Filter("fee", merchandise)]))
-
 
 def _any_of(matches: list[Match]) -> Match:
     if not matches:

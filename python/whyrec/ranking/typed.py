@@ -10,7 +10,7 @@ _NUMBER = r"[+-]?(?:\d+\.?\d*|\.\d+)"
 _STRENGTH = re.compile(rf"(.*[^<>!=\s])\s*=\s*({_NUMBER})")
 _PIN = re.compile(
     r"(?P<item>.+?)(?:\s*=\s*(?P<rank>\d{1,9}))?"
-    r"(?:\s+from\s+(?P<from>\d\S+))?(?:\s+until\s+(?P<until>\d\S+))?"
+    r"(?:\s+from\s+(?P<from>\d\S+(?: \d\d:\S+)?))?(?:\s+until\s+(?P<until>\d\S+(?: \d\d:\S+)?))?"
 )
 
 

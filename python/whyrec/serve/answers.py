@@ -39,14 +39,16 @@ _TYPED: dict[str, Callable[[list[str]], Any]] = {
 def _any_of_pairs(conditions: Any, catalog: Catalog) -> Any:
     """In JSON, a predicate with its object looks like a choice of two facts."""
 
-    def is_choice(each: Any) -> bool:
-        if not isinstance(each, tuple):
-            return False
+    def is_fact(fact: Any) -> bool:
         try:
-            catalog.facts.find(each)
+            return bool(catalog.facts.find(fact))
         except InputError:
-            return not catalog.facts.has_predicate(each[0]) or catalog.facts.has_predicate(each[1])
-        return False
+            return False
+
+    def is_choice(each: Any) -> bool:
+        if not isinstance(each, tuple) or is_fact(each):
+            return False
+        return is_fact(each[0]) or not catalog.facts.has_predicate(each[0])
 
     return conditions if isinstance(conditions, str) else [list(e) if is_choice(e) else e for e in conditions]
 

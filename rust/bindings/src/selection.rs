@@ -33,12 +33,12 @@ impl GivenLists<'_> {
 
 type Bits<'py> = PyReadonlyArray1<'py, u64>;
 
-/// (caps as groups and most, what items have and shun, vectors and a strength, pins as item and rank)
+/// (caps as groups and most, what items have and shun, vectors with a strength and a pool, pins as item and rank)
 #[derive(FromPyObject)]
 struct GivenRules<'py>(
     Vec<(Csr<'py>, u32)>,
     Option<(Bits<'py>, Bits<'py>)>,
-    Option<(Csr<'py>, f64)>,
+    Option<(Csr<'py>, f64, usize)>,
     Vec<(i32, usize)>,
 );
 
@@ -56,9 +56,13 @@ impl GivenRules<'_> {
             ensure_shapes(inside && has.len() == shuns.len())?;
             rules.apart = Some(Apart { has, shuns });
         }
-        if let Some((vectors, strength)) = &self.2 {
+        if let Some((vectors, strength, pool)) = &self.2 {
             let (vectors, strength) = (vectors.rows(items)?, *strength);
-            rules.diversity = Some(Diversity { strength, vectors });
+            rules.diversity = Some(Diversity {
+                strength,
+                vectors,
+                pool: *pool,
+            });
         }
         ensure(self.3.iter().all(|pin| pin.1 > 0), "ranks start at 1")?;
         rules.pins.clone_from(&self.3);

@@ -27,6 +27,8 @@ pub struct Diversity<'a> {
     pub strength: f64,
     /// Each item's vector is of unit length.
     pub vectors: Sparse<'a>,
+    /// Only this many of the best candidates are reordered. The others follow by their scores.
+    pub pool: usize,
 }
 
 #[derive(Clone, Default)]
@@ -135,11 +137,17 @@ pub fn select(candidates: Row, pinned: Row, rules: &Rules, n: usize) -> Vec<(i32
         }
     }
     let pairs = (candidates.0.iter().copied()).zip(candidates.1.iter().copied());
-    let free: Vec<_> = pairs.filter(|(item, _)| !pinned.0.contains(item)).collect();
+    let is_free = |(item, _): &(i32, f64)| !pinned.0.contains(item);
+    let pool = rules.diversity.map_or(0, |diversity| diversity.pool);
     let mut list = match rules.diversity {
-        Some(diversity) => diverse(&free, &mut room, n, diversity),
-        None => in_order(&free, &mut room, n),
+        Some(diversity) => {
+            let best = Vec::from_iter(pairs.clone().take(pool).filter(is_free));
+            diverse(&best, &mut room, n, diversity)
+        }
+        None => Vec::new(),
     };
+    let rest = Vec::from_iter(pairs.skip(pool).filter(is_free));
+    list.extend(in_order(&rest, &mut room, n - list.len()));
     let mut next = 0;
     for (pin, rank) in pins {
         let place = (rank - 1).max(next).min(list.len());

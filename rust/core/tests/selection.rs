@@ -64,7 +64,7 @@ proptest! {
         let rules = Rules {
             caps: vec![Cap { groups: groups.sparse(), most }],
             apart: Some(Apart { has: &has, shuns: &shuns }),
-            diversity: (strength > 0.0).then_some(Diversity { strength, vectors: vectors.sparse() }),
+            diversity: (strength > 0.0).then_some(Diversity { strength, vectors: vectors.sparse(), pool: ITEMS }),
             pins: Vec::from_iter(pin),
         };
         let pinned_scores = Vec::from_iter(pinned.iter().map(|&item| score(item)));

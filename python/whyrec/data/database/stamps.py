@@ -71,7 +71,9 @@ def in_order(connection: sa.Connection, rows: Sequence[Row], undated: Collection
         pair, deed = (person, row["item"]), (row["event"], row["rating"], row["basket"])
         before = latest.get(pair, -math.inf)
         if at in undated:
-            earliest = before if deeds.get(pair) == deed else before + _TICK  # A repeated line is no later.
+            # The lines of one order share its time. Any other event gets its own, or it would count as a copy.
+            is_next_line = deeds.get(pair) == deed and row["basket"] is not None
+            earliest = before if is_next_line else before + _TICK
             stamps[at] = max(row["timestamp"], clocks.get(person, -math.inf), earliest)
             clocks[person] = latest[pair] = stamps[at]
             deeds[pair] = deed

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from whyrec.data.requests import users_in
+from whyrec.data.tables.table import as_table
 from whyrec.domain.request import UserBatch
 from whyrec.errors import InputError
 from whyrec.models.fitting.fitted import Fitted
@@ -44,6 +46,12 @@ def audience(fitted: Fitted, item: Any, query: Query) -> pd.DataFrame:
     number = fitted.catalog.number(item)
     if fitted.known is None and query.history is None:
         raise InputError("This model holds no users' histories. Give a table of them as history=.")
+    if hasattr(query.user, "columns"):
+        query = replace(query, user=users_in(as_table(query.user, "The users")))
+    if (available := fitted.ranker.stock.available) is not None and not available[number]:
+        raise InputError(
+            f"{fitted.catalog.title(number)!r} is marked as unavailable, so nobody is told of it."
+        )
     chosen = audience_of(fitted.ranker, fitted.request_of(query), number, query.n)
     found = Ranked.joined(
         [fitted.answer(batch, query.wording) for batch in fitted.ranker.batches(chosen)]
