@@ -1,5 +1,6 @@
 """Each doubt is voiced, and each of its answers, typed as the message spells it, gives the right rows and no doubt."""
 
+import json
 import re
 import shlex
 import warnings
@@ -174,3 +175,49 @@ def test_ids_that_mostly_dont_meet(tmp_path):
     with pytest.warns(whyrec.InputWarning) as said:
         whyrec.evaluation.measure(test.assign(item="sku:" + test["item"]), test, train=train)
     assert any("are in no row of the data" in str(each.message) for each in said)
+
+
+@pytest.mark.parametrize("word", ["summerfest", "Gala 2025", "konzert"])
+def test_a_lone_unknown_kind_is_a_doubt(tmp_path, word):
+    path = export(tmp_path, {"event": word})
+    events = follow(path, "are not known", "If the column names something else")
+    assert pairs(events) == ALL and "event" not in events
+
+
+def test_returns_that_cancel_most_purchases_are_a_doubt(tmp_path):
+    loans = pd.DataFrame({"user": range(40), "item": [f"b{n % 7}" for n in range(40)], "timestamp": 1.7e9})
+    rows = [loans.assign(event="checkout"), loans[5:].assign(event="Returned", timestamp=1.8e9)]
+    pd.concat(rows).to_csv(path := tmp_path / "loans.csv", index=False)
+    with pytest.warns(whyrec.InputWarning, match=r"cancel 35 of the 40.*kinds=\{'return': 'impression'\}"):
+        whyrec.read_events(path, kinds={"checkout": "purchase"})
+    assert len(whyrec.read_events(path, kinds={"checkout": "purchase", "return": "impression"})) == 40
+
+
+def test_a_header_of_unknown_words_is_found_below_captions(tmp_path):
+    body = "".join(f"{n},k{n % 5},v{n % 7},2,3,4\n" for n in range(30))
+    (path := tmp_path / "till.csv").write_text(
+        "Period,Mars 2024,,,,\nButik,Nord,,,,\nNr,Köpare,Vara,Aa,Bb,Cc\n" + body
+    )
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        assert set(whyrec.read_events(path, user_column="Köpare", item_column="Vara")["item"]) == {
+            f"v{n}" for n in range(7)
+        }
+
+
+def test_lines_are_found_in_a_list_within_a_list(tmp_path):
+    def action(n):
+        return {"orderId": n, "items": 2, "lines": [{"itemSKU": f"S{n % 5}"}, {"itemSKU": f"T{n % 3}"}]}
+
+    visits = [{"visitorId": f"v{n % 6}", "actions": [action(n)]} for n in range(30)]
+    (path := tmp_path / "visits.json").write_text(json.dumps(visits))
+    assert sorted(read_dataset(path).ratings["item"].unique()) == [
+        "S0",
+        "S1",
+        "S2",
+        "S3",
+        "S4",
+        "T0",
+        "T1",
+        "T2",
+    ]

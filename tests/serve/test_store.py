@@ -157,8 +157,8 @@ def test_undated_events_keep_their_order_and_an_order_stays_one(store):
     def event(item, kind, timestamp=100, rating=None):
         return Event("ann", item, timestamp, event=kind, rating=rating)
 
-    cart, *order = stamped(store, event("1", "cart"), *(event(item, "purchase") for item in "112"))
-    assert cart < order[0] and len(set(order)) == 1
+    cart, *order = stamped(store, event("1", "cart"), *(event(item, "purchase") for item in "122"))
+    assert cart < order[0] == order[1] < order[2]
     rising = [event("3", "like", 107), event("3", "unlike"), event("3", "like")]
     times = stamped(store, *rising, event("3", None, rating=5), event("3", None, rating=1))
     assert times == sorted(set(times)) and times[-1] < 107.01

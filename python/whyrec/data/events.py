@@ -22,11 +22,12 @@ from whyrec.data.tables.table import Table, as_table, shown
 from whyrec.data.tables.times import times
 from whyrec.domain.ids import id_keys
 from whyrec.domain.interactions import NO_BASKET, Semantics
-from whyrec.domain.kinds import DEFAULT_KINDS, KindChanges, Kinds
+from whyrec.domain.kinds import DEFAULT_KINDS, Kind, KindChanges, Kinds
 from whyrec.errors import InputError, counted, did_you_mean, log, spelled, warn
 from whyrec.files import PathLike
 from whyrec.resources import thread_count
 
+_FEW_RETURNS = 20
 _LARGE = 100_000  # A log of more rows than this is read on several threads.
 
 
@@ -345,7 +346,20 @@ def _left_after_cancelling(
         if idle := int(((kinds == code) & (after > 0)).sum()):
             said += f"; {idle:,} found too little to cancel"
         log.info(f"{table.name}: {said}.")
+        _doubt_many_returns(table, undoing, int((undone & (after == 0)).sum()), codes[amounts > 0], known)
     return left
+
+
+def _doubt_many_returns(table: Table, undoing: Kind, cancelled: int, codes: np.ndarray, known: Kinds) -> None:
+    """At a library or a rental, nearly all is returned, and that takes nothing back."""
+    if not table.from_file or "purchase" not in undoing.undoes or cancelled < _FEW_RETURNS:
+        return
+    purchases = int(np.isin(codes, [known.code(name) for name in undoing.undoes]).sum())
+    if cancelled > purchases / 2:
+        warn(
+            f"{table.name}: returns cancel {cancelled:,} of the {purchases:,} purchases. If a return only ends a "
+            f"loan or a rental, give {spelled(kinds={undoing.name: 'impression'})}."
+        )
 
 
 def _check_weighed_kinds(weights: Mapping[str, float] | None, kinds: pd.Categorical, known: Kinds) -> None:

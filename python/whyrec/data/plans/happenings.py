@@ -60,7 +60,7 @@ def name_kinds(draft: Draft, counts: dict[str, int]) -> None:
     plain = {word: kind for word in unknown if (kind := meaning_of(word))}
     draft.change(kinds={**plain, **draft.plan.kinds})
     unknown = [word for word in unknown if word not in plain]
-    if unknown and len(counts) > 1:
+    if unknown and (len(counts) > 1 or draft.table.from_file):
         described = ", ".join(f"{shown(word)} ({counts[word]:,})" for word in unknown[:12])
         more = f" and {len(unknown) - 12:,} more" if len(unknown) > 12 else ""
         guesses = {word: nearest_kind(word) or ... for word in unknown[:12]}
@@ -70,6 +70,7 @@ def name_kinds(draft: Draft, counts: dict[str, int]) -> None:
                 "To say what each is, such as purchase, cart, view or return, or 0 to drop it",
                 {"kinds": guesses},
             ),
+            *[Answer("If the column names something else", pick("event"))] * (len(unknown) == len(counts)),
         )
 
 

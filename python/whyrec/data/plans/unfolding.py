@@ -75,7 +75,7 @@ def _paths_of_items(table: Table, paths: dict[str, tuple[str, ...]]) -> list[str
     lists = {name for passed in paths.values() for name in passed}
     plain = [name for name in table.names if name not in lists]
     outside, covered = _best_fit("item", plain), None
-    fits = _fits_as_items([path for path in paths if path not in lists], outside)
+    fits = _without_counts(_fits_as_items([path for path in paths if path not in lists], outside), paths)
     if outside is not None and outside <= Fit.SURE:
         # Beside an item in the record itself, a list is only for the records that have none.
         covered = ~are_empty(table.frame[next(name for name in plain if fit_of("item", name) == outside)])
@@ -92,3 +92,10 @@ def _fits_as_items(paths: list[str], outside: Fit | None) -> dict[str, Fit]:
     """Beside a likely column outside the lists, a path must be at least as likely."""
     worst = Fit.LIKELY if outside is not None and outside <= Fit.LIKELY else Fit.LOOSE
     return {path: fit for path in paths if (fit := fit_of("item", path)) is not None and fit <= worst}
+
+
+def _without_counts(fits: dict[str, Fit], paths: dict[str, tuple[str, ...]]) -> dict[str, Fit]:
+    """Beside a list of lines within it, a record's 'items' only counts them."""
+    outer = {paths[path][0] for path in fits if len(paths[path]) > 1}
+    counts = [path for path in fits if paths[path][-1] in outer and ITEMS.matches([path.rpartition(".")[2]])]
+    return {path: fit for path, fit in fits.items() if path not in counts}

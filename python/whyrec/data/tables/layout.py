@@ -218,6 +218,7 @@ def _find_body(sample: list[list[str]], form: Form) -> tuple[int, list[str] | No
     top = 0
     while top < min(len(sample) - 1, _MAX_TITLE) and _is_title(sample[top], width):
         top += 1
+    top += _captions(sample[top:_MAX_TITLE], width)
     if form.layout == "matrix" or _heads_a_matrix(sample[top], width):
         return top + 1, sample[top]
     for number, row in enumerate(sample[top:_MAX_TITLE], top):
@@ -228,6 +229,16 @@ def _find_body(sample: list[list[str]], form: Form) -> tuple[int, list[str] | No
     if form.header or _heads(sample[top], sample[top + 1 :], asked):
         return top + 1, sample[top]
     return top, None
+
+
+def _captions(rows: list[list[str]], width: int) -> int:
+    """Count the rows such as 'Period, March' that lie above a whole row of words."""
+    for number, row in enumerate(rows):
+        cells = _filled(row)
+        if 3 * len(cells) > width or _shape(cells[0]) != "word":
+            is_header = len(set(cells)) == width and all(_shape(cell) == "word" for cell in cells)
+            return number if is_header else 0
+    return 0
 
 
 def _heads_a_matrix(row: list[str], width: int) -> bool:
