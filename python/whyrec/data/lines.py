@@ -386,8 +386,7 @@ def match_lines(titles: Sequence[str], lines: Iterable[str]) -> list[tuple[int, 
             *(name.words[start:end] for start, end in _segments(name, inner, len(leading))),
         ]
         if not any(runs):
-            runs = [
-                (word,) for word in sorted(name.last_words()) if (word,) in known and len(name.words) > 2
-            ][:1]
+            kinds = [word for word in name.last_words() if (word,) in known and len(name.words) > 2]
+            runs = [(min(kinds),)] if kinds else []
         found += [(place, known[run]) for run in dict.fromkeys(runs) if run]
     return found

@@ -14,7 +14,7 @@ _DISCOUNTS = 1 / np.log2(np.arange(2, 22))
 def ndcg(
     scores: np.ndarray, wanted: sparse.csr_array, seen: Pattern | None = None, mode: str = "exclude"
 ) -> np.ndarray:
-    """At 20, for each row. One that wants nothing has 0."""
+    """Return each row's nDCG at 20. One that wants nothing has 0."""
     lists = kernels.top_n(scores, len(_DISCOUNTS), 1, seen, mode)
     hits = kernels.cells(wanted, lists.rows(), lists.indices)
     ideal = _DISCOUNTS.cumsum()[np.diff(wanted.indptr).clip(1, len(_DISCOUNTS)) - 1]

@@ -91,7 +91,7 @@ class Neighbors:
         return found._replace(scores=scores * totals[found.rows()] ** -0.25).transposed(len(self.open))
 
     def popularity(self, near: Nearness) -> np.ndarray:
-        """Each candidate's likely one, around 1."""
+        """Return each candidate's likely popularity, around 1."""
         cubed = near.cosines if near.encoded is None else near.cosines + near.encoded
         logs = np.log1p(self.catalog.counts)
         return np.exp(((logs - logs[self.open].mean()) @ cubed) / (cubed.sum(axis=0) + 0.01))

@@ -74,7 +74,7 @@ def choose(
     evidence: Callable[[], Evidence],
     threads: int | None,
 ) -> Learned:
-    """The `CHOICES`, and a "verdict" on any vectors. `embedding` is the model's own, if it has one."""
+    """Return the `CHOICES`, and a "verdict" on any vectors. `embedding` is the model's own, if it has one."""
     lifts = by_lift(catalog, Training(catalog, histories).lift() if histories else evidence().lift)
     chosen = dict.fromkeys(CHOICES) | {"features": lifts.features, "lifts": lifts.idf, "verdict": None}
     if histories:
@@ -160,12 +160,12 @@ def _weights(chosen: Learned, catalog: Catalog, candidates: np.ndarray, threads:
 
 @one_blas_thread()
 def learn(chosen: Learned, catalog: Catalog, threads: int | None) -> Learned:
-    """The `FIELDS`, for all of the catalog's unrated items."""
+    """Learn the `FIELDS` for all of the catalog's unrated items."""
     return chosen | _weights(chosen, catalog, np.arange(catalog.rated, len(catalog)), threads)
 
 
 def check_choices(chosen: Learned, catalog: Catalog) -> None:
-    """Of a model file."""
+    """Check the choices that a model file holds."""
     given = {name for name in CHOICES if chosen[name] is not None}
     placing = {"directed", "idf", "directions"}
     ensure({"features", "lifts", "recipe", "scale"} <= given, "its new items lack parts")
@@ -197,7 +197,7 @@ def components(learned: Learned, catalog: Catalog, scorer: Scorer, threads: int 
 
 
 def _parts(learned: Learned, catalog: Catalog) -> list[tuple[Any, str, Any]]:
-    """Each one's weights, their kind, and how they split into facts."""
+    """Return each one's weights, their kind, and how they split into facts."""
 
     def factors(name: str) -> Factors:
         is_whole = learned[name] is not None and catalog.rated + len(learned[name]) == len(catalog)

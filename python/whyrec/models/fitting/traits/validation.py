@@ -29,7 +29,7 @@ _CUT_TO = (0, 2, 5, 17, 2**31)  # The length at which each of `LENGTHS` is tried
 
 
 class Finding(NamedTuple):
-    """For histories from one of `LENGTHS` up."""
+    """What validation found for histories from one of `LENGTHS` up."""
 
     cases: int
     strength: float
@@ -39,8 +39,8 @@ class Finding(NamedTuple):
 
 class _Fold(NamedTuple):
     people: np.ndarray
-    lifts: Lifts  # From everyone else,
-    popularity: np.ndarray  # and so is this.
+    lifts: Lifts  # These come from everyone else.
+    popularity: np.ndarray  # This too comes from everyone else.
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,10 +84,10 @@ class Validation:
             folds.append(_Fold(np.sort(own), self.choices.lifts(held), popularity))
         return folds
 
-    # The columns' powers.
+    # These are the columns' powers.
 
     def _powers(self, folds: list[_Fold]) -> tuple[float, np.ndarray]:
-        """The best shrinkage, and the powers of the columns that the others can't stand in for."""
+        """Return the best shrinkage, and the powers of the columns that the others can't stand in for."""
         drawn = [self._drawn(fold) for fold in folds]
         shares = np.concatenate([each for _, each in drawn])
         fits = []
@@ -102,7 +102,7 @@ class Validation:
         return shrinkage, (weights / max(weights.max(), 1e-9)).round(2)
 
     def _drawn(self, fold: _Fold) -> tuple[np.ndarray, np.ndarray]:
-        """Each case's wanted items and then items drawn by popularity; and the share of each wanted one."""
+        """Return each case's wanted items and then items drawn by popularity; and the share of each wanted one."""
         random, wanted = np.random.default_rng(1), self.cases.wanted[fold.people]
         sizes = np.diff(wanted.indptr)[:, None]
         # These are spread evenly over a long row, and a short row has them all.
@@ -114,7 +114,7 @@ class Validation:
         return np.hstack([own, others]), (places < sizes) / np.minimum(sizes, _MOST_WANTED)
 
     def _logs(self, lifts: Lifts, people: np.ndarray, items: np.ndarray) -> np.ndarray:
-        """Columns by cases by items."""
+        """Return the logarithms of the lifts, by column, case and item."""
         rows, traits = self.cases.traits[people].nonzero()
         found = np.zeros((len(lifts.weights), *items.shape), np.float32)
         np.add.at(found, (lifts.traits.columns[traits], rows), lifts.logs_at(traits[:, None], items[rows]))
@@ -141,7 +141,7 @@ class Validation:
             yield from ((fold, people[start : start + size]) for start in range(0, len(people), size))
 
     def _judged(self, fold: _Fold, people: np.ndarray, step: int, strengths: list[float]) -> np.ndarray:
-        """Strengths by cases."""
+        """Judge each strength on each case."""
         histories, width = _cut(self.cases.before.take(people), _CUT_TO[step]), self.histories.width
         scores = (
             self.scorer.scores(histories)[:, :width] if step else np.tile(fold.popularity, (len(people), 1))
@@ -161,7 +161,7 @@ class Validation:
 
 
 def _cut(histories: Histories, length: int) -> Histories:
-    """With at most this many items each: the latest or, without times, random ones."""
+    """Keep at most this many items of each: the latest or, without times, random ones."""
     chance = np.random.default_rng(2).random(len(histories.items))
     ages = chance if histories.times is None else -histories.times
     order = np.lexsort((chance, ages, histories.rows))
@@ -172,13 +172,13 @@ def _cut(histories: Histories, length: int) -> Histories:
 
 @dataclass(frozen=True, eq=False)
 class _Likelihood:
-    """Of strangers' choices. The other items were drawn by popularity, which therefore cancels."""
+    """The likelihood of strangers' choices. The other items were drawn by popularity, which therefore cancels."""
 
     logs: np.ndarray  # Columns by cases by items, with the wanted items first.
     shares: np.ndarray
 
     def _by_case(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each case's log likelihood, and the gradient of their mean."""
+        """Return each case's log likelihood, and the gradient of their mean."""
         exponents = np.tensordot(weights.astype(np.float32), self.logs, 1)
         own, others = exponents[:, :_MOST_WANTED], exponents[:, _MOST_WANTED:]
         top = others.max(axis=1, keepdims=True)
@@ -199,7 +199,7 @@ class _Likelihood:
         return minimize(loss, 0.5 * used, jac=True, bounds=bounds, options={"maxiter": 20, "ftol": 1e-7}).x
 
     def pruned(self) -> tuple[np.ndarray, float]:
-        """The powers and their mean likelihood. A column joins while it adds to those that have."""
+        """Return the powers and their mean likelihood. A column joins while it adds to those that have."""
         count = len(self.logs)
         weights, best = np.zeros(count), self._by_case(np.zeros(count))[0]
         for column in np.argsort(-self._by_case(weights)[1] / self._spreads(), kind="stable"):
