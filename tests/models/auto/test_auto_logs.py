@@ -171,3 +171,21 @@ def test_items_that_are_counted_from_one_are_no_fees():
     clicks = pd.DataFrame({"item": [*range(1, 2001), *[7] * 50]})
     assert whyrec.data.likely_fees(clicks) == []
     assert whyrec.data.likely_fees(clicks.astype(str).replace("7", "DOT")) == ["DOT"]
+
+
+def test_where_everyone_looks_before_buying_new_items_are_tuned_on_every_kind():
+    first_days = FUNNEL[FUNNEL.groupby("user")["timestamp"].transform("min") + DAY / 2 > FUNNEL["timestamp"]]
+    model = whyrec.Auto().fit(first_days.drop(columns="timestamp"))
+    assert "for those every kind counts" in model.summary() and "can't tune" not in model.summary()
+    history = visit((1, "view"), (2, "view"), (2, "cart"), (3, "view")).drop(columns="timestamp")
+    assert model.recommend(history=history, seen="not-owned")["item"][0] == 2
+
+
+@pytest.mark.parametrize("dropped", [[], ["timestamp"]])
+def test_a_log_is_not_validated_on_its_own_events(dropped):
+    early = FUNNEL["timestamp"] < START + 60 * DAY
+    train, later = (FUNNEL[each].drop(columns=dropped) for each in (early, ~early))
+    with pytest.raises(whyrec.InputError, match="Every event of validation"):
+        whyrec.Auto().fit(train, validation=train)
+    summary = whyrec.Auto().fit(train, validation=later).summary()
+    assert "in 1 fold" in summary and "The goal is 'purchase':" in summary

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import date
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from whyrec import kernels
 from whyrec.data import as_interactions
 from whyrec.data.event_table import activity_of
 from whyrec.domain.catalog import Catalog
+from whyrec.domain.events import KIND_BITS
 from whyrec.domain.families import pool
 from whyrec.domain.histories import Histories
 from whyrec.domain.people import People
@@ -22,6 +23,7 @@ from whyrec.models.auto.repeat_weights import fit_repeats, with_repeats
 from whyrec.models.auto.search import Submodel, search
 from whyrec.models.auto.selection import Selection, Selector, untuned
 from whyrec.models.auto.terms import Term, common_kinds, scoped, scopes_of
+from whyrec.models.auto.tuning import Validated
 from whyrec.models.auto.validation import FEWEST_CASES, Fold, cut_folds, has_enough
 from whyrec.models.auto.weights import fit_scale, length_range
 from whyrec.models.fitting import lifecycle
@@ -99,6 +101,13 @@ class Auto(WithFacts):
         return attach(self, lifecycle.fit(method, ratings, facts, titles, further, learn))
 
 
+class _Folds(NamedTuple):
+    first: list[Fold]  # These tune the lists of items that are new to a person.
+    repeats: list[Fold]
+    goal: int | None
+    said: list[str]
+
+
 class AutoMethod(WithFactsMethod, of=Auto):
     settings: Auto
 
@@ -136,10 +145,7 @@ class AutoMethod(WithFactsMethod, of=Auto):
             learned["report"].append("The time limit cut the search short.")
         return learned | {"fitted_on": date.today().isoformat()}
 
-    def _folds(
-        self, data: Training, held_out: Histories | None, budget: Budget
-    ) -> tuple[list[Fold], int | None, list[str]]:
-        """Make the folds, and return them with their goal and what the summary says of it."""
+    def _folds(self, data: Training, held_out: Histories | None, budget: Budget) -> _Folds:
         seed = self.settings.seed
         most = plan.fold_count(plan.candidates(data, seed, self.threads), budget)
 
@@ -151,21 +157,23 @@ class AutoMethod(WithFactsMethod, of=Auto):
             return [fold for fold in folds if fold.size]
 
         if (goal := goal_of(data, self.settings.goal)) is None:
-            return toward(None), None, []
+            return _Folds(folds := toward(None), folds, None, [])
         name, folds = data.catalog.kinds[goal].name, toward(goal)
+        if has_enough(folds):
+            said = f"The goal is {name!r}: validation counts only events of that kind."
+            return _Folds(folds, folds, goal, [said])
+        # People mostly look before they buy, so few reach the goal with an item that is new to them.
         if sum(fold.size for fold in folds) >= FEWEST_CASES:
-            return folds, goal, [f"The goal is {name!r}: validation counts only events of that kind."]
-        return (
-            toward(None),
-            None,
-            [f"Too few people reach the goal {name!r}, so validation counts every kind."],
-        )
+            said = f"The goal is {name!r}. Too few reach it with a new item, so for those every kind counts."
+            return _Folds(toward(None), folds, goal, [said])
+        said = f"Too few people reach the goal {name!r}, so validation counts every kind."
+        return _Folds(folds := toward(None), folds, None, [said])
 
     def _choices(
         self, data: Training, held_out: Histories | None, budget: Budget
     ) -> tuple[Learned, list[float]]:
         """Return all that validation decides, and the work of fitting each submodel that stays."""
-        folds, goal, lines = self._folds(data, held_out, budget)
+        folds, repeat_folds, goal, lines = self._folds(data, held_out, budget)
         kinds, ends = common_kinds(data, goal), length_range(data.histories)
         name = None if goal is None else data.catalog.kinds[goal].name
         candidates = plan.candidates(data, self.settings.seed, self.threads, name)
@@ -181,7 +189,11 @@ class AutoMethod(WithFactsMethod, of=Auto):
         learned: Learned = {"ends": ends}
         used = selection.weights.sum(axis=1) > 0
         if data.catalog.calendar:
-            found = fit_repeats(submodels, selection, kinds, data.catalog.ordered, folds, ends)
+            if repeat_folds is not folds:
+                submodels = [
+                    each._replace(trial=Validated.of(each.trial.model, repeat_folds)) for each in submodels
+                ]
+            found = fit_repeats(submodels, selection, kinds, data.catalog.ordered, repeat_folds, ends)
             used |= found.terms > 0
             learned |= {"again": found.terms[used], "repeats": found.measures, "kinds": kinds}
             lines += report.repeats(found.findings)
@@ -292,4 +304,23 @@ def _held_out(table: Any, known: People, catalog: Catalog) -> Histories:
     activity = activity_of(table[usable], catalog.semantics)
     numbers = known.users.numbers(activity.users.values), catalog.items.numbers(activity.items.values)
     empty = Histories.empty(len(known.users), catalog.rated)
-    return empty.apply(activity.interactions.renumbered(*numbers), activity.semantics)
+    held_out = empty.apply(activity.interactions.renumbered(*numbers), activity.semantics)
+    return held_out if catalog.calendar is None else _unseen(held_out, known.histories, "timestamp" in table)
+
+
+def _unseen(held_out: Histories, trained: Histories, timed: bool) -> Histories:
+    """Keep the events that training can't have seen. A log's pairs recur, so times and kinds have to tell."""
+    assert held_out.events is not None and trained.events is not None and trained.times is not None
+    pairs, wanted = (each.rows.astype(np.int64) * trained.width + each.items for each in (trained, held_out))
+    wanted = wanted[held_out.events.entries]
+    at = pairs.searchsorted(wanted).clip(max=len(pairs) - 1)
+    known = pairs[at] == wanted
+    if timed:
+        unseen = ~known | (held_out.events.times > trained.times[at])
+    else:
+        # Without times, a repeat looks like a copy. Only a table of nothing but those is surely a mistake.
+        copies = known & (trained.events.kind_bits[at] & KIND_BITS[held_out.events.kinds] > 0)
+        unseen = np.full(len(wanted), not copies.all())
+    if not unseen.any():
+        raise InputError("Every event of validation is in the training data, or earlier. Give later ones.")
+    return held_out.where_events(unseen)

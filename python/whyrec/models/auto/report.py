@@ -35,16 +35,16 @@ def first_choices(submodels: Sequence[Submodel], selection: Selection, folds: Se
         return [f"{cases} can't tune anything, so it blends {names} as they are."]
     people = f"{counted(found.people, 'person', 'people')} in {counted(len(folds), 'fold')}"
     lines = [
-        f"Validation nDCG@10 on the whole catalog, for {people}, with 95% intervals:",
+        f"Validation nDCG@10 of all items new to a person, for {people}, with 95% intervals:",
         _row(found.model, "this model, on people that its weights were not fitted to"),
         _row(
             found.alone[found.best_submodel],
-            f"its best submodel, {type(submodels[found.best_submodel].trial.model).__name__}",
+            f"the best submodel that it may use, {type(submodels[found.best_submodel].trial.model).__name__}",
         ),
         _row(found.bestsellers, "bestsellers"),
     ]
     if not found.beats_bestsellers:
-        lines.append("For items that are new to a person, nothing beats bestsellers by more than noise.")
+        lines.append("There, nothing beats bestsellers by more than noise, so a submodel's lead may be luck.")
     return lines + [_of_source(name, gain, found) for name, gain in found.sources.items()]
 
 
