@@ -42,7 +42,7 @@ def themes(model: whyrec.Model, train: pd.DataFrame, facts: pd.DataFrame, cases:
             model.recommend(history=history[~history["item"].isin(gone)], deny=gone) for gone in removals
         )
         pushed.append([row.item not in set(each["item"]) for each in after])
-    own, (top, chance) = lifts(train, facts).loc[named], np.mean(pushed, axis=0)
+    own, (top, chance) = lifts(train, facts).reindex(named), np.mean(pushed, axis=0)
     print(f"Median share that the themes cover: {np.median(covered):.1%}")
     print(f"Out of the top 10 without the cited items: {top:.1%}; without as many random ones: {chance:.1%}")
     idle = (own["items"] >= 10) & (own["lift"] < 1.15)

@@ -147,6 +147,17 @@ def race_latency(threads: int, path: Path | None) -> None:
     report("The same without reasons or a frame", mean["bare"], "its recommend", mean["plain"])
 
 
+def race_reasons(threads: int, path: Path | None) -> None:
+    """Time everyone's lists with short reasons, beside the same lists without."""
+    if path is None:
+        train, _, facts = split("amazon-book")
+        model = whyrec.Auto(threads=threads).fit(train, facts)
+    else:
+        model = whyrec.load(path, threads=threads)
+    plain, short = in_turn(model.recommend, partial(model.recommend, explain="short"), runs=2)
+    print(f"Everyone's lists: {plain:.2f} s; with short reasons {short:.2f} s, {short / plain:.1f} times as long")
+
+
 def help_time() -> None:
     start = time.perf_counter()
     subprocess.run([sys.executable, "-m", "whyrec", "--help"], check=True, capture_output=True)
@@ -155,9 +166,9 @@ def help_time() -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("races", nargs="*", default=["bpr", "limit", "paths", "knn", "latency", "help"])
+    parser.add_argument("races", nargs="*", default=["bpr", "limit", "paths", "knn", "latency", "reasons", "help"])
     parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument("--model", type=Path, help="An Auto that was fitted on ml-1m, to save fitting one.")
+    parser.add_argument("--model", type=Path, help="A model that was fitted on the race's data.")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     print(machine(), flush=True)
@@ -174,6 +185,7 @@ if __name__ == "__main__":
                 "limit": cache_limit,
                 "knn": race_knn,
                 "latency": partial(race_latency, path=arguments.model),
+                "reasons": partial(race_reasons, path=arguments.model),
             }
             # The package implicit asks for this. Our own limit is set by whyrec.
             with threadpool_limits(1, "blas"):

@@ -137,7 +137,7 @@ def test_the_main_job_on_movielens(data, tmp_path):
     )
     ask(tmp_path, "recommend", "--all", "--explain", "-o", "lists.parquet")
     lists = pd.read_parquet(tmp_path / "lists.parquet")
-    assert len(lists) == 9430 and lists["reason"].str.startswith("You ").mean() > 0.9
+    assert len(lists) == 9430 and lists["reason"].str.match("You |Because you ").mean() > 0.9
     assert lists.merge(library.read_ratings(data / "ml-100k/u.data")).empty
     found = json.loads(whyrec("inspect", data / "ml-100k/u.data", *graph, "--json").stdout)
     assert (found["users"], found["items"], len(found["shared_iris"])) == (943, 1682, 17)

@@ -155,14 +155,20 @@ impl Tables<'_> {
         table[fact as usize].into()
     }
 
-    /// Whether this item of the history may be named as a reason for that candidate.
-    pub fn may_cite(&self, case: &Case, place: usize, column: usize) -> bool {
-        let (source, item) = (case.history[place], case.candidates[column]);
+    /// The number that this item of the history shares with its namesakes, if it may be named at all.
+    pub fn cited_as(&self, case: &Case, place: usize) -> Option<i32> {
+        let source = case.history[place] as usize;
         let citable = match case.about {
             About::Person => self.citable,
             About::Item | About::Basket => self.citable_on_page,
         };
-        citable[source as usize] && self.namesakes[source as usize] != self.namesakes[item as usize]
+        citable[source].then(|| self.namesakes[source])
+    }
+
+    /// Whether it may be named as a reason for that candidate.
+    pub fn may_cite(&self, case: &Case, place: usize, column: usize) -> bool {
+        let own = self.namesakes[case.candidates[column] as usize];
+        self.cited_as(case, place).is_some_and(|name| name != own)
     }
 
     /// Of the item's whole family.
