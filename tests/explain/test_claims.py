@@ -25,7 +25,9 @@ def wording(tmp_path_factory):
         names = {name for _, name, _, _ in string.Formatter().parse(template) if name}
         names |= {"line_many": {"item"}, "baskets_many": {"counts"}}.get(key, set())
         names |= {"phrase"} if key.endswith("line_first") else set()
-        names |= {"count"} if key.endswith(("people_some", "baskets")) else set()
+        names |= (
+            {"count"} if key.endswith(("people_some", "baskets", "popular_top", "popular_few")) else set()
+        )
         return "|".join([key, *(f"{name}={{{name}}}" for name in sorted(names))])
 
     sections = {
@@ -112,6 +114,8 @@ class Truth:
             assert named == cited and least <= counts[0] == len(self.people(cited, said["did"]) - {user})
         elif key == "neighbors":
             assert least <= counts[0] <= len(self.people([item], deed) - {user})
+        elif key in ("popular_top", "popular_few"):
+            assert least <= counts[0] <= len(self.people([item], deed))
         elif key in ("popular", "selling"):
             since = self.now - DAY * int(said["days"]) if "days" in said else -np.inf
             people = {
@@ -131,7 +135,7 @@ class Truth:
                 last = pd.Timestamp(max(row["timestamp"] for row in own), unit="s")
                 assert numbers(said["month"]) in ([last.month], [last.month, last.year])
         else:
-            plain = ("because", "because_many", "item_fans", "item_similar", "item_together")
+            plain = ("because", "because_many", "item_none", "item_similar", "item_together")
             assert key in ("none", "featured", *plain), f"Nothing checks the sentence {key}."
 
 

@@ -41,7 +41,7 @@ def said_of(predicate, name, **settings):
     [
         ("tag", "post-punk", "tagged “post-punk”"),
         ("tag", "hardcore", "tagged “hardcore”"),
-        ("genre", "Slice of Life", "slice of life titles"),
+        ("genre", "Slice of Life", "in the Slice of Life genre"),
         ("city", "Scunthorpe", "in Scunthorpe"),
         ("category", "Grapes", "“Grapes”"),
     ],
@@ -77,7 +77,7 @@ def test_a_delicate_item_is_not_held_up_to_its_buyer():
     model = whyrec.ItemKNN().fit(RATINGS, facts_of("genre", "Hentai", ["i6"]), titles=titles)
     cited = set(model.recommend(explain="short")["reason_items"].explode())
     assert {"i0", "i9"} <= cited and not {"i3", "i6"} & cited
-    assert "Early Pregnancy Test" in model.similar("i3", explain="short")["reason"][0]
+    assert model.similar("i3", explain="short")["reason"][0] == "Related to what you're looking at."
 
 
 def test_what_is_private_or_barred_shows_nowhere(tmp_path):
@@ -174,7 +174,8 @@ def test_a_line_is_a_whole_name(titles, line):
             "Acme Ceramic Flat Iron with Adjustable Temperature and a Travel Case in Black",
             "Acme Ceramic Flat Iron",
         ),
-        ("Word " * 11 + "and then some more of them", "Word " * 11 + "and then…"),
+        ("Word " * 11 + "and then some more of them" * 2, "Word " * 11 + "and then…"),
+        ('LETTER "M" LED LIGHT', 'Letter "M" LED Light'),
     ],
 )
 def test_a_title_is_cited_as_people_would_write_it(title, cited):

@@ -67,11 +67,10 @@ def crowd(people):
 def test_no_reason_rests_on_fewer_than_five_other_people(kind):
     def counts(people, **options):
         who = options or {"history": ["Heat"]}
-        return re.findall(
-            r"(?<![\d/])[4-9](?![\d/])", kind().fit(crowd(people)).explain(item="Fargo", **who).short
-        )
+        short = kind().fit(crowd(people)).explain(item="Fargo", **who).short
+        return re.findall(r"(?<![\d/])[4-9](?![\d/])|^Others", short)
 
-    assert not counts(4) and "5" in counts(5)
+    assert not counts(4) and counts(5) in (["5"], ["Others"])
     assert not counts(5, history=["Heat"], min_people=6)
     assert not counts(5, user=0)
     assert not counts(5, user=0, mute=["Fargo"])
@@ -85,7 +84,8 @@ def test_a_link_is_told_only_where_it_is_well_beyond_chance():
         model = whyrec.ItemKNN(like_from=4).fit(pd.concat([crowd(both), others]))
         return model.explain(item="Fargo", history=["Heat"], **options).short
 
-    assert short(12, 60) == "You liked Heat, and 12 of its 12 fans liked this too."
+    assert short(22, 60) == "You liked Heat, and 22 of its 22 fans liked this too."
+    assert short(12, 60) == "Popular with others who liked Heat."
     assert short(12, 3) == short(9, 60) == short(12, 60, min_people=13) == "Because you liked Heat."
 
 

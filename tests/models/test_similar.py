@@ -39,7 +39,11 @@ def test_a_bestseller_is_neither_similar_nor_a_partner(kind):
     model = kind().fit(ORDERS)
     assert group(model.similar("P00", n=9)) == {"P0"}
     assert group(model.together(["P00"], n=30)) == {"P0"}
-    assert not model.similar("P00", n=30, explain="short")["reason"].str.contains("Popular|people").any()
+    assert (
+        not model.similar("P00", n=30, explain="short")["reason"]
+        .str.contains("Popular now|people [a-z]+ this|most popular")
+        .any()
+    )
 
 
 def test_a_new_product_is_among_its_like_and_goes_with_what_they_do(tmp_path):
@@ -84,4 +88,7 @@ def test_only_purchases_are_ordered_together(kind, verb, kinds):
     model = whyrec.ItemKNN().fit(whyrec.read_events(orders(kind), kinds=kinds))
     personal = model.recommend(n=3, explain="short")["reason"]
     texts = pd.concat([personal, model.together(["P00"], explain="short")["reason"]])
-    assert personal.str.contains(f"ou {verb} ").all() and not texts.str.contains("order|bought|buyer").any()
+    assert (
+        personal.str.contains(f"(?:ou|who) {verb} ").all()
+        and not texts.str.contains("order|bought|buyer").any()
+    )

@@ -28,11 +28,24 @@ _MODIFIERS = frozenset(
     """
     black white red blue green yellow pink purple orange brown grey gray ivory beige navy turquoise silver gold
     small medium large mini giant big little long short new assorted set pack piece pieces pcs pc pair count ct
+    sale launch offer deal best special quality price premium
     design style color colour colors colours size oz ounce ounces fl fluid ml lb inch inches cm mm kg
     schwarz weiß weiss rot blau grün gelb grau braun klein groß stück noir blanc rouge bleu vert jaune gris petit
     grand lot negro blanco rojo azul verde amarillo pequeño grande
     """.split()  # noqa: SIM905
 )
+
+_CONTAINERS = {
+    "kit",
+    "holder",
+    "item",
+    "product",
+    "hook",
+    "tin",
+    "pot",
+    "bag",
+    "box",
+}  # Alone, these are no kind of thing.
 
 _MOST_WORDS = 12  # This many words of a title are looked at.
 _LONGEST_SERIES, _LONGEST_RANGE = 6, 4  # These count words.
@@ -185,7 +198,15 @@ class _Finder:
         if not spans and (core := name.core()) and name.words[core[0] : core[1]] in self._variants:
             spans = [core]
         free = [at for at in range(len(name.words)) if not any(start <= at < end for start, end in spans)]
-        return spans + [(at, at + 1) for at in free if name.words[at] in self._kinds][-1:]
+        kinds = [at for at in free if name.words[at] in self._kinds and not self._is_before_a_kind(name, at)]
+        return spans + [(at, at + 1) for at in kinds[-1:]]
+
+    def _is_before_a_kind(self, name: _Name, at: int) -> bool:
+        """Tell whether the word only describes the next, as in "Bell Jar"."""
+        return any(
+            word not in _MODIFIERS and self._titles_ending[word] >= _OFTEN * self._titles_with[word]
+            for word in name.words[at + 1 : at + 2]
+        )
 
     def _has_meaning(self, word: str) -> bool:
         return _has_meaning(word, self._stop_words)
@@ -305,6 +326,7 @@ class _Finder:
             for word, count in alone.items()
             if count >= max(_FEWEST_OF_A_KIND, _OF_A_KIND * self._titles_with[word])
             and self._can_end_a_range(word)
+            and word not in _CONTAINERS
         }
 
 

@@ -19,6 +19,8 @@ _TIGHT_YEAR = re.compile(r"\((?=\d{4}\)\n)")  # It matches a year with no space 
 _INVERTED = re.compile(r"(.*), (The|A|An|Le|La|Les|Il|El|Der|Die|Das)(: .*)?")
 _SMALL_WORDS = re.compile(r"(?<= )(Of|And|To|With|In|On|For|The)(?= )")
 _SHORTEST_CITED, _LONGEST_CITED = 20, 64  # A title that is cut keeps between so many characters.
+_LONGEST_WHOLE = 100  # A title with no place to cut it stays whole up to here.
+_ACRONYMS = re.compile(r"\b(Led|Usb|Tv|Dvd|Cd|Xl|Xxl|Uk|Usa|Diy|Bbq|Ii|Iii|Iv)\b")
 _DETAILS = (
     re.compile(r", | ?[(\[|*~]|:? [-\u2013\u2014] |; "),
     re.compile(r"(?i) (with|for|by|from) |[:.] | \d[\d.]*[- ]?(fl|oz|ounces?|ml|g|count|pack)\b"),
@@ -112,6 +114,8 @@ def citation(title: str) -> str:
         found = mark.search(title, _SHORTEST_CITED, _LONGEST_CITED + 10)
         if found and _is_whole(name := title[: found.start()].rstrip(" ,")):
             return name
+    if len(title) <= _LONGEST_WHOLE:
+        return title
     return _LOOSE_END.sub("", title[:_LONGEST_CITED].rpartition(" ")[0] or title[:_LONGEST_CITED]) + "…"
 
 
@@ -127,6 +131,7 @@ def readable(title: str) -> str:
     if parts := _INVERTED.fullmatch(title):
         title = f"{parts[2]} {parts[1]}{parts[3] or ''}"
     if _is_in_capitals(title):
-        title = re.sub(r"(?<=[-/+,(])[a-z]", lambda letter: letter[0].upper(), string.capwords(title))
+        title = re.sub(r'(?<=[-/+,("])[a-z]', lambda letter: letter[0].upper(), string.capwords(title))
+        title = _ACRONYMS.sub(lambda word: word[0].upper(), title)
         title = _SMALL_WORDS.sub(lambda word: word[0].lower(), title)
     return title.rstrip(" ,") or title

@@ -48,7 +48,7 @@ class Breakdown:
     ):
         self.narrator, self.history, self.items, self.parts = narrator, history, items, parts
         self.sources, self._min_people = history.items.tolist(), question.min_people
-        self._pinned = question.pinned
+        self._pinned, self._about = question.pinned, question.about
         self.concepts: list[np.ndarray] = []  # It has the items of each concept that a theme names by number.
         # For each number that a theme of a trait has: its part, its sentence, and whether that names it.
         self.traits: list[tuple[GroupParts, str, bool]] = []
@@ -145,7 +145,9 @@ class Breakdown:
 
     @cached_property
     def _nothing(self) -> str:
-        return self.narrator.say(self.narrator.wording.sentences["none"])
+        return self.narrator.say(
+            self.narrator.wording.sentences["none" if self._about == "person" else "item_none"]
+        )
 
     def heading(self, theme: Theme | None) -> str:
         """Return the heading of the shelf for items whose short reason this is."""

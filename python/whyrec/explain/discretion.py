@@ -91,23 +91,22 @@ class Discretion:
             return False
         return not pattern_of(self._never["facts"]).fullmatch(re.sub(" *[<>=!]+ *", ": ", text))
 
-    def items(self, titles: list[str]) -> tuple[np.ndarray, np.ndarray]:
-        """Which items may be named to a person, and which on their own page, where nothing is said of anyone."""
+    def items(self, titles: list[str]) -> np.ndarray:
+        """Tell which items may be cited."""
         catalog, facts = self._catalog, self._catalog.facts
         # A bare id is not cited where other items have titles.
         is_titled = bool(catalog.titles and any(catalog.titles))
-        on_page = np.array(list(map(bool, catalog.titles or ())) if is_titled else [True] * len(catalog))
-        on_page[catalog.fees] = False
+        citable = np.array(list(map(bool, catalog.titles or ())) if is_titled else [True] * len(catalog))
+        citable[catalog.fees] = False
         if self._never["items"]:
             barred = pattern_of(self._never["items"])
             for item, key in enumerate(catalog.items.keys):
-                on_page[item] &= not any(map(barred.fullmatch, (key, catalog.title(item), titles[item])))
-        to_person = on_page.copy()
+                citable[item] &= not any(map(barred.fullmatch, (key, catalog.title(item), titles[item])))
         if is_titled:
-            to_person &= ~np.array(list(map(self._lexicon.is_delicate, catalog.titles or ())), bool)
+            citable &= ~np.array(list(map(self._lexicon.is_delicate, catalog.titles or ())), bool)
         # The owner's own genre or category tells what an item is. A tag may be anyone's joke.
         for predicate in filter(_GENRES.fullmatch, facts.predicate_names):
             for feature in facts.with_predicate(predicate):
                 if self._lexicon.is_offensive(words_of(facts.names(feature)[1])):
-                    to_person[facts.items_with(feature)] = False
-        return to_person, on_page
+                    citable[facts.items_with(feature)] = False
+        return citable

@@ -16,7 +16,7 @@ FEWEST_OF_A_PAIR = 2  # A pair that one person had is that person's own affair.
 
 # A reason tells of a link between two items only if it passes all of these.
 _FEWEST_OF_A_LINK = 10  # A link needs this many people.
-_LEAST_LIFT = 2.0
+_LEAST_LIFT, _LEAST_LIFT_IN_ORDERS = 2.0, 3.0
 _LEAST_SHARE = 0.2  # A link needs this share of the people who had the cited item.
 
 
@@ -38,13 +38,19 @@ def pair_counts(
     return kernels.csr(lists.scores, *cells), kernels.csr(people, *cells)
 
 
-def links_among(people: sparse.csr_array, lift: np.ndarray, reach: np.ndarray) -> sparse.csr_array:
+def links_among(
+    people: sparse.csr_array, lift: np.ndarray, reach: np.ndarray, by_order: bool
+) -> sparse.csr_array:
     """Keep the counts of `people` that are worth telling.
 
     `lift` is for each of its cells, and `reach` for each item.
     """
     is_sure = p_values(people.data, lift) < 1 / people.shape[0] ** 2
-    is_strong = (people.data >= _FEWEST_OF_A_LINK) & (lift >= _LEAST_LIFT) & is_sure
+    is_strong = (
+        (people.data >= _FEWEST_OF_A_LINK)
+        & (lift >= (_LEAST_LIFT_IN_ORDERS if by_order else _LEAST_LIFT))
+        & is_sure
+    )
     strong = kernels.csr(people.data * is_strong, people.indices, people.indptr, people.shape[1])
     links = strong.maximum(strong.T).tocsr()
     links.data *= links.data >= _LEAST_SHARE * reach.repeat(np.diff(links.indptr))
@@ -90,7 +96,7 @@ class Evidence:
         by_chance = sources * np.maximum(fans, 1)[people.indices] / crowd
         # Its counts of visits could be told neither as orders nor as counts of fans.
         are_visits = association is not None and not catalog.has_orders
-        links = links_among(people, people.data / by_chance * (not are_visits), fans)
+        links = links_among(people, people.data / by_chance * (not are_visits), fans, association is not None)
         return cls(lift, fans, links, association is not None, association, together=together)
 
     @classmethod

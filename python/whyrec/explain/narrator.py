@@ -26,6 +26,7 @@ AGAIN = 0.3  # What is left of a reason's appeal each time that a list has given
 SHORT_COLUMNS = ("reason", "reason_items", "reason_facts")
 
 _TOPS = (5, 10, 100)  # of the usual scales of ratings
+_MOST_POPULAR = 0.9  # An item with more fans than this share of the others is among the most popular.
 _MOST_WORDINGS = 16
 _WORK = 2_000  # A list's reasons take about as long as this many multiply-adds for each amount.
 _OF_ITEMS = ("low", "left_out", "ahead", "level")  # These answer `explain`, and are no reasons.
@@ -50,12 +51,12 @@ class _Tables:
     worth: np.ndarray
     worth_by_facts: np.ndarray
     citable: np.ndarray
-    citable_on_page: np.ndarray
     namesakes: np.ndarray
     families: np.ndarray
     links: tuple[Any, ...]
     fans: np.ndarray
     recent: np.ndarray
+    many_fans: int
     by_order: bool
     like_from: float
     usual: int
@@ -101,11 +102,11 @@ class Narrator:
         self.titles = [citation(catalog.title(item)) for item in range(len(catalog))]
         self._tags = Tags(catalog, wording, self.discretion.stop_words)
         self.phrases = Phrases(catalog, wording, self.terms, self._tags).allowed_by(self.discretion)
-        self.citable, on_page = self.discretion.items(self.titles)
+        self.citable = self.discretion.items(self.titles)
         labels = catalog.items.plain, list(zip(catalog.facts.predicates, catalog.facts.objects, strict=True))
-        self.native = _core.Narrator(self._tables(on_page), self._words(), labels)
+        self.native = _core.Narrator(self._tables(), self._words(), labels)
 
-    def _tables(self, on_page: np.ndarray) -> _Tables:
+    def _tables(self) -> _Tables:
         catalog, evidence, size = self.catalog, self.evidence, len(self.catalog)
         worth, by_facts = worth_of_facts(catalog.facts, self.phrases, evidence.lift)
         named = sparse.csr_array(catalog.facts.unified.multiply(by_facts > 0))
@@ -121,12 +122,12 @@ class Narrator:
             worth,
             by_facts,
             self.citable,
-            on_page,
             first_alike(self.titles),
             families,
             kernels.raw(links),
             evidence.fans.astype(np.uint32),
             np.array(() if recent is None else recent).astype(np.uint32),
+            int(np.quantile(evidence.fans, _MOST_POPULAR)) + 1,
             evidence.by_order,
             -np.inf if catalog.like_from is None else catalog.like_from,
             self.terms.usual,
@@ -145,8 +146,10 @@ class Narrator:
         }
         if catalog.calendar:  # Any kind of event is a neighbor's vote.
             templates["neighbors"] = _compiled(sentences["neighbors"], known | {"they_did": verbs["other"]})
-        if self.terms.noun not in ("product", "item"):
-            templates["item_similar"] = templates["item_together"] = templates["item_fans"]
+        if self.terms.fans != "fans" or catalog.like_from is None:
+            # "27 of its 77 players played this too" is clumsy, so only likes get the English sentence with counts.
+            is_usual = sentences["people"] == english().sentences["people"]
+            templates["people"] = templates["people_some" if is_usual else "people"]
         for key in ("twice", "times"):  # These stand within a sentence.
             templates[key] = templates[key][0], False
         return _Words(

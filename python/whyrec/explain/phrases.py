@@ -64,6 +64,11 @@ class Phrases:
             return False
         if feature in self._tags:
             return self._tags.describes(feature)
+        if (
+            _NATIONALITY.fullmatch(name.casefold().removesuffix(f" {self._terms.things}"))
+            and predicate == "subject"
+        ):
+            return False  # Any co-production is among the "French films".
         if predicate == LINE and self._terms.noun in _NO_SERIES:
             return False
         is_measure = kind == "number" and (" to " in name or name[-1] == "s" or predicate in facts.measures)
@@ -86,8 +91,8 @@ class Phrases:
     @cached_property
     def _common_words(self) -> set[str]:
         """The words that some fact spells in lower case."""
-        shared = np.flatnonzero(self._facts.counts > 1).tolist()
-        return {word for f in shared for word in self._facts.names(f)[1].split()[1:]}
+        stated = np.flatnonzero(~self._facts.under(WORDS)).tolist()
+        return {word for f in stated for word in self._facts.names(f)[1].split()[1:]}
 
     def _key(self, feature: int) -> str:
         """Tell which of the wording's phrases fits."""
@@ -99,8 +104,11 @@ class Phrases:
         elif predicate == LINE:
             keys = ["range"] * (self._terms.noun == "product") + [LINE, "series", "*"]
         elif feature in self._tags:
-            is_genre = self._terms.noun in _MUSIC and self._tags.is_genre(feature)
+            is_genre = self._tags.is_genre(feature) or bool(_NATIONALITY.fullmatch(name))
+            is_genre &= self._terms.noun in _MUSIC
             keys = ["genre"] * (is_genre and keys[1] not in wording.own_predicates) + keys
+        elif keys[1] in ("genre", "genres") and self._terms.noun in ("title", "item"):
+            keys = ["named genre"] * (keys[1] not in wording.own_predicates) + keys
         elif re.fullmatch(r"\d{3}0s", name):
             keys.insert(2, "decade")
         return next(key for key in keys if key in wording.predicates)

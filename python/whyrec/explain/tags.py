@@ -50,6 +50,8 @@ class Tags:
             return False
         if not self._are_free:
             return True
+        if not re.search("[aeiouy\\d]", name) and name.isascii():
+            return False  # An abbreviation such as "rnb" has lost its spelling.
         is_common = self._facts.counts[feature] >= self._fewest and name not in self._titles
         is_whole = len(words) == 1 or self._is_head(words[-1])
         return is_common and is_whole and all(self._uses[word] >= _FEWEST_USES for word in words)

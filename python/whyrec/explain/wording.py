@@ -27,8 +27,10 @@ _FURTHER = {
     "line_first": {"phrase"},
     "line_many": {"item"},
     "item_line_first": {"phrase"},
-    "people_some": {"count"},
+    "people_some": {"count", "did"},
     "item_people_some": {"count"},
+    "popular_top": {"count"},
+    "popular_few": {"count"},
     "baskets": {"count"},
     "baskets_many": {"counts"},
     "item_baskets": {"count"},
@@ -48,7 +50,9 @@ _STAND_INS = {
     **{f"trait_{name}": "none" for name in ("store", "device", "hour", "weekday", "context")},
     "item_similar": "none",
     "item_together": "none",
-    "item_fans": "item_similar",
+    "item_none": "none",
+    "popular_top": "popular",
+    "popular_few": "popular",
 }
 
 

@@ -89,12 +89,12 @@ struct GivenTables<'py> {
     worth: Bound<'py, PyAny>,
     worth_by_facts: Bound<'py, PyAny>,
     citable: Bound<'py, PyAny>,
-    citable_on_page: Bound<'py, PyAny>,
     namesakes: Bound<'py, PyAny>,
     families: Bound<'py, PyAny>,
     links: Bound<'py, PyTuple>,
     fans: Bound<'py, PyAny>,
     recent: Bound<'py, PyAny>,
+    many_fans: u32,
     by_order: bool,
     like_from: f64,
     usual: usize,
@@ -298,7 +298,7 @@ impl Narrator {
     fn shorts_of(&self, case: &Case, again: f64) -> Vec<(String, Vec<i32>, Option<i32>)> {
         let all = themes(&self.tables, case);
         let short = |theme: Option<Theme>| match theme {
-            None => (self.words.nothing(), Vec::new(), None),
+            None => (self.words.nothing(case.about), Vec::new(), None),
             Some(theme) => {
                 let cited = theme.places.iter().map(|&place| case.history[place]);
                 (self.text(case, &theme), cited.collect(), theme.fact)
@@ -315,7 +315,7 @@ impl Narrator {
             share => format!("{} ({:.0}%)", self.text(case, theme), 100.0 * share),
         };
         let joined = |themes: Vec<Theme>| match themes.is_empty() {
-            true => self.words.nothing(),
+            true => self.words.nothing(case.about),
             false => Vec::from_iter(themes.iter().map(line)).join(" "),
         };
         themes(&self.tables, case).into_iter().map(joined).collect()
@@ -354,12 +354,12 @@ impl Narrator {
                 worth: kept(&given.worth)?,
                 worth_by_facts: kept(&given.worth_by_facts)?,
                 citable: kept(&given.citable)?,
-                citable_on_page: kept(&given.citable_on_page)?,
                 namesakes: kept(&given.namesakes)?,
                 families: kept(&given.families)?,
                 links: kept_sparse(&given.links)?,
                 fans: kept(&given.fans)?,
                 recent: kept(&given.recent)?,
+                many_fans: given.many_fans,
                 by_order: given.by_order,
             }
         };
@@ -368,7 +368,6 @@ impl Narrator {
             given.worth,
             given.worth_by_facts,
             given.citable,
-            given.citable_on_page,
             given.namesakes,
             given.families,
             given.links.into_any(),
@@ -377,9 +376,8 @@ impl Narrator {
         ];
         let (items, facts) = (words.titles.len(), tables.facts.columns());
         let rows = [tables.facts.rows(), tables.links.rows()];
-        let flags = [tables.citable.len(), tables.citable_on_page.len()];
         let numbers = [tables.namesakes.len(), tables.families.len()];
-        ensure_shapes([rows, flags, numbers] == [[items; 2]; 3])?;
+        ensure_shapes([rows, numbers] == [[items; 2]; 2] && tables.citable.len() == items)?;
         ensure_shapes([tables.worth.len(), tables.worth_by_facts.len()] == [facts; 2])?;
         let inside = tables
             .families

@@ -189,8 +189,8 @@ proptest! {
     ) {
         let (families, (worth, worth_by_facts)) = (Vec::from_iter(0..ITEMS as i32), worth.split_at(FACTS));
         let tables = Tables {
-            facts: facts.sparse(), worth, worth_by_facts, citable: &citable, citable_on_page: &citable, namesakes: &namesakes,
-            families: &families, links: links.sparse(), fans: &fans, recent: &[], by_order: false,
+            facts: facts.sparse(), worth, worth_by_facts, citable: &citable, namesakes: &namesakes,
+            families: &families, links: links.sparse(), fans: &fans, recent: &[], many_fans: 0, by_order: false,
         };
         let total = |column| (0..history.len()).map(|at| amounts.at(at, column)).sum::<f64>() + f64::from(popularity[column]);
         let totals = Vec::from_iter((0..LISTED).map(total));

@@ -155,8 +155,8 @@ class _Pairs:
         matrix.eliminate_zeros()
         return matrix
 
-    def links(self) -> sparse.csr_array:
-        return links_among(self.people, self.lift, self.margins.people)
+    def links(self, by_order: bool) -> sparse.csr_array:
+        return links_among(self.people, self.lift, self.margins.people, by_order)
 
     def company(self) -> sparse.csr_array:
         """Return a cosine, less what the two items' popularity explains."""
@@ -206,7 +206,7 @@ def count_evidence(data: Training, threads: int | None) -> Evidence:
     else:
         association = people.association()
     lift, fans = data.lift(unified=True), data.total(partial(_fans, catalog))
-    return Evidence(lift, fans, told.links(), by_order, association, people.company())
+    return Evidence(lift, fans, told.links(by_order), by_order, association, people.company())
 
 
 def count_for_format_1(data: Training, threads: int | None) -> Evidence:

@@ -20,10 +20,8 @@ pub struct Tables<'a> {
     pub worth: &'a [f32],
     /// The same, for a score that comes from facts alone.
     pub worth_by_facts: &'a [f32],
-    /// Which items a reason may name to a person.
+    /// Which items a reason may name.
     pub citable: &'a [bool],
-    /// Which items a reason may name beside the item itself.
-    pub citable_on_page: &'a [bool],
     /// Items with the same number here read alike, so one is no reason for the other.
     pub namesakes: &'a [i32],
     /// The first item of each item's family, under which its people are counted.
@@ -34,6 +32,8 @@ pub struct Tables<'a> {
     pub fans: &'a [u32],
     /// How many had it lately. This is empty without dates.
     pub recent: &'a [u32],
+    /// From this many fans, an item is among the most popular.
+    pub many_fans: u32,
     /// Whether the people of a link had both items in one order.
     pub by_order: bool,
 }
@@ -158,11 +158,7 @@ impl Tables<'_> {
     /// The number that this item of the history shares with its namesakes, if it may be named at all.
     pub fn cited_as(&self, case: &Case, place: usize) -> Option<i32> {
         let source = case.history[place] as usize;
-        let citable = match case.about {
-            About::Person => self.citable,
-            About::Item | About::Basket => self.citable_on_page,
-        };
-        citable[source].then(|| self.namesakes[source])
+        self.citable[source].then(|| self.namesakes[source])
     }
 
     /// Whether it may be named as a reason for that candidate.

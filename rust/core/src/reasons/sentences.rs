@@ -7,6 +7,10 @@ use super::{About, Case, Kind, Tables, Theme};
 
 /// From this share of an item's fans, their whole number is worth saying.
 const MANY: f64 = 1.0 / 3.0;
+/// A smaller number of people looks like chance, whether or not it is.
+const WORTH_TELLING: u32 = 20;
+/// The longest name of a series, in bytes, that a sentence says beside a title that has it too.
+const SHORT_NAME: usize = 16;
 const DAY: f64 = 86_400.0;
 /// A month that lies further back needs its year.
 const NEARLY_A_YEAR: f64 = 330.0 * DAY;
@@ -48,6 +52,8 @@ named!(Key {
     Concept = "concept",
     Neighbors = "neighbors",
     Popular = "popular",
+    PopularTop = "popular_top",
+    PopularFew = "popular_few",
     Selling = "selling",
     Asked = "asked",
     Featured = "featured",
@@ -59,6 +65,7 @@ named!(Key {
     ItemBaskets = "item_baskets",
     ItemSimilar = "item_similar",
     ItemTogether = "item_together",
+    ItemNone = "item_none",
 });
 
 named!(Name {
@@ -175,8 +182,13 @@ impl Words {
     }
 
     /// The sentence for a candidate of which nothing can be said.
-    pub fn nothing(&self) -> String {
-        self.render(Key::None, |_, _| ())
+    pub fn nothing(&self, about: About) -> String {
+        let key = if about == About::Person {
+            Key::None
+        } else {
+            Key::ItemNone
+        };
+        self.render(key, |_, _| ())
     }
 }
 
@@ -220,13 +232,22 @@ impl Sentence<'_> {
                 (_, None) => Key::RepeatMany,
                 (_, Some(_)) => Key::RepeatManyDated,
             },
-            Kind::Popular => Key::Popular,
-            Kind::Selling => Key::Selling,
+            Kind::Popular | Kind::Selling => self.popular_key(),
             Kind::Neighbors => Key::Neighbors,
             Kind::Concept => Key::Concept,
             Kind::Trait => Key::None,
             Kind::Rule if self.words.phrase(theme.fact).is_some() => Key::Asked,
             Kind::Rule => Key::Featured,
+        }
+    }
+
+    fn popular_key(&self) -> Key {
+        let count = self.theme.counts[0];
+        match self.theme.kind {
+            Kind::Selling if count >= WORTH_TELLING => Key::Selling,
+            _ if count >= WORTH_TELLING => Key::Popular,
+            _ if count >= self.tables.many_fans => Key::PopularTop,
+            _ => Key::PopularFew,
         }
     }
 
@@ -236,7 +257,8 @@ impl Sentence<'_> {
         // "Portal, another Portal game" would say the name twice.
         let title = self.title(places[0]);
         let bare = title.strip_prefix("The ").unwrap_or(title);
-        let is_first = series.is_some_and(|series| series.eq_ignore_ascii_case(bare));
+        let is_said = |series: &str| series.len() > SHORT_NAME || series.len() + 1 >= bare.len();
+        let is_first = series.is_some_and(is_said);
         match (self.case.about, places.len()) {
             (About::Person, 1) if is_first => Key::LineFirst,
             (About::Person, 1) => Key::FactOne,
@@ -249,10 +271,13 @@ impl Sentence<'_> {
 
     fn people_key(&self) -> Key {
         let (theme, by_order) = (self.theme, self.tables.by_order);
-        let are_many =
-            f64::from(theme.counts[0]) >= MANY * f64::from(self.lead_fans().unwrap_or(0));
+        let are_many = theme.counts[0] >= WORTH_TELLING
+            && f64::from(theme.counts[0]) >= MANY * f64::from(self.lead_fans().unwrap_or(0));
+        let is_one_of_them =
+            self.deeds.at(self.case, theme.places[0]) == Deed::Kind(self.deeds.usual);
         match (self.case.about, theme.places.len()) {
             (About::Person, 1) if by_order => Key::Baskets,
+            (About::Person, 1) if !is_one_of_them => Key::Because,
             (About::Person, 1) if !are_many => Key::PeopleSome,
             (About::Person, 1) if self.lead_rating().is_some() => Key::Rated,
             (About::Person, 1) => Key::People,
