@@ -68,6 +68,7 @@ bench: build
 	$(BENCH) benchmarks/limits.py
 	$(BENCH) benchmarks/results.py
 	$(BENCH) benchmarks/scale.py
+	$(BENCH) benchmarks/large_shop.py
 
 bench-accuracy: build
 	$(BIN)/python -m pip install --quiet --group bench
