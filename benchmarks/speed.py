@@ -155,7 +155,9 @@ def race_reasons(threads: int, path: Path | None) -> None:
     else:
         model = whyrec.load(path, threads=threads)
     plain, short = in_turn(model.recommend, partial(model.recommend, explain="short"), runs=2)
-    print(f"Everyone's lists: {plain:.2f} s; with short reasons {short:.2f} s, {short / plain:.1f} times as long")
+    print(
+        f"Everyone's lists: {plain:.2f} s; with short reasons {short:.2f} s, {short / plain:.1f} times as long"
+    )
 
 
 def help_time() -> None:
@@ -166,7 +168,9 @@ def help_time() -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("races", nargs="*", default=["bpr", "limit", "paths", "knn", "latency", "reasons", "help"])
+    parser.add_argument(
+        "races", nargs="*", default=["bpr", "limit", "paths", "knn", "latency", "reasons", "help"]
+    )
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--model", type=Path, help="A model that was fitted on the race's data.")
     arguments = parser.parse_args()

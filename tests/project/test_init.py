@@ -178,3 +178,16 @@ def test_tonights_export_is_read_as_the_first_was(tmp_path):
         assert pairs(read_dataset(renamed, like=plan).ratings) == pairs(LOG[~SOME])
     with refused("lacks 'sku', and adds 'what'", "item_column="):
         read_dataset(export(tmp_path, tonight | {"what": LOG["item"]}, ["created_at", "sku"]), like=plan)
+
+
+@pytest.mark.parametrize(
+    "header", ["sku,name,category,margin", "Product ID;Title;Brand;Cost", "id\ttitle\tgenre\tmargin"]
+)
+def test_a_lone_catalog_is_drafted_as_a_new_shop(tmp_path, header):
+    mark = re.search(r"[,;\t]", header)[0]
+    rows = [mark.join([f"A{n}", f"Rose cup {n}", f"kind {n % 2}", str(n)]) for n in range(6)]
+    (path := tmp_path / "products.csv").write_text("\n".join([header, *rows]))
+    text = written(find_out(path, [], {}), tmp_path / "whyrec.toml", {})
+    (tmp_path / "whyrec.toml").write_text(text)
+    assert "[events]" not in text and "DOUBT" not in text
+    assert whyrec.read_project(tmp_path / "whyrec.toml").described().titles["A3"] == "Rose cup 3"

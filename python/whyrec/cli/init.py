@@ -135,6 +135,9 @@ def _sum_up(found: "Findings", output: Path) -> None:
     doubts = [*(doubt.text for doubt in found.doubts), *filter(None, [found.fault])]
     for doubt in doubts:
         say(f"Doubt: {doubt}")
-    command = "whyrec fit" if output == Path(PROJECT_FILE) else f"whyrec fit --config {output}"
+    if found.source is None:
+        say("That is a catalog, so the project is for a new shop. If you have orders, name their file first.")
+    command = "whyrec serve" if found.source is None else "whyrec fit"
+    command += "" if output == Path(PROJECT_FILE) else f" --config {output}"
     settle = "Settle what is marked DOUBT in it" if doubts else "Look it over"
     say(f"Wrote {output}. {settle}, and then run: {command}")

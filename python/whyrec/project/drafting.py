@@ -31,7 +31,7 @@ _PICTURE = re.compile(r"(?i).+\.(?:jpe?g|png|webp|gif|avif|svg)(?:[?,|;].*)?")
 
 @dataclass
 class Findings:
-    source: Any  # The events come from here.
+    source: Any  # The events come from here. It is None for a new shop, which has only a catalog.
     sniffed: Sniffed
     settings: dict[str, Any]  # The user said this, as keywords of `read_dataset`.
     catalogs: list[Any] = field(default_factory=list)
@@ -60,6 +60,9 @@ def find_out(
     with unvoiced():
         catalogs, described, users = _told_apart(others, users, encoding)
         found = _settled(events, dict(settings), lambda: meeting.ids_in(described, encoding, {}), ask)
+        if not catalogs and _is_a_catalog(found.sniffed):
+            found = Findings(None, replace(found.sniffed, doubts=()), {})
+            catalogs, described = [events], [table_from(events, "The catalog", encoding)]
         found.catalogs, found.users = catalogs, users
         if found.users is not None:
             found.user_key = key_of_people(table_from(found.users, "The users", encoding))
@@ -69,10 +72,19 @@ def find_out(
                 _describe_catalog(found, with_published_header(table), ask)
         except InputError as error:
             found.fault = str(error)
-    if not found.fault and not any(doubt.stops for doubt in found.doubts):
+    if found.source is not None and not found.fault and not any(doubt.stops for doubt in found.doubts):
         with spelling_as_keys():
             _try_reading(found)
     return found
+
+
+def _is_a_catalog(sniffed: Sniffed) -> bool:
+    """Tell whether a lone file has a titled row for each item, and neither people nor orders."""
+    table, plan = sniffed.table, sniffed.plan
+    if not table.headed or any(plan.column(role) for role in ("user", "basket", "rating", "event")):
+        return False
+    keys = KEY.matches(table.names)
+    return bool(keys) and table.frame[keys[0]].is_unique and bool(title_column(table, keys[0], Hints()))
 
 
 def _is_about_people(table: Table) -> bool:
@@ -92,6 +104,8 @@ def _settled(
     given = Plan.of(**settings)
     table = open_table(events, given, "The events")
     found, asked = Findings(events, sniff(table, given, known_items), settings), set[str]()
+    if _is_a_catalog(found.sniffed):
+        return found
     while ask and (left := [each for each in found.doubts if each.answers and each.text not in asked]):
         doubt = max(left, key=lambda each: each.stops)
         fault = ""

@@ -26,10 +26,10 @@ Origin = Mapping[str, Any]  # These keys say where a section's table comes from,
 
 def written(found: Findings, path: Path, queries: Mapping[str, Origin]) -> str:
     """`queries` has the query and the database of each section that has them."""
+    events = [_events(found, _origin(found.source, path, queries.get("events"))), _kinds(found)]
     sections = [
         _top(found),
-        _events(found, _origin(found.source, path, queries.get("events"))),
-        _kinds(found),
+        *(events if found.source is not None else ()),
         _catalog(found, _origin(found.catalogs, path, queries.get("catalog"))),
         _users(found, _origin(found.users, path, queries.get("users"))),
         _fit(found),
