@@ -8,6 +8,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -74,6 +75,7 @@ class _Name:
     breaks: dict[int, str]  # Each is the colon, dash or other mark that stands before a word.
 
     @classmethod
+    @lru_cache(2**13)  # The known lines are read again for each item that a server is sent.
     def of(cls, title: str) -> "_Name":
         text = readable(title[:200])
         spans: list[tuple[int, int]] = []

@@ -134,7 +134,12 @@ class Facts:
         """Mark the features that have one of these exact predicates."""
         if not (wanted := set(predicates) - {None}):
             return np.zeros(len(self), bool)
-        return np.fromiter((each in wanted for each in self.predicates), bool, len(self))
+        codes, names = self._numbered_predicates
+        return np.array([name in wanted for name in names], bool)[codes]
+
+    @cached_property
+    def _numbered_predicates(self) -> tuple[np.ndarray, np.ndarray]:
+        return pd.factorize(np.array(self.predicates, object))
 
     @cached_property
     def public(self) -> np.ndarray:

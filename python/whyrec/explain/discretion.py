@@ -40,6 +40,8 @@ class _Lexicon:
         # One word is looked up once, so only the patterns of several words read each whole text.
         self._is_delicate_word = lru_cache(2**17)(pattern_of(e for e in delicate if " " not in e).fullmatch)
         self._has_delicate_run = pattern_of(each for each in delicate if " " in each).fullmatch
+        # A server asks again about every title, each time that it is sent an item.
+        self.is_delicate = lru_cache(2**17)(self._is_delicate)
 
     def is_offensive(self, words: list[str]) -> bool:
         return any(
@@ -49,7 +51,7 @@ class _Lexicon:
             for length in range(1, _LONGEST_OBSCENITY + 1)
         )
 
-    def is_delicate(self, text: str) -> bool:
+    def _is_delicate(self, text: str) -> bool:
         words = words_of(text)
         return (
             any(map(self._is_delicate_word, words))
