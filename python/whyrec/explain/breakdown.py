@@ -140,8 +140,19 @@ class Breakdown:
         pinned = [column for column, item in enumerate(self.items.tolist()) if item in self._pinned]
         pins: list[_Group] = [(column, _ALL_OF_THE_SCORE, ("rule", [], [], None)) for column in pinned]
         told = self.narrator.native.account(self._batch, self._groups + pins, again)
-        themes = (short and self._theme(short) for _, short in told)
+        themes = (short and self._sharpened(self._theme(short), at) for at, (_, short) in enumerate(told))
         return [Short(theme.text, theme) if theme else Short(self._nothing, None) for theme in themes]
+
+    def _sharpened(self, theme: Theme, column: int) -> Theme:
+        """With whom an item is popular says more than that it is."""
+        if not self.traits or theme.kind not in ("popular", "selling"):
+            return theme
+        own = [
+            (amount, told)
+            for at, amount, told in self._groups
+            if at == column and told and told[0] == "trait"
+        ]
+        return self._theme(("trait", theme.share, *max(own)[1][1:], "")) if own else theme
 
     @cached_property
     def _nothing(self) -> str:
