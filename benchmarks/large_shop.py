@@ -100,7 +100,8 @@ def on_dask(share: float = 0.01) -> None:
     same, ranked = (len(ours.merge(theirs, on=["user", "item", *more])) for more in ([], ["rank"]))
     print(
         f"Dask, {len(events):,} events, {len(killed)} worker killed: of one machine's {len(theirs):,} rows, "
-        f"{same:,} are in its lists, and {ranked:,} at the same rank."
+        f"{same:,} are in its lists, and {ranked:,} at the same rank.",
+        flush=True,
     )
 
 

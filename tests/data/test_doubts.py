@@ -8,7 +8,7 @@ import warnings
 import pandas as pd
 import pytest
 from tests.data.files import refused, saved
-from tests.data.logs import LOG, SECONDS, SOME, export, pairs, some
+from tests.data.logs import LOG, PLAIN, SECONDS, SOME, export, pairs, some
 from tests.data.test_advice import complaint
 from tests.data.test_dataset import load
 
@@ -221,3 +221,36 @@ def test_lines_are_found_in_a_list_within_a_list(tmp_path):
         "T1",
         "T2",
     ]
+
+
+@pytest.mark.parametrize(
+    ("word", "title"), [("site_reviews", "product_title"), ("0", "Item Name"), ("SHOP", "title")]
+)
+def test_a_common_id_without_a_title_is_a_doubt(tmp_path, word, title):
+    [item] = [name for name, column in PLAIN.items() if list(column) == list(LOG["item"])]
+    path = export(
+        tmp_path, {item: LOG["item"].mask(SOME, word), title: ("The " + LOG["item"]).mask(SOME, "")}
+    )
+    assert pairs(follow(path, "has no title", "If it is no item")) == REST
+
+
+@pytest.mark.parametrize("own", ["Eingang", "Written", "scan moment"])
+def test_a_time_before_that_of_a_later_step_is_a_doubt(tmp_path, own):
+    times = pd.to_datetime(1.7e9 + LOG.index * 9000, unit="s")
+    table = LOG[["user", "item"]].assign(
+        rating=4, **{"last modified": times + pd.Timedelta(hours=20), own: times}
+    )
+    table.to_csv(path := tmp_path / "reviews.csv", index=False)
+    assert "the timestamp column could be" in complaint(path)
+
+
+def test_an_id_on_the_first_line_of_each_order_is_its_basket(tmp_path):
+    table = pd.DataFrame(
+        {"ID": "INV-" + LOG["order"].astype(str), "Customer": LOG["user"], "Item": LOG["item"]}
+    )
+    table = table.assign(Date="2024-03-" + (10 + LOG["order"] % 18).astype(str)).sort_values(
+        "ID", kind="stable"
+    )
+    table.loc[table["ID"].duplicated(), ["ID", "Customer", "Date"]] = ""
+    table.to_csv(path := tmp_path / "invoices.csv", index=False)
+    assert sorted(pairs(read_dataset(path).ratings)) == sorted(ALL)

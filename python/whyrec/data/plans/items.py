@@ -2,15 +2,17 @@
 
 import re
 
+import numpy as np
+
 from whyrec.data.plans.draft import Candidate, Draft
 from whyrec.data.plans.names import Fit, name_of, table_of_words, words
 from whyrec.data.plans.plan import Answer, pick
 from whyrec.data.plans.rivals import are_nested, doubt_between, is_tie, with_parts
 from whyrec.data.plans.sample import Cells
 from whyrec.data.tables import cells as cell_lists
-from whyrec.data.tables.columns import ITEMS, folded
+from whyrec.data.tables.columns import ITEMS, TITLE, folded
 from whyrec.data.tables.shapes import members_of
-from whyrec.data.tables.table import shown
+from whyrec.data.tables.table import listed, shown
 from whyrec.data.tables.values import text_of
 
 _NUMBERED = re.compile(r"(?<!\d)\d{1,3}(?!\d)")
@@ -171,6 +173,26 @@ def check_items(draft: Draft) -> None:
     if draft.plan.item_lists:
         _doubt_members(draft, name, cells)
     _find_word_for_nothing(draft, name)
+    _doubt_untitled(draft, name, cells)
+
+
+def _doubt_untitled(draft: Draft, name: str, cells: Cells) -> None:
+    """Doubt a common id that has no title where the others do. It often stands for the shop, or for nothing."""
+    titles = [each.cells for each in draft.candidates("item") if each.fit == Fit.BY_NAME]
+    titles += [draft.sample[each] for each in TITLE.matches(draft.free)]
+    if not titles or not draft.table.from_file or not draft.has_evidence or name in draft.plan.skip:
+        return
+    codes = cells.codes[cells.filled]
+    rows = np.bincount(codes, minlength=len(cells))
+    titled = np.bincount(codes, titles[0].filled[cells.filled], len(cells)) > 0
+    odd = ~titled & (rows >= max(5, 0.02 * len(codes)))
+    found = [text for text in cells.texts[odd] if text not in draft.plan.no_item]
+    if found and titled.mean() >= 0.9:
+        draft.doubt(
+            f"{listed(found)} in {shown(name)} has no title, unlike the other items, and was read as one.",
+            Answer("If it is no item", {"skip": {name: found}}),
+            Answer("If it is one", {"skip": {name: []}}),
+        )
 
 
 def _find_word_for_nothing(draft: Draft, name: str) -> None:

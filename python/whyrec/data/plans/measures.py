@@ -15,7 +15,7 @@ from whyrec.data.tables.table import Table, shown
 from whyrec.data.tables.values import are_empty
 from whyrec.errors import InputError, unvoiced
 
-_DAY = 86_400
+_HOUR, _DAY = 3600, 86_400
 _PARTS_OF_A_DATE = ("year", "month", "day", "hour", "minute", "second")
 
 _Seconds = dict[str, np.ndarray | None]  # Each column of times has its sample's, or None if it is unreadable.
@@ -49,10 +49,20 @@ def choose_time(draft: Draft) -> None:
     best = _finest(best, same, seconds)
     draft.take("timestamp", best.name, *_clock_beside(draft, best))
     rivals = [each for each in different if each.fit <= max(best.fit, Fit.SURE)]
+    if best.fit == Fit.STAND_IN:
+        rivals += [each for each in readable if each not in rivals and _precedes(each, best, seconds)]
     if rivals and best.fit != Fit.EXACT:
         doubt_between(draft, "timestamp", best, rivals)
     elif best.fit == Fit.STAND_IN:
         _doubt_unreadable(draft, [each for each in found if each.fit < best.fit])
+
+
+def _precedes(candidate: Candidate, later_step: Candidate, seconds: _Seconds) -> bool:
+    """Tell whether it may be the event's own time, under a name that whyrec doesn't know."""
+    ours, theirs = seconds[candidate.name], seconds.get(later_step.name)
+    if candidate.fit == Fit.STAND_IN or ours is None or theirs is None:
+        return False
+    return bool((ours <= theirs).mean() > 0.95 and (ours < theirs - _HOUR).mean() > 0.1)
 
 
 def _best_time(named: list[Candidate], readable: list[Candidate], seconds: _Seconds) -> Candidate | None:

@@ -153,6 +153,7 @@ def choose_basket(draft: Draft) -> None:
     # Where one column groups the rows, another that doesn't only numbers them.
     found.sort(key=lambda each: (not len(each.cells), each.fit >= Fit.STAND_IN, each.cells.are_unique))
     if not found:
+        _choose_heading_id(draft, users)
         return
     best, *others = found
     names = with_parts(best, others)
@@ -161,6 +162,17 @@ def choose_basket(draft: Draft) -> None:
     if rivals:
         doubt_between(draft, "basket", best, rivals)
     draft.explained.update(each.name for each in others)
+
+
+def _choose_heading_id(draft: Draft, users: Cells | None) -> None:
+    """A plain id that stands only on the lines that name a person heads an order, whose other lines follow it."""
+    if users is None or users.filled.all() or not users.filled[:1].all():
+        return
+    for name in draft.free:
+        own, cells = name_of(name).all, draft.sample[name]
+        if own and own <= words("names", "id") and cells.are_unique and (cells.filled == users.filled).all():
+            draft.take("basket", name)
+            return
 
 
 def _could_be_baskets(candidate: Candidate, users: Cells | None) -> bool:
