@@ -260,7 +260,9 @@ class PersonBody(_Request):
         description="Liked items, the latest last; rows; or ratings by item. They add to the user's own.",
     )
     attributes: Attributes | None = Field(None, description="They replace the user's own of the same names.")
-    context: Context | None = Field(None, examples=[{"store": "367", "time": "now"}])
+    context: Context | None = Field(
+        None, description="The circumstances.", examples=[{"store": "367", "time": "now"}]
+    )
     mute: Few[Fact] | Phrase | None = Field(
         None, description="Facts to move far down, or items of the history to ignore."
     )
