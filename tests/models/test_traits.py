@@ -114,6 +114,13 @@ def test_a_number_finds_its_range():
     model = whyrec.Popular().fit(PLAIN, users=USERS[["customer_id"]].assign(age=ages))
     assert kinds(model.recommend(attributes={"age": 23.5}, n=5)) == {0}
     same(model.recommend(attributes={"age": "27"}), model.recommend(attributes={"age": "20 to 30"}))
+    users = USERS[["customer_id"]].assign(
+        age=np.where(IS_STUDENT, "25 to 34", "35 to 44"),
+        born=pd.to_datetime((np.where(IS_STUDENT, 1990, 1960) + USERS.index % 10).astype(str)),
+    )
+    for column, value in (("age", 34), ("born", "1994-05-06")):
+        model = whyrec.Popular().fit(PLAIN, users=users[["customer_id", column]])
+        assert kinds(model.recommend(attributes={column: value}, n=5)) == {0}
 
 
 @pytest.mark.parametrize("name", ["Popular", "EASE", "UserKNN", "BPRFM", "Auto"])

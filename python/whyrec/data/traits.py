@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -20,6 +19,7 @@ from whyrec.domain.traits import FEWEST_PEOPLE, Attributes, Traits
 
 _FEW_NUMBERS = 12  # So few different numbers stand for themselves, and more for their ranges.
 _CODES = re.compile(r"(id|code|zip|type|group|segment|cluster|occupation|region|store)s?$")
+_NUMBER_OR_DATE = re.compile(r"-?\d+(\.\d+)?|\d{4}-\d\d-\d\d.*", re.ASCII)
 _STATEMENT = ["user", "attribute", "value"]
 
 
@@ -173,22 +173,21 @@ def column_named(traits: Traits, name: str) -> int | None:
 
 
 def traits_named(traits: Traits, column: int, texts: Iterable[str]) -> list[int]:
-    """A value that the fit didn't keep has none. A number or a date finds its range."""
+    """A value that the fit didn't keep has none. A number or a date finds its range, and a list its members."""
     known, found = traits.by_column[column], []
-    for text in texts:
-        if (trait := known.get(cells.caseless(text))) is not None:
-            found.append(trait)
+    for text in map(cells.caseless, texts):
+        if text in known:
+            found.append(known[text])
+        elif _NUMBER_OR_DATE.fullmatch(text):
+            found += _holding(traits.ranges[column], float(text[:4] if text[4:5] == "-" else text))
         else:
-            found += [known[each] for each in _readings(text, traits.names[column]) if each in known]
+            found += [known[each] for each in map(str.strip, re.split("[|;,]", text)) if each in known]
     return found
 
 
-@lru_cache(2**14)
-def _readings(text: str, name: str) -> tuple[str, ...]:
-    """Return the members of a list, or else the ranges that the value could have been put in."""
-    if len(members := re.split("[|;,]", text)) > 1:
-        return tuple(cells.caseless(each.strip()) for each in members)
-    if not any(map(str.isdigit, text)):
-        return ()
-    found = cells.readings(pd.Series([text], dtype=object), folded(name))
-    return tuple(dict.fromkeys(cells.caseless(each.iloc[0]) for each in found))
+def _holding(ranges: list[tuple[float, float, int]], number: float) -> list[int]:
+    """Of '20 to 30' and '30 to 40', the second holds 30. But '25 to 34' holds 34."""
+    holding = [trait for low, high, trait in ranges if low <= number <= high]
+    return (holding or [trait for low, high, trait in ranges if low < high and low <= number - 1e-6 <= high])[
+        :1
+    ]

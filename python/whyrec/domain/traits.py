@@ -10,6 +10,7 @@ from scipy import sparse
 
 from whyrec.caching import cached_property
 from whyrec.domain.events import gathered
+from whyrec.domain.facts import bounds
 from whyrec.domain.ids import Ids
 from whyrec.kernels import Pattern, csr
 
@@ -48,6 +49,14 @@ class Traits:
         for trait, (column, value) in enumerate(zip(self.columns.tolist(), self.values, strict=True)):
             found[column][value.casefold()] = trait
         return found
+
+    @cached_property
+    def ranges(self) -> list[list[tuple[float, float, int]]]:
+        """Each column's traits that stand for numbers, with the lowest and the highest of those."""
+        return [
+            [(*ends, trait) for value, trait in own.items() if (ends := bounds(value))]
+            for own in self.by_column
+        ]
 
 
 @dataclass(frozen=True, eq=False)
