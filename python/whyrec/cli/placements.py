@@ -186,4 +186,6 @@ def _show_results(found: dict[str, Any]) -> None:
 
 
 def _lift(lift: dict[str, float] | None) -> str:
-    return f"{lift['estimate']:+.0%} ({lift['low']:+.0%} to {lift['high']:+.0%})" if lift else ""
+    from whyrec.shop.verdicts import percent
+
+    return "{} ({} to {})".format(*(percent(each, "+") for each in lift.values())) if lift else ""

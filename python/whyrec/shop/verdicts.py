@@ -16,7 +16,11 @@ def people_needed(comparison: Comparison | None) -> int | None:
         return None
     difference = max(abs(comparison.difference.estimate), _WORTH_KNOWING * comparison.baseline)
     more = comparison.people_for(difference) - comparison.people if difference > 0 else 0
-    return round(more, 1 - math.floor(math.log10(more))) if more > 0 else 0
+    return max(FEWEST_PEOPLE, round(more, 1 - math.floor(math.log10(more)))) if more > 0 else 0
+
+
+def percent(share: float, sign: str = "") -> str:
+    return format(share, f"{sign}.0%" if abs(share) >= 0.0995 else f"{sign}.1%")
 
 
 def winner(control: str, comparisons: Mapping[str, Comparison | None]) -> str | None:
@@ -50,10 +54,10 @@ def _sentence(name: str, control: str, comparison: Comparison | None, metric: st
     if comparison is None:
         return f"“{name}” has too few people to tell."
     more, less = _MORE[metric]
-    ends, form = comparison.lift or comparison.difference, ".0%" if comparison.lift else ",.2f"
-    if comparison.lift and max(abs(ends.low), abs(ends.high)) < 0.1:
-        form = ".1%"
-    estimate, low, high = (format(abs(each), form) for each in ends)
+    if comparison.lift:
+        estimate, low, high = (percent(abs(each)) for each in comparison.lift)
+    else:
+        estimate, low, high = (f"{abs(each):,.2f}" for each in comparison.difference)
     against = f"{metric} per person than “{control}”"
     if comparison.sign > 0:
         return f"“{name}” brings {estimate} {more} {against} (between {low} and {high})."
