@@ -231,7 +231,48 @@ def test_an_experiment_that_has_ended_keeps_its_results(shop, database, monkeypa
     with client(shop, database, project=project(shop, HOME)) as server:
         send(server, {"user": ann, "item": "2", "price": 5})
         assert variants(server) == before and before["own"] == (1, 0, 2, 4)
-        assert not results(server)["experiments"][0]["running"]
+        server.post("/v1/users/merge", json={"from": "another browser", "into": ann})
+        assert variants(server) == before and not results(server)["experiments"][0]["running"]
+    with client(shop, database, project=project(shop, TRIAL)) as server:  # Put back, it has missed nothing.
+        assert variants(server)["own"] == (1, 0, 3, 9)
+
+
+def test_lines_with_ids_are_distinct_and_a_return_finds_its_order(trial):
+    ann = someone_in("own", "a")
+    item = ids(trial, user=ann)[0]
+    line = {"user": ann, "item": item, "event": "purchase", "price": 10}
+    key, _ = show(trial, ann)
+    send(trial, line | {"basket": "old", "timestamp": time.time() - 9 * DAY, "price": 7})
+    send(trial, *(line | {"id": at, "basket": "new", "list": key} for at in range(3)))
+    assert earned(trial)[3] == 30
+    for number, (basket, left) in enumerate((("old", 30), ("new", 20), ("new", 10))):
+        send(trial, line | {"id": f"r{number}", "event": "return", "basket": basket})
+        assert earned(trial)[3] == variants(trial)["own"][3] == left
+
+
+@pytest.mark.parametrize(
+    "stamp", [lambda now: now - 2, lambda now: now // DAY * DAY], ids=["behind", "a date"]
+)
+def test_a_sale_with_a_rough_time_still_follows_its_click(shop, stamp):
+    with client(shop, project=project(shop, TRIAL)) as server:
+        key, (item, *_) = show(server, ann := someone_in("own", "a"))
+        send(server, {"user": ann, "item": item, "event": "click", "list": key})
+        send(server, {"user": ann, "item": item, "price": 4, "timestamp": stamp(time.time())})
+        assert earned(server) == (1, 1, 1, 4) and variants(server)["own"] == (1, 1, 1, 4)
+
+
+def test_people_who_do_not_fit_the_split_give_no_winner(shop):
+    users = [
+        name for at in range(900) if dealt("worth", name := f"u{at}", {"plain": 0.5, "own": 0.5}) == "own"
+    ]
+    plain = [name for at in range(300) if (name := f"u{at}") not in users]
+    with client(shop, project=project(shop, TRIAL)) as server:
+        for user in users + plain:
+            show(server, user)
+        send(server, *({"user": user, "item": "1", "price": 1} for user in users))
+        (found,) = results(server)["experiments"]
+    assert found["variants"][1]["revenue"]["difference"]["low"] > 0
+    assert found["winner"] is None and "No verdict" in found["verdict"] and "split" in found["warnings"][0]
 
 
 def test_a_visitor_who_signs_in_keeps_their_history_and_their_variant(trial, database):

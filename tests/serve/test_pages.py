@@ -1,6 +1,7 @@
 """Placements: their rules, the project file as it changes, previews, and lists for everyone."""
 
 import json
+import shutil
 import time
 from collections import Counter
 
@@ -12,6 +13,7 @@ from typer.testing import CliRunner
 import whyrec
 from whyrec.cli import app
 from whyrec.serve import create_app, storefront
+from whyrec.serve.rulebook import ProjectFile
 
 ALL = """
 [placements.home]
@@ -174,6 +176,18 @@ def test_an_edit_is_taken_up_and_a_bad_one_changes_nothing(shop, caplog):
             )
         project(shop, "[placements.home]\nn = 4")
         eventually(lambda: len(listed(server)) == 4 and health(server)["status"] == "ok")
+
+
+def test_a_worker_that_is_started_anew_has_the_last_good_rules(shop, tmp_path):
+    path = project(shop, "[placements.home]\nn = 2")
+    file = ProjectFile(path, shutil.copy(path, tmp_path / "last-good.toml"))
+    with client(shop, project=file) as server:
+        project(shop, "[placements.home]\nn = 3")
+        eventually(lambda: "n = 3" in file.last_good.read_text())
+    project(shop, "[placements.home")
+    with client(shop, project=file) as server:
+        eventually(lambda: health(server)["status"] == "degraded")
+        assert len(listed(server)) == 3
 
 
 def test_a_new_model_that_lacks_a_rules_fact_still_fills_the_placement(shop, orders, sample):

@@ -10,7 +10,7 @@ from whyrec.data.database import records
 from whyrec.data.database.event_store import StoreError
 from whyrec.data.sources import read_text
 from whyrec.errors import InputError
-from whyrec.files import stamp_of
+from whyrec.files import replacing, stamp_of
 from whyrec.project import Project, parse_project
 from whyrec.project.file import error_at
 from whyrec.serve.background import log
@@ -22,7 +22,8 @@ from whyrec.text import plain
 
 class ProjectFile(NamedTuple):
     path: Path
-    text: str | None = None  # A worker starts with what its parent checked, since the file may be bad by now.
+    # Workers share a copy of the last text that had no error. One that is started anew goes by it.
+    last_good: Path | None = None
 
 
 class InForce(NamedTuple):
@@ -55,13 +56,14 @@ def _digest(text: str) -> str:
 class Rulebook:
     def __init__(self, live: Live, file: ProjectFile | None):
         self._live, self._path = live, None if file is None else file.path
+        self._last_good = None if file is None else file.last_good
         self.in_force = InForce("", Lineup(Project()), live, {})
         self._read: object = None  # The file had this stamp when it was last read.
         self._noticed: object = None
         if file is not None:
-            text = read_text(file.path) if file.text is None else file.text
+            text = read_text(file.last_good or file.path)
             # Rules that held for an earlier model must not keep a server from starting after a nightly refit.
-            has_held = file.text is not None or records.accepted_rules(live.store) == _digest(text)
+            has_held = file.last_good is not None or records.accepted_rules(live.store) == _digest(text)
             self._take_up(file.path, text, strict=not has_held)
             self._report_lapses(file.path)
 
@@ -105,6 +107,9 @@ class Rulebook:
             raise
         self.in_force = new
         old.close(but=new)
+        if strict and self._last_good:
+            with suppress(OSError), replacing(self._last_good) as copy:
+                copy.write(text.encode())
         if strict:
             with suppress(StoreError), records.opened(self._live.store) as book:
                 book.accept_rules(_digest(text))

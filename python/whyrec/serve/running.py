@@ -49,9 +49,7 @@ def worker() -> FastAPI:
     threading.Thread(target=follow, daemon=True).start()
     settings = json.loads(os.environ[_SETTINGS])
     if checked := settings.pop("checked", None):
-        settings["project"] = ProjectFile(
-            Path(settings["project"]).absolute(), Path(checked).read_text("utf-8")
-        )
+        settings["project"] = ProjectFile(Path(settings["project"]).absolute(), Path(checked))
     return _app(settings)
 
 

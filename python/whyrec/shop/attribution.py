@@ -4,6 +4,7 @@ Both depend on the set of those events alone, and not on the order in which they
 """
 
 import math
+from bisect import bisect_right
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
@@ -11,6 +12,9 @@ from typing import NamedTuple
 
 from whyrec.data.database.records import Credit, Entry, Outcome, Shelf
 from whyrec.domain.kinds import Kinds
+from whyrec.shop.shown import DAY
+
+_BEHIND = 3  # seconds by which a sender's clock may be behind the server's
 
 
 class Role(IntEnum):
@@ -70,19 +74,27 @@ def _order(step: Step) -> tuple[object, ...]:
 
 
 def _at_latest(timestamp: float) -> float:
-    """A time in whole seconds was cut short, and may follow a click or a list within that second."""
+    """Return the end of a time that was cut short to a whole day or a whole second."""
+    if timestamp % DAY == 0:
+        return timestamp + DAY - 0.001
     return timestamp + 0.999 * (timestamp == math.floor(timestamp))
 
 
+def _no_later_than(entry: Entry) -> float:
+    """Return the latest that an event may have happened by the server's clock, by which lists are stamped."""
+    arrival = entry.position / 1e6
+    return max(entry.timestamp, min(arrival, max(_at_latest(entry.timestamp), entry.timestamp + _BEHIND)))
+
+
 def sales(steps: Iterable[Step]) -> list[Sale]:
-    """Return each purchase, less what was returned. A line of an order that was sent again counts once."""
+    """Return each purchase, less what was returned. A line that was sent again without an id counts once."""
     sold: list[Sale] = []
-    standing: list[int] = []  # These are the places of the sales that have units left, the latest last.
+    standing: list[int] = []  # the places of those that have units left, the latest last
     lines = set()
     for step in steps:
         entry = step.entry
         units = abs(entry.quantity or 1.0)
-        line = (step.role, entry.basket or entry.id or entry.timestamp, units, entry.price)
+        line = entry.id or (step.role, entry.basket or entry.timestamp, units)
         if step.role is Role.CLICK or line in lines:
             continue
         lines.add(line)
@@ -90,12 +102,18 @@ def sales(steps: Iterable[Step]) -> list[Sale]:
             standing.append(len(sold))
             sold.append(Sale(step, units))
             continue
-        while units > 0 and standing:
-            sale = sold[standing[-1]]
-            left = round(sale.units - units, 9)
-            sold[standing[-1]], units = sale._replace(units=max(left, 0.0)), -left
-            if left <= 0:
-                standing.pop()
+        named = [
+            place for place in standing if entry.basket and sold[place].step.entry.basket == entry.basket
+        ]
+        for place in reversed(named or standing):
+            taken = min(units, sold[place].units)
+            sold[place], units = (
+                sold[place]._replace(units=round(sold[place].units - taken, 9)),
+                units - taken,
+            )
+            if units <= 0:
+                break
+        standing = [place for place in standing if sold[place].units > 0]
     return sold
 
 
@@ -106,31 +124,32 @@ def credits(steps: list[Step], shelves: Mapping[str, Shelf], window: float) -> d
         shelves: Where the item stood, in each list that is known to have shown it.
     """
     earned: dict[int, Credit] = {}
-    sold = {sale.step.entry.position: sale for sale in sales(steps)}
-    clicked: set[str | None] = set()
-    last_click: tuple[float, Shelf] | None = None
+    clicked: set[str] = set()
+    click_times: list[float] = []
+    click_shelves: list[Shelf] = []
     for moment, role, entry in steps:
-        shelf = shelves.get(entry.list or "")
-        if role is Role.CLICK and shelf:
-            last_click = moment, shelf
-            earned[entry.position] = Credit(shelf, int(entry.list not in clicked), 0, 0.0)
+        if role is Role.CLICK and entry.list is not None and entry.list in shelves:
+            earned[entry.position] = Credit(shelves[entry.list], int(entry.list not in clicked), 0, 0.0)
             clicked.add(entry.list)
-        elif sale := sold.get(entry.position):
-            if shelf is None and last_click and moment - last_click[0] < window + 1:
-                shelf = last_click[1]
-            if shelf:
-                earned[entry.position] = Credit(shelf, 0, int(sale.units > 0), sale.revenue)
+            click_times.append(moment)
+            click_shelves.append(shelves[entry.list])
+    for sale in sales(steps):
+        entry = sale.step.entry
+        shelf, last = shelves.get(entry.list or ""), bisect_right(click_times, _no_later_than(entry)) - 1
+        if shelf is None and last >= 0 and entry.timestamp - click_times[last] <= window:
+            shelf = click_shelves[last]
+        if shelf:
+            earned[entry.position] = Credit(shelf, 0, int(sale.units > 0), sale.revenue)
     return earned
 
 
 def outcome(steps: list[Step], since: float) -> Outcome:
-    """Return all that they did from `since` on, whether or not a list led to it, and what they had bought until
-    then.
-    """
-    later = [step for step in steps if _at_latest(step.entry.timestamp) >= since]
+    """Sum all that they did from `since` on, whether or not a list led to it, and what they had bought until then."""
+    earlier = [step for step in steps if _no_later_than(step.entry) < since]
+    later = [step for step in steps if _no_later_than(step.entry) >= since]
     clicks = {step.entry.list or step.moment for step in later if step.role is Role.CLICK}
-    after = [sale for sale in sales(later) if sale.units > 0]
+    after = [sale for sale in sales(steps) if sale.units > 0 and _no_later_than(sale.step.entry) >= since]
     # A later return may be the variant's doing, so it must not change the past.
-    before = [sale for sale in sales(step for step in steps if step.moment < since) if sale.units > 0]
+    before = [sale for sale in sales(earlier) if sale.units > 0]
     revenue, revenue_before = (sum((sale.revenue for sale in each), 0.0) for each in (after, before))
     return Outcome(len(clicks), len(after), revenue, len(before), revenue_before)

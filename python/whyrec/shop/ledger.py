@@ -6,7 +6,7 @@ skips an event nor counts it twice. Whenever an event comes, all of that person'
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -23,9 +23,9 @@ from whyrec.shop.recorder import PAUSE
 from whyrec.shop.shown import DAY, Shown, decode, first_id, locate, time_of
 
 _TURN = 500  # One transaction takes this many events, or people.
-_GRACE = 5  # An event waits this many seconds for its list's record, which another worker may still hold.
-# An experiment that has left the project file is followed for this many seconds after its last list.
-_HELD = 3600  # A worker may have held a record for this many seconds, while the database was down.
+_GRACE = 5  # seconds for which an event waits for its list's record, which another worker may still hold
+_HELD = 3600  # seconds for which a worker may have held a record, while the database was down
+# An experiment that this project file lacks ends so many seconds after its last list, as another machine may run it.
 _LINGER = 600
 _DROPPED = 5000  # One transaction removes this many old pages.
 
@@ -40,9 +40,8 @@ def settle(store: Store, lineup: Lineup, kinds: Kinds, patience: float) -> bool:
     deadline, wanted = time.monotonic() + patience, store.position()
     while not records.is_settled(store, wanted):
         with records.opened(store) as book:
-            # Another machine may have been given an experiment before this one.
-            running = lineup.designs.keys() | book.experiments_since(time.time() - _LINGER)
-            _take_turn(book, accounting, running)
+            book.end_experiments(but=lineup.designs, shown_before=time.time() - _LINGER)
+            _take_turn(book, accounting)
         if records.is_settled(store, wanted):
             break
         if time.monotonic() > deadline:
@@ -67,7 +66,7 @@ def _pair(entry: Entry) -> Pair:
     return entry.user, entry.basket if entry.user is None else None, entry.item
 
 
-def _take_turn(book: Book, accounting: Accounting, running: Collection[str]) -> None:
+def _take_turn(book: Book, accounting: Accounting) -> None:
     new, merged, until = _next_changes(book)
     touched = {_pair(step.entry) for step in accounting.steps(new)}
     # Those who were merged, or exposed for the first time, are read whole.
@@ -83,7 +82,7 @@ def _take_turn(book: Book, accounting: Accounting, running: Collection[str]) -> 
     _credit(book, steps, accounting.window)
     # A new exposure can't be counted from a few of the person's items, so it waits for a turn that reads them whole.
     exposures = [each for each in book.exposures(users | whole) if each.settled or each.user in whole]
-    _follow(book, exposures, steps, running)
+    _follow(book, exposures, steps)
     book.advance(until)
 
 
@@ -138,7 +137,8 @@ def _credit(book: Book, steps: Mapping[Pair, list[Step]], window: float) -> None
         earned = attribution.credits(own, _shelves(item, own, pages), window)
         for _, _, entry in own:
             old = entry.credit
-            new = earned.get(entry.position, old and Credit(old.shelf, 0, 0, 0.0))
+            nothing = Credit(old.shelf, 0, 0, 0.0) if old else None
+            new = earned.get(entry.position, nothing)
             if new is None or new == old:
                 continue
             changed[entry.position] = new
@@ -154,18 +154,13 @@ def _plain(sums: np.ndarray) -> tuple[int, int, float]:
     return int(sums[0]), int(sums[1]), float(sums[2])
 
 
-def _follow(
-    book: Book, exposures: list[Exposure], steps: Mapping[Pair, list[Step]], running: Collection[str]
-) -> None:
+def _follow(book: Book, exposures: list[Exposure], steps: Mapping[Pair, list[Step]]) -> None:
     """Bring each exposed person's outcome up to date. It is a sum over their items."""
     by_user: defaultdict[str | None, list[list[Step]]] = defaultdict(list)
     for (user, _, _), own in steps.items():
         by_user[user].append(own)
     changed = []
     for exposure in exposures:
-        if exposure.experiment not in running and (exposure.settled or any(exposure.outcome)):
-            changed.append(exposure._replace(settled=True))  # What an experiment ended with stands.
-            continue
         sums = np.array(exposure.outcome) if exposure.settled else np.zeros(len(Outcome._fields))
         for own in by_user[exposure.user]:
             sums += attribution.outcome(own, exposure.since)

@@ -79,12 +79,14 @@ def _titled(row: Row, catalog: Catalog) -> Row:
 
 def experiments(store: Store, running: Mapping[str, Any]) -> list[Row]:
     """List the running experiments, and then those that have ended."""
-    sums = {(row["experiment"], row["variant"]): row for row in totals.moments(store)}
     ended = {name: design for name, design in totals.designs(store).items() if name not in running}
-    return [
-        _experiment(name, design, {v: row for (e, v), row in sums.items() if e == name}, name in running)
-        for name, design in (dict(running) | ended).items()
-    ]
+    designs = dict(running) | ended
+    current = totals.moments(store, [name for name, design in designs.items() if "sums" not in design])
+    found = []
+    for name, design in designs.items():
+        sums = {row["variant"]: row for row in design.get("sums", current) if row["experiment"] == name}
+        found.append(_experiment(name, design, sums, name in running))
+    return found
 
 
 def _moments(sums: Row | None, metric: str) -> Moments:
@@ -100,7 +102,8 @@ def _experiment(name: str, design: Row, sums: Mapping[str, Row], is_running: boo
         metric: dict(zip(others, statistics.compare(moments[metric]), strict=True)) for metric in METRICS
     }
     metric, people = design["metric"], [each.people for each in moments["clicks"]]
-    warnings = _doubts(people, design["shares"], sums.keys())
+    is_sound = statistics.fits_split(people, list(design["shares"].values()))
+    warnings = _doubts(is_sound, people, design["shares"], sums.keys())
     if (
         metric == "revenue"
         and not any(each.y for each in moments[metric])
@@ -120,20 +123,22 @@ def _experiment(name: str, design: Row, sums: Mapping[str, Row], is_running: boo
         "since": iso(min(row["since"] for row in sums.values())) if sums else None,
         "metric": metric,
         "control": control,
-        "winner": verdicts.winner(control, compared[metric]),
-        "verdict": verdicts.verdict(control, compared[metric], metric),
+        "winner": verdicts.winner(control, compared[metric]) if is_sound else None,
+        "verdict": verdicts.verdict(control, compared[metric], metric) if is_sound else verdicts.VOID,
         "warnings": warnings,
         "variants": variants,
     }
 
 
-def _doubts(people: list[int], shares: Mapping[str, float], seen: Collection[str]) -> list[str]:
+def _doubts(
+    is_sound: bool, people: list[int], shares: Mapping[str, float], seen: Collection[str]
+) -> list[str]:
     doubts = []
-    if not statistics.fits_split(people, list(shares.values())):
+    if not is_sound:
         counts = ", ".join(f"{count:,} in “{name}”" for name, count in zip(shares, people, strict=True))
         doubts.append(
             f"The people don't fit the split: {counts}. Unless the split was changed on the way, one variant is "
-            "losing its people. Either way, don't trust the verdict."
+            "losing its people. A new name starts anew."
         )
     if gone := sorted(set(seen) - shares.keys()):
         doubts.append(f"“{gone[0]}” was once a variant, and its people are left out. A new name starts anew.")

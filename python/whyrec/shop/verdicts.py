@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from whyrec.shop.statistics import FEWEST_ACTIVE, FEWEST_PEOPLE, Comparison
 from whyrec.text import listing
 
+VOID = "No verdict. The variants' people can't be compared."
+
 _WORTH_KNOWING = 0.05  # People are reckoned for no smaller lift than this.
 _MORE = {"revenue": ("more", "less"), "purchases": ("more", "fewer"), "clicks": ("more", "fewer")}
 

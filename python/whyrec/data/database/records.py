@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from whyrec.data.database import identities
+from whyrec.data.database import identities, totals
 from whyrec.data.database.event_store import Store
 from whyrec.data.database.schema import (
     CREDITS,
@@ -188,11 +188,16 @@ class Book:
     def put_designs(self, designs: Mapping[str, Any], shown_at: float) -> None:
         self._replace(EXPERIMENTS, [(name, json.dumps(design), shown_at) for name, design in designs.items()])
 
-    def experiments_since(self, moment: float) -> set[str]:
-        """Return the experiments that have shown a list since then."""
-        return set(
-            self._connection.scalars(sa.select(EXPERIMENTS.c.name).where(EXPERIMENTS.c.shown_at > moment))
-        )
+    def end_experiments(self, but: Collection[str], shown_before: float) -> None:
+        """Keep the sums of the other experiments with their designs, where they stay until they show a list again.
+
+        Their people are still followed, so that an experiment which is put back has missed nothing.
+        """
+        idle = EXPERIMENTS.c.name.not_in(but) & (EXPERIMENTS.c.shown_at < shown_before)
+        for name, text, shown_at in self._connection.execute(EXPERIMENTS.select().where(idle)).all():
+            if "sums" not in (design := json.loads(text)):
+                sums = [row._asdict() for row in self._connection.execute(totals.moments_query([name]))]
+                self.put_designs({name: design | {"sums": sums}}, shown_at)
 
     def accept_rules(self, digest: str) -> None:
         self._connection.execute(LEDGER.update().values(rules=digest))

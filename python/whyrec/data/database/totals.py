@@ -1,7 +1,7 @@
 """Sums over the store's records. None reads a list or an event, so their number costs no time."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -46,8 +46,12 @@ def designs(store: Store) -> dict[str, Any]:
     return {name: json.loads(design) for name, design, _ in store.rows(EXPERIMENTS.select())}
 
 
-def moments(store: Store) -> list[Row]:
-    """Return each variant's people, its first exposure, and the sums that give each metric's mean and variance.
+def moments(store: Store, experiments: Collection[str]) -> list[Row]:
+    return _read(store, moments_query(experiments))
+
+
+def moments_query(experiments: Collection[str]) -> sa.Executable:
+    """Select each variant's people, its first exposure, and the sums that give each metric's mean and variance.
 
     A metric's `y` is a person's count after their exposure, and its `x` the count before.
     """
@@ -62,4 +66,4 @@ def moments(store: Store) -> list[Row]:
         ]
     keys = (own.experiment, own.variant)
     query = sa.select(*keys, sa.func.count().label("people"), sa.func.min(own.since).label("since"), *sums)
-    return _read(store, query.group_by(*keys))
+    return query.where(own.experiment.in_(experiments)).group_by(*keys)

@@ -18,7 +18,8 @@ const fixed = (value, digits) =>
   value.toLocaleString("en", { minimumFractionDigits: digits, maximumFractionDigits: digits });
 const whole = value => fixed(value, 0);
 const compact = value => value.toLocaleString("en", { notation: "compact", maximumSignificantDigits: 3 });
-const money = (value, digits = 0) => results.currency + fixed(value, digits);
+const cents = () => sum(results.placements).revenue < 10_000 ? 2 : 0;
+const money = (value, digits = cents()) => results.currency + fixed(value, digits);
 const percent = share => `${Math.round(1000 * share) / 10}%`;
 const signed = format => value => (value < 0 ? "−" : "+") + format(Math.abs(value));
 const per100 = (count, of) => of ? 100 * count / of : null;
