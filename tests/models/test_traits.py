@@ -261,3 +261,20 @@ def test_a_family_has_one_lift():
     assert kinds(model.recommend(attributes={"occupation": "farmer"}, n=3)) == {1}
     one, other = (model.explain(item=item, **ASKED) for item in ("i40", "i41"))
     assert one.score == other.score == pytest.approx(other.reasons["contribution"].sum())
+
+
+def test_natural_spellings_count_and_slips_are_named(model):
+    for given in ({"Hour": 19}, {"hour": "19:10"}, {"HOUR": 20.5}):
+        same(model.recommend(context=given), model.recommend(context={"hour": 19}))
+    with pytest.raises(InputError, match="hour is '25'"):
+        model.recommend(context={"hour": 25})
+    with pytest.raises(InputError, match="no column of users"):
+        model.recommend(attributes=pd.DataFrame({"occupation": ["nurse"], "gender": ["F"]}))
+    with pytest.raises(InputError, match="holds events"):
+        whyrec.Popular().fit(PLAIN, users=PLAIN)
+    with pytest.warns(InputWarning, match="Did you mean 'occupation'"):
+        model.update(users={"z": {"ocupation": "nurse"}})
+    flagged = whyrec.Popular().fit(
+        PLAIN, users=USERS[["customer_id"]].assign(works=np.where(IS_STUDENT, "no", "yes"))
+    )
+    assert kinds(flagged.recommend(attributes={"works": False}, n=5)) == {0}

@@ -86,6 +86,9 @@ def test_posted_attributes_count_at_once_follow_a_merge_and_are_forgotten(folder
         assert kinds(ids(server, user="new", n=5)) == {1} and items(server, user="new")[0]["personal"]
         server.post("/v1/users", json={"user": "u252", "attributes": {"occupation": "nurse", "gender": None}})
         assert kinds(ids(server, user="u252", n=5)) == {2}
+        send(server, {"user": "u252", "attributes": {"Occupation": None}}, route="users")
+        assert ids(server, user="u252", n=5) == stranger
+        send(server, {"user": "u252", "attributes": {"occupation": "nurse"}}, route="users")
         for visitor, account in (("new", "account"), ("u255", "other")):
             before = ids(server, user=visitor, n=5)
             server.post("/v1/users/merge", json={"from": visitor, "into": account})

@@ -11,24 +11,31 @@ from scipy import sparse
 from whyrec import kernels
 from whyrec.data.plans.names import Fit, fit_of
 from whyrec.data.tables import cells
-from whyrec.data.tables.columns import bare, folded
+from whyrec.data.tables.columns import ITEM, bare, folded
 from whyrec.data.tables.formats import table_from
 from whyrec.data.tables.table import Table, named
 from whyrec.domain.ids import Ids, id_key
 from whyrec.domain.traits import FEWEST_PEOPLE, Attributes, Traits
+from whyrec.errors import InputError
 
 _FEW_NUMBERS = 12  # So few different numbers stand for themselves, and more for their ranges.
 _CODES = re.compile(r"(id|code|zip|type|group|segment|cluster|occupation|region|store)s?$")
 _NUMBER_OR_DATE = re.compile(r"-?\d+(\.\d+)?|\d{4}-\d\d-\d\d.*", re.ASCII)
+_FLAGS = ("yes", "true", "1"), ("no", "false", "0")
 _STATEMENT = ["user", "attribute", "value"]
 
 
 def key_of_people(table: Table) -> str:
     """Find the column of ids in a table with a row for each person."""
+    return named_key(table) or table.names[0]
+
+
+def named_key(table: Table) -> str | None:
+    """Return the column whose name says that it holds users, if there is one."""
     fits = {
         name: fit for name in table.names if (fit := fit_of("user", name)) is not None and fit <= Fit.LIKELY
     }
-    return min(fits, key=lambda name: fits[name], default=None) or named("id", table.names) or table.names[0]
+    return min(fits, key=lambda name: fits[name], default=None) or named("id", table.names)
 
 
 def statements_in(source: Any, name: str = "The users") -> pd.DataFrame:
@@ -38,6 +45,13 @@ def statements_in(source: Any, name: str = "The users") -> pd.DataFrame:
     table = table_from(source, name, "utf-8")
     key = key_of_people(table)
     users = table.ids(key, "user", as_text=True)[0].to_numpy(object)
+    if (items := ITEM.matches([each for each in table.names if each != key])) and 2 * len(set(users)) < len(
+        users
+    ):
+        raise InputError(
+            f"{table.name} has many rows for each user, and their items in {items[0]!r}, so it holds events. "
+            "Give a table with one row for each user."
+        )
     if table.names == _STATEMENT:
         values = cells.members(table.frame["value"], False, False)[0]
         return _statements(users[values.index], table.frame["attribute"].to_numpy()[values.index], values)
@@ -178,6 +192,8 @@ def traits_named(traits: Traits, column: int, texts: Iterable[str]) -> list[int]
     for text in map(cells.caseless, texts):
         if text in known:
             found.append(known[text])
+        elif alike := [each for words in _FLAGS if text in words for each in words if each in known]:
+            found.append(known[alike[0]])
         elif _NUMBER_OR_DATE.fullmatch(text):
             found += _holding(traits.ranges[column], float(text[:4] if text[4:5] == "-" else text))
         else:

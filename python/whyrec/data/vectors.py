@@ -50,7 +50,9 @@ def _of_table(table: Table) -> tuple[pd.Series, Any]:
         raise InputError(f"{table.name}: {listed(arrays)} all hold arrays. Keep one column, or join them.")
     if _is_keyed_by_index(table, arrays):
         return pd.Series(frame.index), frame[arrays[0]].tolist() if arrays else frame.to_numpy()
-    if arrays == table.names:
+    if all(name in arrays or frame[name].dtype.kind == "f" for name in table.names) and not KEY.matches(
+        table.names
+    ):
         raise InputError(f"{table.name} has no column of items. {_FORMS}")
     table, key = keyed(replace(table, frame=frame.drop(columns=arrays)), Hints())
     items = table.ids(key, "item", as_text=table.from_file)[0].reset_index(drop=True)
@@ -96,6 +98,6 @@ def _vector(key: str, cell: Any) -> np.ndarray:
         )
     if not (np.abs(vector) < _LARGEST).all():
         raise InputError(
-            f"{which} holds NaN or infinity. Encode that item again, or leave it out of the vectors."
+            f"{which} holds NaN or infinity, or a huge number. Encode that item again, or leave it out of the vectors."
         )
     return vector.astype(np.float32)

@@ -1,5 +1,6 @@
 """The attributes and the context of a request, in a model's numbers."""
 
+import re
 import time
 from collections.abc import Mapping
 from typing import Any
@@ -9,7 +10,7 @@ import pandas as pd
 
 from whyrec.data.tables.columns import folded
 from whyrec.data.tables.table import as_table
-from whyrec.data.traits import column_named, key_of_people, statements_in, texts_in, traits_named
+from whyrec.data.traits import column_named, key_of_people, named_key, statements_in, texts_in, traits_named
 from whyrec.domain.ids import Ids, id_key
 from whyrec.domain.request import UserBatch
 from whyrec.domain.traits import HOUR, HOURS, WEEKDAY, WEEKDAYS, Attributes, Traits, hours_and_weekdays
@@ -21,12 +22,15 @@ Said = Mapping[str, Any]  # One person's values, by the names of their columns.
 Replacement = tuple[set[int], list[int]]  # The columns that are spoken of, and the traits that they now have.
 
 _TIME = ("time", "timestamp")
+_CLOCK = re.compile(r"([01]?\d|2[0-3])([.:]\d+)*", re.ASCII)
 _NO_TRAITS = Traits([], np.zeros(0, np.int64), [], np.zeros(0, np.int64))
 
 
 def is_for_all(given: Any) -> bool:
     """Tell whether it is one mapping of values, and not a table or a mapping with a row for each person."""
-    return isinstance(given, Mapping) and not any(isinstance(each, Mapping) for each in given.values())
+    return isinstance(given, Mapping) and not (
+        given and all(isinstance(each, Mapping) for each in given.values())
+    )
 
 
 def _check_form(given: Any) -> None:
@@ -35,6 +39,8 @@ def _check_form(given: Any) -> None:
             "Give attributes and context as mappings, such as {'country': 'France'}, "
             "or as a table with a row for each user."
         )
+    if not isinstance(given, Mapping) and named_key(as_table(given, "The table of users")) is None:
+        raise InputError("The table of attributes or context has no column of users. Name it 'user'.")
 
 
 def people_in(given: Any) -> Any:
@@ -71,9 +77,9 @@ def with_given(
     traits = lifts.traits if lifts else _NO_TRAITS
     everyone = is_for_all(given)
     people: Mapping[str, Said] = {"": given} if everyone else by_person(given, option)
-    _check_names(traits, {str(name) for said in people.values() for name in said}, option)
+    check_names(traits, {str(name) for said in people.values() for name in said}, option)
     if option == "context":
-        people = {user: _with_time(said) for user, said in people.items()}
+        people = {user: _with_time(said, traits) for user, said in people.items()}
     if not (lifts and lifts.is_used):
         return None
     keys = [""] * len(users.numbers) if everyone else _keys(users.ids, users.numbers)
@@ -106,7 +112,7 @@ def replaced(held: Pattern | None, traits: Traits, changes: list[Replacement | N
     return offsets, np.array([each for row in rows for each in row], np.int32)
 
 
-def _check_names(traits: Traits, names: set[str], option: str) -> None:
+def check_names(traits: Traits, names: set[str], option: str) -> None:
     """An unseen value counts for nothing in silence, but an unseen name is likely a slip."""
     for name in sorted(names):
         is_time = option == "context" and folded(name) in (*_TIME, HOUR, WEEKDAY)
@@ -118,17 +124,28 @@ def _check_names(traits: Traits, names: set[str], option: str) -> None:
             )
 
 
-def _with_time(said: Said) -> Said:
+def _with_time(said: Said, traits: Traits) -> Said:
     """A time gives the hour and the weekday, and an hour its part of the day."""
-    derived: dict[str, Any] = {}
-    for name, value in said.items():
-        if folded(str(name)) in _TIME and (texts := texts_in(value)):
-            hour, weekday = hours_and_weekdays(np.array(_seconds(texts[0])))
-            derived |= {HOUR: [str(hour), HOURS[hour]], WEEKDAY: WEEKDAYS[weekday]}
-    found = derived | dict(said)
-    if (hours := texts_in(said.get(HOUR))) and hours[0].isdecimal() and int(hours[0]) < len(HOURS):
-        found[HOUR] = [hours[0], HOURS[int(hours[0])]]
-    return found
+    texts = {folded(str(name)): texts_in(value) for name, value in said.items()}
+    found = {name: value for name, value in said.items() if folded(str(name)) != HOUR}
+    hours = texts.get(HOUR, [])
+    if times := [text for name in _TIME for text in texts.get(name, [])]:
+        hour, weekday = hours_and_weekdays(np.array(_seconds(times[0])))
+        hours = hours or [str(hour)]
+        found |= {} if WEEKDAY in texts else {WEEKDAY: WEEKDAYS[weekday]}
+    # A column of the events that is called hour has values of its own.
+    own = {} if (column := column_named(traits, HOUR)) is None else traits.by_column[column]
+    return found | {HOUR: [text if text.casefold() in own else _part_of_the_day(text) for text in hours]}
+
+
+def _part_of_the_day(text: str) -> str:
+    if text in HOURS:
+        return text
+    if not (clock := _CLOCK.fullmatch(text)):
+        raise InputError(
+            f"The context's hour is {text[:40]!r}. Give a number from 0 to 23, or a time such as '20:10'."
+        )
+    return HOURS[int(clock[1])]
 
 
 def _seconds(text: str) -> float:

@@ -12,6 +12,7 @@ from whyrec.data.database.stored import facts_of
 from whyrec.domain.catalog import Catalog
 from whyrec.domain.kinds import UNKNOWN
 from whyrec.errors import warn
+from whyrec.ranking.traits import check_names
 from whyrec.serve import answers, schemas, shop_schemas
 from whyrec.serve.answers import Answer
 from whyrec.serve.history import history
@@ -120,6 +121,8 @@ def add_writing(app: FastAPI, service: Service, shop: Storefront, metrics: Metri
         for each in users if isinstance(users, list) else [users]:
             people.setdefault(each.user, {}).update(each.attributes)
         await service.write(put, store.put_people, people)
+        if lifts := live.served.fitted.traits.by_attributes:
+            check_names(lifts.traits, {name for each in people.values() for name in each}, "attributes")
         return {"stored": len(people)}
 
     @route(

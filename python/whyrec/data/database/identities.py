@@ -9,6 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from whyrec.data.database.schema import CREDITS, EVENTS, EXPOSURES, LEDGER, MERGES, PAGES, PEOPLE
+from whyrec.data.tables.columns import folded
 from whyrec.errors import InputError
 
 
@@ -35,11 +36,17 @@ def _attributes(connection: sa.Connection, users: Collection[str]) -> dict[str, 
     return dict(connection.execute(query).tuples().all())
 
 
+def _under(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
+    """A new attribute replaces the old one of its name, whatever their letter case and punctuation."""
+    return dict({folded(name): (name, value) for name, value in (*old.items(), *new.items())}.values())
+
+
 def describe(connection: sa.Connection, given: Mapping[str, Mapping[str, Any]], position: int) -> None:
     accounts = accounts_of(connection, given)
     held = _attributes(connection, {accounts.get(user, user) for user in given})
     for user, attributes in given.items():
-        held.setdefault(accounts.get(user, user), {}).update(attributes)
+        account = accounts.get(user, user)
+        held[account] = _under(held.get(account, {}), attributes)
     connection.execute(PEOPLE.delete().where(PEOPLE.c.user.in_(held)))
     if rows := [{"user": user, "position": position, "attributes": each} for user, each in held.items()]:
         connection.execute(PEOPLE.insert(), rows)
@@ -63,7 +70,7 @@ def merge(connection: sa.Connection, visitor: str, account: str, position: int) 
     _merge_exposures(connection, visitor, account)
     if visitor in (held := _attributes(connection, [visitor, account])):
         connection.execute(PEOPLE.delete().where(PEOPLE.c.user == visitor))
-        describe(connection, {account: held[visitor] | held.get(account, {})}, position)
+        describe(connection, {account: _under(held[visitor], held.get(account, {}))}, position)
     return connection.execute(EVENTS.update().where(EVENTS.c.user == visitor).values(user=account)).rowcount
 
 

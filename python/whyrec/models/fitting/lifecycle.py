@@ -28,6 +28,7 @@ from whyrec.models.fitting.new_items import scoring as new_items
 from whyrec.models.fitting.training import Training
 from whyrec.models.fitting.traits.stage import Stage, check_users
 from whyrec.ranking.history import read_activity
+from whyrec.ranking.traits import check_names
 
 
 def assemble(method: Method, data: Training, known: People | None, learned: Learned) -> Fitted:
@@ -130,7 +131,9 @@ def update(old: Fitted, events: Any, users: Any = None) -> Fitted:
             f"This model holds no users' histories to update. Ask for lists with {spelled(history=...)}."
         )
     if users is not None:
-        described = replace(old, traits=old.traits.describing(statements_in(users)))
+        described = replace(old, traits=old.traits.describing(statements := statements_in(users)))
+        assert old.traits.by_attributes is not None
+        check_names(old.traits.by_attributes.traits, set(statements["attribute"]), "attributes")
         return described if events is None else update(described, events)
     catalog = old.catalog
     activity = events if isinstance(events, Activity) else read_activity(catalog, events)

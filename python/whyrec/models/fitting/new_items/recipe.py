@@ -135,6 +135,11 @@ def _judged(trial: _Trial, by_facts: Recipe, by_both: Recipe) -> tuple[Recipe, V
     if not _are_telling(trial):
         return by_facts, Verdict(False, "Vectors: not used. Validation saw that people don't choose by them.")
     without, within = trial.quality(by_facts), trial.quality(by_both)
+    if trial.spreads[0] < 1e-9:  # There are no facts to do better than.
+        both = by_both if by_both.uses_vectors else by_both._replace(vector_cosine=1.0)
+        return both, Verdict(
+            True, f"Vectors: used. Among new items, nDCG@20 is {trial.quality(both).mean():.3f}."
+        )
     if not (by_both.uses_vectors and is_gain(within - without)):
         line = "Vectors: used for similar items and diversity. For new items, validation saw no gain over the facts."
         return by_facts, Verdict(True, line)

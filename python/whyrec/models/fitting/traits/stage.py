@@ -14,7 +14,7 @@ from whyrec.data.traits import attributes_of, restated
 from whyrec.domain.catalog import Catalog
 from whyrec.domain.ids import Ids
 from whyrec.domain.traits import FEWEST_PEOPLE, HOUR, WEEKDAY, Attributes
-from whyrec.errors import InputError, counted, log, spelled
+from whyrec.errors import InputError, counted, log, spelled, warn
 from whyrec.evaluation.gains import FEWEST_CASES
 from whyrec.models.fitting.training import Training
 from whyrec.models.fitting.traits import choices
@@ -157,7 +157,13 @@ def check_users(statements: pd.DataFrame | None, users: Ids) -> None:
         raise InputError(
             "The table of users has no attributes. Give a column of ids, and others such as country."
         )
-    if (users.numbers(theirs) < 0).all():
+    met = int((users.numbers(theirs) >= 0).sum())
+    if met and 2 * met < min(len(theirs), len(users)):
+        warn(
+            f"Only {met:,} of the {len(theirs):,} people in the table of users are among the events' {len(users):,}. "
+            "Check that both have the same ids."
+        )
+    if not met:
         raise InputError(
             f"No user of the events is in the table of users: the events have ids such as {shown(users.keys[0])}, "
             f"and it has {shown(theirs[0])}. Use the same ids in both, in a column named 'user'."
