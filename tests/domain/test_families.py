@@ -58,3 +58,15 @@ def test_evidence_is_pooled_across_a_family(kind, tmp_path):
 def test_without_a_family_the_sizes_split_their_people():
     orders, facts = sized_orders()
     assert whyrec.EASE().fit(orders, facts[:0]).recommend("nobody", n=1)["item"].tolist() == ["pen"]
+
+
+def test_a_reason_names_a_family_without_its_size_and_bars_it_whole(tmp_path):
+    orders, facts = sized_orders()
+    titles = {item: f"Linen {item[:-1]}, Size {item[-1]}" for item in facts["item"]}
+    model = whyrec.ItemKNN(family="handle").fit(orders, facts, titles=titles)
+    for item in ("jeans0", "jeans4"):
+        assert "Linen shirt," in model.explain(item=item, history=["shirt3"]).short
+        assert "Size" not in model.explain(item=item, history=["shirt3"]).short
+    (tmp_path / "words.toml").write_text('[never]\nitems = ["shirt1"]')
+    short = model.explain(item="jeans0", history=["shirt3"], wording=tmp_path / "words.toml").short
+    assert short == "60 people bought this."

@@ -233,3 +233,10 @@ def test_a_batch_counts_repeats_as_one_list_does():
         model.recommend(seen="include", explain=True, boost=each) for each in (None, {"i0": 0})
     )
     assert everyone["reason"].equals(slowly["reason"]) and everyone["reason"].str.contains("this twice").any()
+
+
+def test_a_count_of_a_person_s_items_is_the_same_in_every_row():
+    model = whyrec.EASE(ridge=1).fit(RATINGS, facts_of("genre", "Noir"), titles=TITLES)
+    lists = model.recommend(history=[*KIN[:6], "i1", "i2"], n=30, explain="short")
+    counted = lists["reason"][lists["reason_facts"].str.len() > 0]
+    assert len(counted) > 1 and counted.str.startswith("You liked six ").all()

@@ -68,9 +68,9 @@ def test_no_reason_rests_on_fewer_than_five_other_people(kind):
     def counts(people, **options):
         who = options or {"history": ["Heat"]}
         short = kind().fit(crowd(people)).explain(item="Fargo", **who).short
-        return re.findall(r"(?<![\d/])[4-9](?![\d/])|^Others", short)
+        return re.findall(r"(?<![\d/])[4-9](?![\d/])|^Other", short)
 
-    assert not counts(4) and counts(5) in (["5"], ["Others"])
+    assert not counts(4) and counts(5) in (["5"], ["Other"])
     assert not counts(5, history=["Heat"], min_people=6)
     assert not counts(5, user=0)
     assert not counts(5, user=0, mute=["Fargo"])

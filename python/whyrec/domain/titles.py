@@ -5,6 +5,7 @@ import re
 import string
 import unicodedata
 from functools import lru_cache
+from itertools import takewhile
 
 import numpy as np
 import pyarrow as pa
@@ -21,6 +22,7 @@ _SMALL_WORDS = re.compile(r"(?<= )(Of|And|To|With|In|On|For|The)(?= )")
 _SHORTEST_CITED, _LONGEST_CITED = 20, 64  # A title that is cut keeps between so many characters.
 _LONGEST_WHOLE = 100  # A title with no place to cut it stays whole up to here.
 _ACRONYMS = re.compile(r"\b(Led|Usb|Tv|Dvd|Cd|Xl|Xxl|Uk|Usa|Diy|Bbq|Ii|Iii|Iv)\b")
+_BEFORE_A_VARIANT = re.compile(r"(?i)[ (]+(size|colou?r|gr|größe|farbe|taille|couleur|talla)[.:]?$")
 _DETAILS = (
     re.compile(r", | ?[(\[|*~]|:? [-\u2013\u2014] |; "),
     re.compile(r"(?i) (with|for|by|from) |[:.] | \d[\d.]*[- ]?(fl|oz|ounces?|ml|g|count|pack)\b"),
@@ -117,6 +119,17 @@ def citation(title: str) -> str:
     if len(title) <= _LONGEST_WHOLE:
         return title
     return _LOOSE_END.sub("", title[:_LONGEST_CITED].rpartition(" ")[0] or title[:_LONGEST_CITED]) + "…"
+
+
+def shared_name(titles: list[str]) -> str | None:
+    """Return what the titles of a family start with, without the words that announce a size or a color.
+
+    >>> shared_name(["Shirt Anna, Size S", "Shirt Anna, Size M"])
+    'Shirt Anna'
+    """
+    words = takewhile(lambda each: len(set(each)) == 1, zip(*map(str.split, titles), strict=False))
+    name = _LOOSE_END.sub("", _BEFORE_A_VARIANT.sub("", " ".join(each[0] for each in words)))
+    return name if 2 * len(name) >= min(map(len, titles)) > 0 and _is_whole(name) else None
 
 
 def _is_whole(name: str) -> bool:

@@ -99,6 +99,7 @@ class Discretion:
         # A bare id is not cited where other items have titles.
         is_titled = bool(catalog.titles and any(catalog.titles))
         citable = np.array(list(map(bool, catalog.titles or ())) if is_titled else [True] * len(catalog))
+        has_title = citable.copy()
         citable[catalog.fees] = False
         if self._never["items"]:
             barred = pattern_of(self._never["items"])
@@ -111,4 +112,7 @@ class Discretion:
             for feature in facts.with_predicate(predicate):
                 if self._lexicon.is_offensive(words_of(facts.names(feature)[1])):
                     citable[facts.items_with(feature)] = False
+        if catalog.families is not None:  # What bars one size bars them all.
+            barred_families = catalog.families[~citable & has_title]
+            citable &= ~np.isin(catalog.families, barred_families)
         return citable

@@ -131,6 +131,8 @@ def _fitting(short: Short, placing: Placing, narrator: Narrator) -> str:
     fewest, share, most = _NEAR_THE_TOP
     if placing.is_pinned or (short.theme and short.theme.kind == "repeat"):
         return short.text
+    if (placing.left_out or "").startswith("family"):  # The list has it in another size.
+        return short.text
     if placing.rank is None:
         return narrator.say(narrator.wording.sentences["left_out"])
     if placing.rank > min(max(fewest, share * len(narrator.catalog)), most):

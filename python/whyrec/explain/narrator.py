@@ -12,7 +12,7 @@ from whyrec.caching import Lazy
 from whyrec.domain.calendar import RECENT_DAYS
 from whyrec.domain.catalog import Catalog
 from whyrec.domain.histories import Histories
-from whyrec.domain.titles import citation, first_alike
+from whyrec.domain.titles import citation, first_alike, shared_name
 from whyrec.explain.discretion import Discretion
 from whyrec.explain.evidence import Evidence
 from whyrec.explain.phrases import Phrase, Phrases
@@ -95,11 +95,25 @@ def _compiled(template: str, known: dict[str, Any]) -> Template:
     return pieces, _is_capitalized(template)
 
 
+def _cited_titles(catalog: Catalog) -> list[str]:
+    """Return each item's name in a sentence. Nobody is told their size, so a family goes by its shared name."""
+    titles = [catalog.title(item) for item in range(len(catalog))]
+    if catalog.families is not None and catalog.titles:
+        members: dict[int, list[str]] = {}
+        for first, title in zip(catalog.families.tolist(), titles, strict=True):
+            members.setdefault(first, []).append(title)
+        names = {first: shared_name(each) for first, each in members.items() if len(each) > 1}
+        titles = [
+            names.get(first) or own for first, own in zip(catalog.families.tolist(), titles, strict=True)
+        ]
+    return list(map(citation, titles))
+
+
 class Narrator:
     def __init__(self, catalog: Catalog, evidence: Evidence, wording: Wording):
         self.catalog, self.evidence, self.wording = catalog, evidence, wording
         self.terms, self.discretion = Terms.of(catalog, wording), Discretion(catalog, wording)
-        self.titles = [citation(catalog.title(item)) for item in range(len(catalog))]
+        self.titles = _cited_titles(catalog)
         self._tags = Tags(catalog, wording, self.discretion.stop_words)
         self.phrases = Phrases(catalog, wording, self.terms, self._tags).allowed_by(self.discretion)
         self.citable = self.discretion.items(self.titles)
@@ -117,22 +131,25 @@ class Narrator:
         )
         families = np.arange(size, dtype=np.int32) if catalog.families is None else catalog.families
         recent = catalog.calendar and catalog.calendar.recent
+        if recent is not None:
+            # Recent buyers are counted by the size, so a family's sentence tells of all its fans instead.
+            recent = recent * (np.bincount(families)[families] == 1)[: catalog.rated]
         return _Tables(
-            kernels.raw(self._tags.typical(named, evidence.company).sorted_indices()),
-            worth,
-            by_facts,
-            self.citable,
-            first_alike(self.titles),
-            families,
-            kernels.raw(links),
-            evidence.fans.astype(np.uint32),
-            np.array(() if recent is None else recent).astype(np.uint32),
-            int(np.quantile(evidence.fans, _MOST_POPULAR)) + 1,
-            evidence.by_order,
-            -np.inf if catalog.like_from is None else catalog.like_from,
-            self.terms.usual,
-            catalog.kinds.code("cart"),
-            catalog.kinds.code("purchase"),
+            facts=kernels.raw(self._tags.typical(named, evidence.company).sorted_indices()),
+            worth=worth,
+            worth_by_facts=by_facts,
+            citable=self.citable,
+            namesakes=first_alike(self.titles),
+            families=families,
+            links=kernels.raw(links),
+            fans=evidence.fans.astype(np.uint32),
+            recent=np.array(() if recent is None else recent).astype(np.uint32),
+            many_fans=int(np.quantile(evidence.fans, _MOST_POPULAR)) + 1,
+            by_order=evidence.by_order,
+            like_from=-np.inf if catalog.like_from is None else catalog.like_from,
+            usual=self.terms.usual,
+            cart=catalog.kinds.code("cart"),
+            purchase=catalog.kinds.code("purchase"),
         )
 
     def _words(self) -> _Words:

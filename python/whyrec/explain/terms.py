@@ -62,7 +62,7 @@ class Terms:
         return cls(
             noun.partition("/")[0],
             thing,
-            wording.nouns["things"] or things or _plural(thing),
+            wording.nouns["things"] or things or (_plural(thing) if wording.language == "en" else thing),
             wording.nouns["fans"] or _FANS.get(deed, "fans"),
             [_verb(kind, catalog, wording) for kind in catalog.kinds],
             usual,

@@ -35,7 +35,7 @@ class Pooled:
     def parts(self, history: Histories, items: np.ndarray) -> Parts:
         (pooled, leads), firsts = pool(history, self.families), self.families[items]
         parts, is_own = self.scorer.parts(pooled, firsts), np.isin(items, history.items)
-        counts = (is_own | ~np.isin(firsts, pooled.items)).astype(float)
+        is_scored = (is_own | ~np.isin(firsts, pooled.items)).astype(float)
         # A family's part is with the member that stands for it, or with the candidate if that is one.
         is_repeat = (pooled.items[:, None] == firsts) & is_own
         places = np.where(is_repeat, history.items.searchsorted(items), leads[:, None])
@@ -50,7 +50,9 @@ class Pooled:
             through = facts and (
                 lambda column, features: spread(facts(column, features), places[:, [column]])
             )
-            return replace(part, amounts=spread(part.amounts), through_facts=through).scaled(counts)
+            return replace(part, amounts=spread(part.amounts), through_facts=through).scaled(is_scored)
 
-        groups = [group.scaled(counts) for group in parts.groups]
-        return Parts(spread(parts.amounts) * counts, groups, lambda: list(map(by_member, parts.itemized())))
+        groups = [group.scaled(is_scored) for group in parts.groups]
+        return Parts(
+            spread(parts.amounts) * is_scored, groups, lambda: list(map(by_member, parts.itemized()))
+        )

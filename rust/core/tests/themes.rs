@@ -9,7 +9,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
 use whyrec_core::cooccurrence::cooccurrences;
-use whyrec_core::reasons::choice::{Deeds, choose, last_resort, options};
+use whyrec_core::reasons::choice::{Deeds, choose, completed, last_resort, options};
 use whyrec_core::reasons::greedy_cover::{Block, cover};
 use whyrec_core::reasons::sentences::year_and_month;
 use whyrec_core::reasons::themes::{FAINT, themes};
@@ -104,7 +104,7 @@ fn slow_themes(tables: &Tables, case: &Case, column: usize) -> Vec<Theme> {
     all.iter().filter(is_told).cloned().collect()
 }
 
-/// Each option's appeal is halved for every earlier choice that says the same. A repeat keeps 0.7 of its own.
+/// Each option's appeal is halved for every earlier choice that says the same. A repeat keeps its own.
 fn slow_choice(
     tables: &Tables,
     deeds: Deeds,
@@ -121,7 +121,7 @@ fn slow_choice(
     for (column, themes) in themes.iter().enumerate() {
         let mut best: Option<(f64, Theme)> = None;
         for (appeal, theme) in options(tables, deeds, case, column, themes) {
-            let wear = if theme.kind == Kind::Repeat { 0.7 } else { 0.5 };
+            let wear = if theme.kind == Kind::Repeat { 1.0 } else { 0.5 };
             let earlier = said.iter().filter(|&each| *each == says(&theme));
             let claim = appeal * earlier.map(|_| wear).product::<f64>();
             if best.as_ref().is_none_or(|(most, _)| claim > *most) {
@@ -130,7 +130,10 @@ fn slow_choice(
         }
         said.extend(best.iter().map(|(_, theme)| says(theme)));
         let fallback = || last_resort(tables, deeds, case, column, themes);
-        chosen.push(best.map(|(_, theme)| theme).or_else(fallback));
+        chosen.push(
+            best.map(|(_, theme)| completed(tables, deeds, case, column, theme))
+                .or_else(fallback),
+        );
     }
     chosen
 }
@@ -206,7 +209,7 @@ proptest! {
         prop_assert_eq!(&chosen, &slow_choice(&tables, deeds, &case, &found));
         for (column, theme) in chosen.iter().enumerate().filter_map(|(at, theme)| Some((at, theme.as_ref()?))) {
             let speaks_for_it = |&place: &usize| theme.kind == Kind::Repeat || case.amount(place, column) > 0.0;
-            prop_assert!(theme.places.iter().all(|place| ratings[*place] >= 4.0 && speaks_for_it(place)));
+            prop_assert!(theme.places.iter().all(|&place| ratings[place] >= 4.0) && theme.places.first().is_none_or(speaks_for_it));
         }
     }
 }

@@ -126,6 +126,7 @@ class _Pairs:
         if not self.people.nnz:
             return np.zeros(0)
         first, second = self.of_both(margins.sums / margins.votes)
+        # Two items in shares p and q of equal groups meet in p * q of them. Uneven sizes multiply that.
         unevenness = margins.pairs / margins.squared_votes * (margins.votes / margins.sums.sum()) ** 2
         either = first + second - first * second
         return margins.squared_votes * first * second * unevenness / (1 + either * (unevenness - 1))
@@ -206,6 +207,8 @@ def count_evidence(data: Training, threads: int | None) -> Evidence:
     else:
         association = people.association()
     lift, fans = data.lift(unified=True), data.total(partial(_fans, catalog))
+    if people.margins.groups < _FEWEST_GROUPS:  # Too few people to tell, so the catalog is taken at its word.
+        lift = np.maximum(lift, _LEAST_LIFT)
     return Evidence(lift, fans, told.links(by_order), by_order, association, people.company())
 
 

@@ -23,6 +23,7 @@ _DESCRIBED = 15  # With this many words and pairs, the usual item has a descript
 _OF_FACTS = 2.0  # Stated facts count this much, where words and people count 1.
 _OF_A_NAME = 0.005  # The words of a work's title say less of it than those of a product's name.
 _LIKES = 10  # The items that stand in for one that has no partners of its own.
+_WELL_KNOWN = 20  # An item with this many fans and no partners really has none.
 _LEAST_LIKENESS = 0.05
 _BORROWED = 0.5  # A partner of a similar item counts this much, beside one of the item's own.
 
@@ -109,9 +110,13 @@ class Likeness:
         return kernels.csr(values, items, offsets, len(self.catalog))
 
     def _partners(self, item: int) -> tuple[np.ndarray, np.ndarray]:
-        if (row := self._row(self.evidence.association, item)).max() <= 0:
+        if (row := self._row(self.evidence.association, item)).max() <= 0 and self._is_little_known(item):
             row = self._borrowed(item)
         return (items := np.flatnonzero(row)), row[items]
+
+    def _is_little_known(self, item: int) -> bool:
+        first = item if self.catalog.families is None else self.catalog.families[item]
+        return first >= self.catalog.rated or self.evidence.fans[first] < _WELL_KNOWN
 
     def _borrowed(self, item: int) -> np.ndarray:
         """An item that goes with nothing yet goes with what its like do or, failing that, with its like."""

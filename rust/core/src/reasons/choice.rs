@@ -1,17 +1,17 @@
 //! What a person did with each item, and the one theme of each candidate that they are told.
 
 use super::themes::{FAINT, of_items, popular};
-use super::{Case, Events, Kind, Tables, Theme};
+use super::{About, Case, Events, Kind, Tables, Theme};
 
 // A theme's appeal is its share of the score times one of these. A fact's worth multiplies it further.
 const FACT: f64 = 1.5;
 const LINKED: f64 = 1.2;
 const PLAIN: f64 = 0.8;
 const POPULAR: f64 = 0.2;
-/// The appeal of having had the item itself, whatever its share.
-const REPEAT: f64 = 10.0;
-/// What is left of that each time that the list has said the same.
-const REPEAT_AGAIN: f64 = 0.7;
+/// In a basket, "often bought with" beats a shared category, and not a shared line.
+const ORDERED: f64 = 7.0;
+/// Having had the item itself is always told.
+const REPEAT: f64 = f64::INFINITY;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Deed {
@@ -116,6 +116,12 @@ pub fn options(
                 let (deed, mut told) = (deeds.at(case, lead), theme.clone());
                 told.places.retain(|&place| deeds.at(case, place) == deed);
                 told.share = share_of(&told.places);
+                if case.about == About::Basket && tables.by_order {
+                    let linked = of_items(tables, case, column, share_of(&[lead]), vec![lead]);
+                    options.extend(
+                        (linked.kind == Kind::People).then_some((ORDERED * linked.share, linked)),
+                    );
+                }
                 options.push((FACT * told.share * tables.worth(case, column, fact), told));
             }
             (Kind::People | Kind::Item, _) => {
@@ -170,6 +176,32 @@ pub fn last_resort(
     }
 }
 
+/// A sentence that counts a person's items with a fact counts them all. Those that add nothing come last.
+pub fn completed(
+    tables: &Tables,
+    deeds: Deeds,
+    case: &Case,
+    column: usize,
+    mut theme: Theme,
+) -> Theme {
+    if let (Kind::Fact, Some(fact), About::Person) = (theme.kind, theme.fact, case.about) {
+        let deed = deeds.at(case, theme.places[0]);
+        let mut is_told = vec![false; case.history.len()];
+        theme.places.iter().for_each(|&place| is_told[place] = true);
+        let belongs = |&place: &usize| {
+            !is_told[place]
+                && tables
+                    .facts
+                    .indices(case.history[place] as usize)
+                    .contains(&fact)
+                && tables.may_cite(case, place, column)
+                && deeds.at(case, place) == deed
+        };
+        theme.places.extend((0..case.history.len()).filter(belongs));
+    }
+    theme
+}
+
 /// One theme for each candidate. Each time that the list gives a reason, its appeal is multiplied by `again`.
 pub fn choose(
     tables: &Tables,
@@ -191,15 +223,16 @@ pub fn choose(
         let Some((_, at, theme)) = claims.min_by(|a, b| b.0.total_cmp(&a.0)) else {
             return last_resort(tables, deeds, case, column, themes);
         };
-        let wear = match theme.kind {
-            Kind::Repeat => again.max(REPEAT_AGAIN),
-            _ => again,
+        let wear = if theme.kind == Kind::Repeat {
+            1.0
+        } else {
+            again
         };
         match at {
             Some(at) => given[at].1 *= wear,
             None => given.push((topic(&theme), wear)),
         }
-        Some(theme)
+        Some(completed(tables, deeds, case, column, theme))
     };
     themes.iter().enumerate().map(choose_one).collect()
 }
