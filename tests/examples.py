@@ -27,6 +27,7 @@ FENCE = re.compile(
     r"(?P<skip><!-- not run -->\n)?^```(?P<kind>\w*) ?(?P<name>\S*)\n(?P<text>.*?)^```", re.M | re.S
 )
 TOKEN = re.compile(r"\.\.\.|-?\d+\.\d+(?:e[-+]?\d+)?|─+|-{3,}|\w+|\S")
+UNSET = {"WHYREC_DATA", "WHYREC_DATABASE", "WHYREC_READ_KEY", "WHYREC_WRITE_KEY"}
 ANY = "..."
 RUN = ("python", "console")
 PRINTED = ("text", "json")
@@ -56,7 +57,9 @@ def unchecked(page):
     found = blocks(page)
     pairs = zip(found, [None, *found], strict=False)
     return [
-        b["text"] for b, before in pairs if b["kind"] == "text" and not (b["name"] or is_output_of(b, before))
+        b["text"]
+        for b, before in pairs
+        if b["kind"] in PRINTED and not (b["name"] or is_output_of(b, before))
     ]
 
 
@@ -154,7 +157,7 @@ class Session(contextlib.ExitStack):
     def __init__(self, folder):
         super().__init__()
         self.folder, self.port = folder, servers.free_port()
-        self.environment = {k: v for k, v in os.environ.items() if not k.startswith("WHYREC_")}
+        self.environment = {name: value for name, value in os.environ.items() if name not in UNSET}
         self.interpreter = None
 
     def python(self, code):

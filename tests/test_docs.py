@@ -19,8 +19,17 @@ WITH_EXAMPLES = [
 
 
 @pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.name)
-def test_examples_run(page, tmp_path):
-    examples.stale(page, tmp_path)
+def test_examples_print_what_the_page_shows(page, tmp_path):
+    stale = examples.stale(page, tmp_path)
+    assert not stale, "\n".join(
+        [*map(str, stale), f"To rewrite it: python -m tests.examples docs/{page.name}"]
+    )
+
+
+def test_every_printed_block_follows_an_example(tmp_path):
+    assert [text for page in PAGES for text in examples.unchecked(page)] == []
+    (page := tmp_path / "page.md").write_text("```sh\nls\n```\n\n```text\na.csv\n```\n", encoding="utf-8")
+    assert examples.unchecked(page) == ["a.csv\n"]
 
 
 def test_a_stale_block_is_noticed_and_rewritten(tmp_path):
@@ -87,6 +96,16 @@ def test_links_lead_somewhere(page):
 @pytest.fixture(scope="module")
 def generated():
     return reference.pages()
+
+
+def test_the_reference_is_current(generated):
+    stale = [name for name, text in generated.items() if (ROOT / "docs" / name).read_text("utf-8") != text]
+    assert not stale, "Run `make docs`."
+
+
+def test_the_index_lists_every_page():
+    index = (ROOT / "docs/index.md").read_text(encoding="utf-8")
+    assert [page.name for page in PAGES[1:] if f"({page.name})" not in index] == ["index.md"]
 
 
 @pytest.mark.parametrize("model", whyrec.models.ALL)
