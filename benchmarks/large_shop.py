@@ -92,7 +92,8 @@ def on_dask(share: float = 0.01) -> None:
         spread = whyrec.Auto(goal="purchase")
         whyrec.cluster.fit(spread, folder, facts, users=users, vectors=vectors, client=client)
     alone = whyrec.Auto(goal="purchase").fit(events, facts, users=users, vectors=vectors)
-    asked = events[events["user"] < 2000]
+    # They ask as strangers, since only the model of one machine keeps its users' attributes.
+    asked = events[events["user"] < 2000].assign(user=lambda rows: -1 - rows["user"])
     ours, theirs = (
         each.recommend(history=asked, seen="not-owned").astype({"user": str, "item": str})
         for each in (spread, alone)

@@ -254,3 +254,20 @@ def test_an_id_on_the_first_line_of_each_order_is_its_basket(tmp_path):
     table.loc[table["ID"].duplicated(), ["ID", "Customer", "Date"]] = ""
     table.to_csv(path := tmp_path / "invoices.csv", index=False)
     assert sorted(pairs(read_dataset(path).ratings)) == sorted(ALL)
+
+
+@pytest.mark.parametrize("status", ["cancellation rejected", "Refund denied", "ready"])
+def test_a_status_that_may_or_may_not_count_is_a_doubt(tmp_path, status):
+    path = export(tmp_path, {"order_status": pd.Series("paid", LOG.index).mask(SOME, status)})
+    assert pairs(follow(path, "were counted", "If all of them count")) == ALL
+
+
+def test_kinds_may_be_numbered_below_zero(tmp_path):
+    path = export(tmp_path, {"code": pd.Series("1", LOG.index).mask(SOME, "-1")})
+    assert pairs(whyrec.read_events(path, event_column="code", kinds={"1": "purchase", "-1": 0})) == REST
+
+
+def test_zero_apart_from_a_scale_of_100_is_a_doubt(tmp_path):
+    scores = (40 + 5 * (LOG.index.to_series() % 12)).mask(SOME, 0)
+    LOG[["user", "item"]].assign(score=scores).to_csv(path := tmp_path / "scores.csv", index=False)
+    assert "--no-rating 0" in complaint(path)

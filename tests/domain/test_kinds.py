@@ -200,3 +200,8 @@ def test_what_was_bought_and_disliked_steers_no_list(model):
     pd.testing.assert_frame_equal(
         both.recommend("zed", explain="short"), liked.recommend("zed", deny="i1", explain="short")
     )
+
+
+def test_a_refit_tells_of_updates_that_its_data_lacks(model):
+    with pytest.warns(InputWarning, match="had 1 event later than all of this data"):
+        model.update(log(("i1", "purchase", 9 * DAY))).refit(ORDERS)

@@ -191,3 +191,15 @@ def test_a_lone_catalog_is_drafted_as_a_new_shop(tmp_path, header):
     (tmp_path / "whyrec.toml").write_text(text)
     assert "[events]" not in text and "DOUBT" not in text
     assert whyrec.read_project(tmp_path / "whyrec.toml").described().titles["A3"] == "Rose cup 3"
+
+
+def test_every_catalog_has_its_private_columns_marked(tmp_path):
+    items = sorted(set(LOG["item"]))
+    pd.DataFrame({"sku": items, "name": items, "brand": "Acme"}).to_csv(
+        first := tmp_path / "products.csv", index=False
+    )
+    pd.DataFrame({"sku": items, "supplier": "Bolt", "margin": 3}).to_csv(
+        second := tmp_path / "costs.csv", index=False
+    )
+    drafted(tmp_path, export(tmp_path, {}), first, second)
+    assert set(project_in(tmp_path).settings()["private"]) == {"supplier", "margin"}

@@ -292,7 +292,10 @@ def _kinds(rows: Rows, known: Kinds) -> pd.Categorical:
         codes, cells = values.texts(table.frame[name])
     if table.from_file and (cells == "").any():
         row = int((cells == "").to_numpy()[codes].argmax())
-        raise table.error(row, f"the kind of event is missing. Fill it in, or {rows.leave_out('event')}.")
+        another = f"pick another column with {spelled(**pick('event', ...))}"
+        raise table.error(
+            row, f"the kind of event is missing. Fill it in, {another}, or {rows.leave_out('event')}."
+        )
     # A cell is empty where tables with and without kinds were joined.
     named = [known.name_of(cell) if cell else "purchase" for cell in cells]
     negated = [known.signed(each, -1)[0] for each in named]

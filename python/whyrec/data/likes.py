@@ -79,6 +79,8 @@ def marker_among(ratings: np.ndarray) -> float | None:
         return None
     if values[-1] in (99, 999) and values[-2] <= 10 and counts[-1] >= 0.05 * counts.sum():
         return float(values[-1])
+    if values[0] in (0, -1) and values[1] >= 10 and values[-1] <= 100 and counts[0] >= 0.05 * counts.sum():
+        return float(values[0])
     apart = values[1] - values[0] > 1 or counts[0] > 5 * counts[1]
     scale = (
         values[0] in (0, -1) and values[1] > 0 and 3 < values[-1] <= 10 and not _are_counts(values, counts)

@@ -91,7 +91,8 @@ _NEGATIVE = {"purchase": "return", "cart": "removal"}
 
 
 def _letters(word: str) -> str:
-    return re.sub(r"[\W_]", "", word.casefold())
+    sign = "-" * bool(re.fullmatch(r"\s*-[\d.]+\s*", word))  # A log may number its kinds -1 and 1.
+    return sign + re.sub(r"[\W_]", "", word.casefold())
 
 
 @lru_cache(maxsize=4096)

@@ -70,6 +70,8 @@ def find_out(
         try:
             for table in described[:1]:
                 _describe_catalog(found, with_published_header(table), ask)
+            for table in described[1:]:
+                _add_private(found, table)
         except InputError as error:
             found.fault = str(error)
     if found.source is not None and not found.fault and not any(doubt.stops for doubt in found.doubts):
@@ -186,6 +188,12 @@ def _describe_catalog(found: Findings, table: Table, ask: Ask | None) -> None:
         "private": [name for name in others if _is_private(name, sample)],
     }
     _find_family(found, table, others, sample, ask)
+
+
+def _add_private(found: Findings, table: Table) -> None:
+    sample = Sample(table.frame)
+    private = [name for name in table.names if _is_private(name, sample)]
+    found.catalog["private"] = list(dict.fromkeys([*found.catalog.get("private", ()), *private]))
 
 
 def _is_private(name: str, sample: Sample) -> bool:

@@ -9,7 +9,7 @@ from pydantic import Field
 from whyrec import models
 from whyrec.data import Dataset, read_dataset
 from whyrec.data.traits import key_of_people
-from whyrec.errors import InputError
+from whyrec.errors import InputError, warn
 from whyrec.models.fitting.method import method_of
 from whyrec.models.fitting.reading import Reading
 from whyrec.models.model import fitted_of, varied
@@ -84,6 +84,10 @@ class Project(Section):
     def declared_in(self, model: models.Model) -> models.Model:
         """Return a copy with what the file now says of the catalog and of the items to leave out, for a refit."""
         said = self.settings()
+        if "method" in self.fit.model_fields_set and type(asked := self.unfitted()) is not type(model):
+            warn(
+                f"A refit keeps the model's method, {type(model).__name__}. For {type(asked).__name__}, fit anew."
+            )
         return varied(model, {"cite": ()} | {name: said[name] for name in _DECLARED if name in said})
 
     def rows(self) -> Any:

@@ -95,7 +95,9 @@ def check_statuses(draft: Draft) -> None:
     for name in draft.plan.columns_of("status"):
         counts = tally(draft.table.frame[name])
         unknown = [word for word in counts if word and not is_void(word) and not is_fine(word)]
-        if unknown and len(counts) > 1 and name not in draft.plan.skip:
+        # Tonight's small file may have only one status, which the first file lacked.
+        may_matter = len(counts) > 1 or "status" in draft.given.roles
+        if unknown and may_matter and name not in draft.plan.skip:
             described = ", ".join(f"{shown(word)} ({counts[word]:,})" for word in unknown[:12])
             draft.doubt(
                 f"rows with these statuses in {shown(name)} were counted: {described}.",

@@ -7,6 +7,8 @@ from typing import Any
 from whyrec.data.plans.names import table_of_words, words, words_of
 from whyrec.domain.kinds import DEFAULT_KINDS, KindChanges
 
+_REFUSALS = {"rejected", "denied", "declined", "failed", "reversed"}
+_TAKINGS_BACK = {"cancel", "cancellation", "refund", "return", "chargeback"}
 _ENDINGS = ("d", "ed", "led", "ped", "ing")
 _NO_WORDS = ("other", "unknown")  # These are kinds in the table, and say nothing in a log.
 
@@ -57,7 +59,8 @@ def with_weights(kinds: KindChanges, weights: Mapping[str, float]) -> KindChange
 def is_void(status: str) -> bool:
     """Tell whether it says that an order didn't happen, or was taken back whole."""
     said = set(words_of(status))
-    return bool(said & words("status", "void")) and not said & words("status", "hedge")
+    is_refused = said & _REFUSALS and said & _TAKINGS_BACK  # A 'cancellation rejected' is still a sale.
+    return bool(said & words("status", "void")) and not said & words("status", "hedge") and not is_refused
 
 
 def is_fine(status: str) -> bool:

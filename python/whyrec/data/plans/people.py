@@ -183,6 +183,8 @@ def _could_be_baskets(candidate: Candidate, users: Cells | None) -> bool:
         return False
     if candidate.fit == Fit.LOOSE and cells.are_unique:
         return False
+    if users is not None and len(users) < users.rows and cells.is_like(users) and not cells.are_numbers:
+        return False  # It spells the person, as a name on a bill does.
     return users is None or cells.decides(users, 0.05)
 
 

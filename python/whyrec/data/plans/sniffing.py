@@ -151,6 +151,8 @@ def _doubt_lacking(draft: Draft, lacking: list[str]) -> None:
     if unfamiliar:
         text += " If those are values and not names, add a header above them."
     answers = [Answer("To pick by name or by number", {PICKS[role]: ... for role in lacking})]
+    if "user" in lacking and table.from_file and table.headed:
+        answers.append(Answer("If there are no users, but orders", pick("basket", ...)))
     if _may_be_a_matrix(draft):
         answers += LAYOUTS[-1:]
     draft.doubt(text, *answers, stops=True)

@@ -62,8 +62,9 @@ def _found_in(table: Table, earlier: Plan) -> Plan:
 
 def _still_true(earlier: Plan, names: list[str], picked: list[str | None]) -> Plan:
     """Keep the roles whose columns are still there. The others are open again, to the new columns alone."""
+    skip = {name: values for name, values in earlier.skip.items() if name in names}
     if not _is_same_export(earlier, names):
-        return Plan(earlier.form, events=earlier.events, kinds=earlier.kinds)
+        return Plan(earlier.form, events=earlier.events, kinds=earlier.kinds, skip=skip)
     free = [name for name in names if name not in picked]
     roles = _kept_roles(earlier, free, has_new_columns=bool(set(names) - set(earlier.columns)))
     ignore = tuple(earlier.ignore)
@@ -74,7 +75,7 @@ def _still_true(earlier: Plan, names: list[str], picked: list[str | None]) -> Pl
     return replace(
         earlier,
         roles=roles,
-        skip={name: values for name, values in earlier.skip.items() if name in names},
+        skip=skip,
         context=tuple(name for name in earlier.context if name in names),
         ignore=ignore,
     )

@@ -13,7 +13,9 @@ from whyrec.data.catalog import Hints
 from whyrec.data.facts import facts_and_titles
 from whyrec.data.traits import statements_in
 from whyrec.data.vectors import read_vectors
+from whyrec.domain.calendar import DAY
 from whyrec.domain.catalog import Catalog
+from whyrec.domain.events import LISTED
 from whyrec.domain.histories import Histories
 from whyrec.domain.ids import Ids, id_key, id_keys
 from whyrec.domain.interactions import Activity
@@ -92,6 +94,7 @@ def refit(old: Fitted, ratings: Any, facts: Any, titles: Any, further: Further =
     activity = activity_to_fit(ratings, catalog.kinds)
     data, known = method.reader.read(activity, stated if facts is None else facts, titles)
     check_users(statements if further.users_must_meet else None, known.users)
+    _warn_of_dropped_events(old, known)
     names = dict(zip(catalog.items.keys, catalog.titles, strict=True)) if catalog.titles else None
     # Their titles told that these are fees, and tonight's data may come without titles.
     fees = data.catalog.items.numbers(catalog.items.values[catalog.fees])
@@ -103,6 +106,20 @@ def refit(old: Fitted, ratings: Any, facts: Any, titles: Any, further: Further =
     if old.plan or traits.notes:
         fitted = replace(fitted, plan=old.plan, traits=traits)
     return _with_added_items(fitted, catalog, facts, names) if len(catalog) > catalog.rated else fitted
+
+
+def _warn_of_dropped_events(old: Fitted, new: People) -> None:
+    """What `update` took in is lost, unless the refit's data has it too."""
+    if old.known is None or not old.catalog.semantics.dated:
+        return
+    held, given = old.known.histories.times, new.histories.times
+    if held is None or given is None or not len(given):
+        return
+    if later := int(((held > given.max() + DAY) & (held < LISTED)).sum()):
+        warn(
+            f"The model had {counted(later, 'event')} later than all of this data, and a refit keeps only what it "
+            "is given. If those came by update, add them to the data."
+        )
 
 
 def _with_added_items(fitted: Fitted, old: Catalog, facts: Any, titles: Any) -> Fitted:
