@@ -61,7 +61,7 @@ def find_out(
         catalogs, described, users = _told_apart(others, users, encoding)
         found = _settled(events, dict(settings), lambda: meeting.ids_in(described, encoding, {}), ask)
         if not catalogs and _is_a_catalog(found.sniffed):
-            found = Findings(None, replace(found.sniffed, doubts=()), {})
+            found = Findings(None, replace(found.sniffed, doubts=[]), {})
             catalogs, described = [events], [table_from(events, "The catalog", encoding)]
         found.catalogs, found.users = catalogs, users
         if found.users is not None:

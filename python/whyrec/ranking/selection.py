@@ -30,7 +30,7 @@ def selected(
     native = (
         [(cap.groups, cap.most) for cap in rules.caps],
         rules.apart and (rules.apart.has, rules.apart.shuns),
-        likeness and (likeness, rules.diversity, min(rules.pool, LARGEST)),
+        None if likeness is None else (likeness, rules.diversity, min(rules.pool, LARGEST)),
         list(ranks.items()),
     )
     work = len(candidates.indices) * (n * _DIVERSITY_WORK if likeness else 20)
