@@ -81,12 +81,18 @@ def draw(model: whyrec.Model, users: list[Any], path: Path, seed: int) -> None:
 
 def alike(name: str, spec: str) -> None:
     train, facts, titles = load(name)
-    is_hidden = facts["predicate"].str.contains("product_type" if name == "grocery" else "categor")
+    is_hidden = facts["predicate"].str.contains("product_type" if name == "grocery" else "attribute")
     hidden = facts[is_hidden & facts["item"].isin(train["item"])]
-    # Of an item's several categories the narrowest counts, since the broadest is everyone's.
+    # The attributes of beauty are numbered categories and brands alike. An item's kind is its narrowest
+    # attribute of at least 100 items, which few brands reach.
     sizes = hidden["object"].map(hidden["object"].value_counts())
-    kinds = hidden.assign(size=sizes).sort_values(["size", "object"]).groupby("item")["object"].first()
-    model = models.named(spec).fit(train, facts[~is_hidden], titles=titles)
+    kinds = (
+        hidden.assign(size=sizes)[sizes >= (100 if name == "beauty" else 2)]
+        .sort_values(["size", "object"])
+        .groupby("item")["object"]
+        .first()
+    )
+    model = models.named(spec).fit(train, None if is_hidden.all() else facts[~is_hidden], titles=titles)
     counts = train["item"].value_counts()
     random, chances = np.random.default_rng(0), counts[kinds.index] ** 0.5
     asked = random.choice(kinds.index, 500, p=chances / chances.sum())

@@ -77,7 +77,7 @@ def test_a_delicate_item_is_not_held_up_to_its_buyer():
     model = whyrec.ItemKNN().fit(RATINGS, facts_of("genre", "Hentai", ["i6"]), titles=titles)
     cited = set(model.recommend(explain="short")["reason_items"].explode())
     assert {"i0", "i9"} <= cited and not {"i3", "i6"} & cited
-    assert model.similar("i3", explain="short")["reason"][0] == "Related to what you're looking at."
+    assert model.similar("i3", explain="short")["reason"][0] == "Because you're looking at this one."
 
 
 def test_what_is_private_or_barred_shows_nowhere(tmp_path):
@@ -169,6 +169,7 @@ def test_a_line_is_a_whole_name(titles, line):
     ("title", "cited"),
     [
         ("Salt &amp; Pepper Mill", "Salt & Pepper Mill"),
+        ("SET/4 3D KEY FOBS , SHED", "Set of 4 3D Key Fobs, Shed"),
         ("FILLER PAD 40x40cm", "Filler Pad 40x40cm"),
         (
             "Acme Ceramic Flat Iron with Adjustable Temperature and a Travel Case in Black",

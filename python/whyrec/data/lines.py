@@ -348,7 +348,11 @@ def _runs_in(name: _Name) -> set[Run]:
 def _at_ends(strengths: dict[Run, float], names: list[_Name], counts: Counter[Run]) -> dict[Run, float]:
     """Long names are full of claims, as in "Long Lasting". What a thing is stands where a clause ends."""
     ending = Counter(
-        name.words[max(end - n, 0) : end] for name in names for end in name.ends() for n in (2, 3, 4)
+        name.words[max(end - n, 0) : end]
+        for name in names
+        for end in name.ends()
+        for n in (2, 3, 4)
+        if name.words[max(end - n - 1, 0)] not in ("for", "with")
     )
     return {run: each for run, each in strengths.items() if ending[run] >= _OFTEN * counts[run]}
 

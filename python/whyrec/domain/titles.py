@@ -21,8 +21,9 @@ _INVERTED = re.compile(r"(.*), (The|A|An|Le|La|Les|Il|El|Der|Die|Das)(: .*)?")
 _SMALL_WORDS = re.compile(r"(?<= )(Of|And|To|With|In|On|For|The)(?= )")
 _SHORTEST_CITED, _LONGEST_CITED = 20, 64  # A title that is cut keeps between so many characters.
 _LONGEST_WHOLE = 100  # A title with no place to cut it stays whole up to here.
-_ACRONYMS = re.compile(r"\b(Led|Usb|Tv|Dvd|Cd|Xl|Xxl|Uk|Usa|Diy|Bbq|Ii|Iii|Iv)\b")
+_ACRONYMS = re.compile(r"\b(\dd|Uv|Led|Usb|Tv|Dvd|Cd|Xl|Xxl|Uk|Usa|Diy|Bbq|Ii|Iii|Iv)\b")
 _BEFORE_A_VARIANT = re.compile(r"(?i)[ (]+(size|colou?r|gr|größe|farbe|taille|couleur|talla)[.:]?$")
+_SET_OF = re.compile(r"\b(Set|Pack|Box)/(?=\d)")
 _DETAILS = (
     re.compile(r", | ?[(\[|*~]|:? [-\u2013\u2014] |; "),
     re.compile(r"(?i) (with|for|by|from) |[:.] | \d[\d.]*[- ]?(fl|oz|ounces?|ml|g|count|pack)\b"),
@@ -99,7 +100,7 @@ def first_alike(titles: list[str]) -> np.ndarray:
 def _is_in_capitals(title: str) -> bool:
     """A unit, as in "PAD 40x40cm", may be in lower case all the same."""
     words = [word for word in title.split() if not any(map(str.isdigit, word)) and word != "x"]
-    return len(title) > 10 and " " in title and "".join(words).isupper()
+    return len(title) > 8 and " " in title and "".join(words).isupper()
 
 
 @lru_cache(maxsize=2**16)
@@ -109,7 +110,7 @@ def citation(title: str) -> str:
     >>> citation("Acme Daily Face Cream with Aloe, Fragrance Free, for Dry and Sensitive Skin, 8 Ounce (Pack of 2)")
     'Acme Daily Face Cream with Aloe'
     """
-    title = readable(title)
+    title = _SET_OF.sub(r"\1 of ", readable(title)).replace(" ,", ",")
     if len(title) <= _LONGEST_CITED:
         return title
     for mark in _DETAILS:

@@ -71,6 +71,8 @@ class Phrases:
             return False  # Any co-production is among the "French films".
         if predicate == LINE and self._terms.noun in _NO_SERIES:
             return False
+        if predicate == "subject" and name.removesuffix(f" {self._terms.things}") in self._companies:
+            return False  # "Miramax films" is the distributor again.
         is_measure = kind == "number" and (" to " in name or name[-1] == "s" or predicate in facts.measures)
         is_id = _ID.fullmatch(name) or (_CODED.search(predicate) and re.search(r"\d", name))
         return (
@@ -78,6 +80,11 @@ class Phrases:
             and not _ID.fullmatch(predicate)
             and predicate.casefold() not in self._formats
         )
+
+    @cached_property
+    def _companies(self) -> set[str]:
+        present = filter(self._facts.has_predicate, ("distributor", "studio"))
+        return {self._facts.names(f)[1] for name in present for f in self._facts.with_predicate(name)}
 
     @cached_property
     def _formats(self) -> set[str]:
