@@ -385,3 +385,14 @@ def test_attributes_context_and_vectors_are_those_of_one_machine(client, tmp_pat
     lists = pd.read_parquet(tmp_path / "lists").sort_values(["user", "rank"])
     expected = alone.recommend(orders["user"].unique(), **asked).sort_values(["user", "rank"])
     assert lists["score"].tolist() == pytest.approx(expected["score"].tolist())
+
+
+@pytest.mark.slow
+def test_a_family_is_pooled_as_on_one_machine(client, tmp_path):
+    events, facts, titles = shop()
+    handles = pd.DataFrame({"item": ["i0", "i3", "i1", "i7"], "predicate": "handle", "object": list("aabb")})
+    facts, folder = pd.concat([facts, handles]), write_files(events, tmp_path / "in")
+    local = whyrec.EASE(family="handle", ridge=10).fit(events, facts, titles=titles)
+    model = cluster.fit(whyrec.EASE(family="handle", ridge=10), folder, facts, titles=titles, client=client)
+    for ask in (lambda m: m.together(["i7"]), lambda m: m.recommend(history=["i3"], explain="short")):
+        pd.testing.assert_frame_equal(ask(model), ask(local), check_dtype=False, rtol=1e-3)
