@@ -251,7 +251,10 @@ def test_titles_are_typed_without_a_search_for_near_ones(monkeypatch):
     monkeypatch.delattr("whyrec.domain.titles.Index.near")
     typed = ["film 2,i3,The Good, the Bad and the Ugly,long pause"]
     assert naming.items(fitted_of(model).catalog, typed) == ["i2", "i3", "i0", "i1"]
-    assert naming.items_or_facts(model, ["genre: Horror", "film 2"]) == ["genre: Horror", "i2"]
+    assert naming.items_or_facts(fitted_of(model).catalog, ["genre: Horror", "film 2"]) == [
+        "genre: Horror",
+        "i2",
+    ]
 
 
 def test_help_lists_every_setting():

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from whyrec.data.tables.columns import USER
 from whyrec.domain.catalog import Catalog
 from whyrec.domain.ids import Ids, is_single, listed
 from whyrec.domain.request import Filter, UserBatch
@@ -74,7 +75,9 @@ def is_by_person(allow: Any) -> bool:
     """Tell whether it gives each person's own candidates. The keys of any other mapping, such as titles, are items."""
     if isinstance(allow, Mapping):
         return bool(allow) and not any(map(is_single, allow.values()))
-    return hasattr(allow, "columns") and len(allow.columns) > 1
+    return hasattr(allow, "columns") and bool(
+        USER.matches(list(map(str, getattr(allow, "column_names", allow.columns))))
+    )
 
 
 def candidate_pairs(allow: Any) -> tuple[Ids, pd.DataFrame]:
