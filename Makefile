@@ -14,7 +14,7 @@ unexport PYTHONDONTWRITEBYTECODE
 # The tests run two at a time, and OpenBLAS's idle threads would spin.
 test test-full: export OPENBLAS_NUM_THREADS = 1
 
-.PHONY: build demo test test-full lint docs bench bench-accuracy
+.PHONY: build demo test test-core test-full lint docs bench bench-accuracy
 
 build: .venv/built
 
@@ -31,9 +31,13 @@ build: .venv/built
 demo: build
 	$(BIN)/whyrec demo
 
-test: build
-	cargo test --quiet --locked -p whyrec-core
+# Installing uses one core, so the Rust tests run meanwhile.
+test:
+	$(MAKE) --no-print-directory -j 2 build test-core
 	$(BIN)/pytest -q -n 2 --dist worksteal
+
+test-core:
+	cargo test --quiet --locked -p whyrec-core
 
 test-full: test
 	$(BIN)/pytest -q -n 2 -m slow

@@ -116,9 +116,9 @@ def test_malformed_arrays_are_errors_and_never_panics():
     good = kernels.raw(sparse.csr_array(np.eye(3)))
     offsets, indices, values, _ = good
     vectors, allowed, at = kernels.zero_vectors(3, 16), np.ones(3, bool), np.array([3])
-    rows, weighing = good[:2], (None, 1, 0, "hyperbolic", None, 0, 1)
-    history, sieve = (rows, *[None] * 5), (rows, "exclude", allowed)
-    one = ((np.array([0, 3]), indices), *[None] * 5)
+    rows, weighing = good[:2], (None, 1, 0, "hyperbolic", None, 0, 1, 0, 2**64 - 1)
+    history, sieve = (rows, *[None] * 6), (rows, "exclude", allowed)
+    one = ((np.array([0, 3]), indices), *[None] * 6)
 
     def blend(width=3, scales=((0, 0),)):
         return _core.Blend((_core.Term(good, weighing),), scales, [[[1, 1], [1, 1]]], [0, 1], width)
@@ -134,12 +134,12 @@ def test_malformed_arrays_are_errors_and_never_panics():
     calls = [
         lambda: _core.Term((offsets, indices, values, 2), weighing),
         lambda: _core.Term((vectors, kernels.zero_vectors(3, 32)), weighing),
-        lambda: _core.strengths((rows, np.zeros(2), *[None] * 4), weighing),
-        lambda: _core.strengths(history, (None, 1, 0, "other", 1.0, 0, 1)),
+        lambda: _core.strengths((rows, np.zeros(2), *[None] * 5), weighing),
+        lambda: _core.strengths(history, (None, 1, 0, "other", 1.0, 0, 1, 0, 2**64 - 1)),
         lambda: blend(width=2),
         lambda: blend(scales=()),
         lambda: blend().scores(history, np.zeros((2, 3)), 0),
-        lambda: blend().scores(((offsets, indices + 1), *[None] * 5), np.zeros((3, 3)), 0),
+        lambda: blend().scores(((offsets, indices + 1), *[None] * 6), np.zeros((3, 3)), 0),
         lambda: blend().sampled(history, indices[:, None] + 1, 0),
         lambda: blend().amounts(history, indices),
         lambda: blend().rank(history, (rows, "exclude", allowed[:2]), np.zeros(3), 1, False, 0),

@@ -247,7 +247,8 @@ def test_files_as_other_programs_write_them(client, ease, tmp_path):
     }
     with pytest.warns(InputWarning):
         assert_lists(tmp_path / "lists", ease.recommend(history=pd.DataFrame(tidy)))
-        assert len(cluster.fit(whyrec.ItemKNN(), folder, client=client).similar(first)) == 1
+        fitted = cluster.fit(whyrec.ItemKNN(), folder, client=client)
+    assert fitted.recommend(history=[first], n=1)["item"].tolist() == [second]
 
 
 def test_ratings_in_folder_names_are_not_lost_silently(sample, tmp_path):

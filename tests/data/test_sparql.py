@@ -254,7 +254,7 @@ def test_a_stopped_fetch_resumes_and_a_finished_one_asks_nothing(fetch, stand_in
 @pytest.mark.parametrize(
     ("answer", "message"),
     [
-        ((403, {}, b""), "--contact"),
+        ((403, {}, b""), "contact="),
         ((404, {}, b"No such page"), "HTTP 404: 'No such page'"),
         ((200, {}, b"<html>\nWelcome"), "but with '<html> Welcome'"),
         ((301, {"Location": "/new"}, b""), "moved to /new"),

@@ -81,7 +81,7 @@ def test_a_table_of_people_is_no_catalog(tmp_path, header):
         "r.csv",
     )
     people = saved(tmp_path, header + "\n" + "".join(f"{n},{20 + n},Rome\n" for n in range(6)))
-    with refused("about people", "[users]", "id_column="):
+    with refused("about people", "users=", "id_column="):
         read_dataset(ratings, people)
     assert len(read_dataset(ratings, people, id_column=1).facts) == 12
 

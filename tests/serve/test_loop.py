@@ -130,7 +130,8 @@ def test_a_fit_from_queries_and_lists_into_a_table(database, orders, sample, tmp
     found, wanted = pd.read_sql_table('my "lists"', engine(database)), model.recommend(n=1, explain="short")
     found["reason_items"] = found["reason_items"].map(json.loads)
     names = ["user", "item", "rank", "score", "reason", "reason_items"]
-    assert found[names].to_dict("records") == wanted[names].to_dict("records")
+    found = found.set_index("user").loc[wanted["user"]].reset_index()  # A table has no order.
+    assert len(found) == len(wanted) and found[names].to_dict("records") == wanted[names].to_dict("records")
     with pytest.raises(whyrec.InputError, match="Name another table"):
         run(*lists, "orders")
     assert len(pd.read_sql_table("orders", engine(database))) == len(orders)

@@ -93,7 +93,7 @@ def test_with_the_disk_full_lists_go_on(shop):
         assert response.status_code == 503 and stored
         time.sleep(1.5)  # past a trial write
         assert health(server)["database"] == "refuses writes"
-        assert items(server, "users", user="ann")[0]["count"] == stored
+        assert items(server, "users", user="ann")[0]["count"] == 20 * stored
         assert items(server, user="ann")[0]["personal"]
         resource.prlimit(process.pid, resource.RLIMIT_FSIZE, was)
         eventually(lambda: health(server)["status"] == "ok")

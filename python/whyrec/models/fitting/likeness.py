@@ -23,8 +23,9 @@ _DESCRIBED = 15  # With this many words and pairs, the usual item has a descript
 _OF_FACTS = 2.0  # Stated facts count this much, where words and people count 1.
 _OF_A_NAME = 0.005  # The words of a work's title say less of it than those of a product's name.
 _LIKES = 10  # The items that stand in for one that has no partners of its own.
-_WELL_KNOWN = 20  # An item with this many fans and no partners really has none.
+_WELL_KNOWN = 20  # An item with this many fans and no partners borrows none.
 _LEAST_LIKENESS = 0.05
+_GUESSED = 1e-4  # A guess must come after whatever goes with the rest of a basket.
 _BORROWED = 0.5  # A partner of a similar item counts this much, beside one of the item's own.
 
 
@@ -110,9 +111,14 @@ class Likeness:
         return kernels.csr(values, items, offsets, len(self.catalog))
 
     def _partners(self, item: int) -> tuple[np.ndarray, np.ndarray]:
-        if (row := self._row(self.evidence.association, item)).max() <= 0 and self._is_little_known(item):
-            row = self._borrowed(item)
+        if (row := self._row(self.evidence.association, item)).max() <= 0:
+            row = self._borrowed(item) if self._is_little_known(item) else self._of_its_people(item)
         return (items := np.flatnonzero(row)), row[items]
+
+    def _of_its_people(self, item: int) -> np.ndarray:
+        """Where no basket shows a partner, its people may still clearly take some items at other times."""
+        company = self._row(self.evidence.company, item)
+        return _GUESSED * company * (company >= _LEAST_LIKENESS)
 
     def _is_little_known(self, item: int) -> bool:
         first = item if self.catalog.families is None else self.catalog.families[item]
@@ -130,5 +136,4 @@ class Likeness:
         borrowed[item] = 0
         if borrowed.max() > 0:
             return borrowed
-        # This is only a guess, so it must come after whatever goes with the rest of a basket.
-        return 1e-4 * likeness
+        return _GUESSED * likeness
