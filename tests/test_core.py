@@ -129,7 +129,7 @@ def test_malformed_arrays_are_errors_and_never_panics():
         lists = np.array([3]), items, np.zeros(3), np.zeros(cells)
         return narrator.account(((one[0][0], history), None, None, *lists, about, False, 5), list(groups), 1)
 
-    assert blend().rank(history, sieve, np.zeros(3), 1, True, 0)[0][0].tolist() == [1, 1, 1]
+    assert blend().rank(history, sieve, np.zeros(3), 1, True, 0, None)[0][0].tolist() == [1, 1, 1]
     assert len(blend().amounts(one, indices)) == 9 and len(told()) == 3
     calls = [
         lambda: _core.Term((offsets, indices, values, 2), weighing),
@@ -142,10 +142,10 @@ def test_malformed_arrays_are_errors_and_never_panics():
         lambda: blend().scores(((offsets, indices + 1), *[None] * 6), np.zeros((3, 3)), 0),
         lambda: blend().sampled(history, indices[:, None] + 1, 0),
         lambda: blend().amounts(history, indices),
-        lambda: blend().rank(history, (rows, "exclude", allowed[:2]), np.zeros(3), 1, False, 0),
-        lambda: blend().rank(history, (rows, "other", None), np.zeros(3), 1, False, 0),
-        lambda: blend().rank(history, sieve, np.zeros(4), 1, False, 0),
-        lambda: blend().rank(one, sieve, np.zeros(3), 1, False, 0),
+        lambda: blend().rank(history, (rows, "exclude", allowed[:2]), np.zeros(3), 1, False, 0, None),
+        lambda: blend().rank(history, (rows, "other", None), np.zeros(3), 1, False, 0, None),
+        lambda: blend().rank(history, sieve, np.zeros(4), 1, False, 0, None),
+        lambda: blend().rank(one, sieve, np.zeros(3), 1, False, 0, None),
         lambda: _core.cooccurrences(good, good, indices[:2], 1, 1, 0, None),
         lambda: told(history=indices + 1),
         lambda: told(items=indices - 1),

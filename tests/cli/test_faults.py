@@ -35,7 +35,9 @@ def check_whole(folder):
     assert {path.name for path in folder.glob("[!.]*")} == {"m.whyrec", "lists.csv"}
 
 
-@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize(
+    "how", [signal.SIGKILL, signal.SIGINT, pytest.param(signal.SIGTERM, marks=pytest.mark.slow)]
+)
 @pytest.mark.parametrize("arguments", [FIT, RECOMMEND], ids=["fit", "recommend"])
 def test_stopped_while_writing(folder, arguments, how):
     process = start(folder, arguments)

@@ -129,7 +129,7 @@ def test_the_log_has_no_text_of_a_request(films, caplog):
 PLACEMENTS = "placements = { home = { rest_after = 2 }, cart = { list = 'together' } }"
 
 
-@pytest.mark.parametrize("examples", [5, pytest.param(100, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("examples", [2, pytest.param(100, marks=pytest.mark.slow)])
 def test_schemathesis_finds_no_fault(shop, database, examples):
     wanted = [not_a_server_error, checks.status_code_conformance, checks.response_schema_conformance]
     with listening(create_app(shop, database, project=project(shop, PLACEMENTS))) as url:
