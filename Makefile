@@ -37,7 +37,7 @@ test:
 	$(BIN)/pytest -q -n 2 --dist worksteal
 
 test-core:
-	cargo test --quiet --locked -p whyrec-core
+	env -u MAKEFLAGS -u MFLAGS cargo test --quiet --locked -p whyrec-core
 
 test-full: test
 	$(BIN)/pytest -q -n 2 -m slow
