@@ -176,3 +176,23 @@ fn a_stopped_job_gives_no_result() {
     job.stop();
     assert_eq!(trained(&job, Arch::Scalar, &likes, 16, 0), Err(Stopped));
 }
+
+#[test]
+fn rounds_that_run_as_one_give_the_same_model_as_the_plain_loop() {
+    // These make 16 and 36 blocks, which one thread and three take in different groups.
+    for items in [1100, 9000] {
+        let likes = Table::new(80, items, |user, item| {
+            f32::from((user * 7 + item) % 11 == 0)
+        });
+        let expected = trained_plainly(&likes, 16, 5);
+        let [alone, threaded] =
+            jobs().map(|job| trained(&job, paths()[0].1, &likes, 16, 5).unwrap());
+        assert!(
+            alone
+                .iter()
+                .zip(&expected)
+                .all(|(a, b)| (a - b).abs() < 1e-4)
+        );
+        assert_eq!(alone, threaded);
+    }
+}

@@ -3,7 +3,7 @@
 use pulp::Simd;
 
 use super::Rates;
-use crate::simd::{exp, prefetch};
+use crate::simd::{LANES, exp, prefetch};
 
 /// `user · (positive - negative)`
 #[inline(always)]
@@ -32,6 +32,7 @@ pub fn push(rates: Rates, margin: f32) -> f32 {
 }
 
 /// Moves all three vectors, each by the old values of the others.
+/// It goes backward, since of long rows only the ends are still in the nearest cache after `margin`.
 /// This is bound by stores, so the `next` step's rows are fetched meanwhile.
 #[inline(always)]
 pub fn update<S: Simd>(
@@ -41,22 +42,25 @@ pub fn update<S: Simd>(
     rows: [&mut [f32]; 3],
     next: [*const f32; 3],
 ) {
-    let [user, positive, negative] = rows.map(|row| S::as_mut_simd_f32s(row).0);
+    let [user, positive, negative] = rows.map(|row| row.as_chunks_mut::<LANES>().0);
     let keep_user = simd.splat_f32s(1.0 - rates.learning * rates.user);
     let keep_positive = simd.splat_f32s(1.0 - rates.learning * rates.positive);
     let keep_negative = simd.splat_f32s(1.0 - rates.learning * rates.negative);
     let (toward, away) = (simd.splat_f32s(push), simd.splat_f32s(-push));
-    for (at, ((user, positive), negative)) in
-        user.iter_mut().zip(positive).zip(negative).enumerate()
-    {
+    let lines = user.iter_mut().zip(positive).zip(negative);
+    for (at, ((user, positive), negative)) in lines.enumerate().rev() {
         if S::F32_LANES >= 8 {
             for row in next {
-                prefetch(row.wrapping_add(at * S::F32_LANES));
+                prefetch(row.wrapping_add(at * LANES));
             }
         }
-        let (u, p, n) = (*user, *positive, *negative);
-        *user = simd.mul_add_e_f32s(toward, simd.sub_f32s(p, n), simd.mul_f32s(keep_user, u));
-        *positive = simd.mul_add_e_f32s(toward, u, simd.mul_f32s(keep_positive, p));
-        *negative = simd.mul_add_e_f32s(away, u, simd.mul_f32s(keep_negative, n));
+        let [user, positive, negative] =
+            [user, positive, negative].map(|line| S::as_mut_simd_f32s(line).0);
+        for ((user, positive), negative) in user.iter_mut().zip(positive).zip(negative) {
+            let (u, p, n) = (*user, *positive, *negative);
+            *user = simd.mul_add_e_f32s(toward, simd.sub_f32s(p, n), simd.mul_f32s(keep_user, u));
+            *positive = simd.mul_add_e_f32s(toward, u, simd.mul_f32s(keep_positive, p));
+            *negative = simd.mul_add_e_f32s(away, u, simd.mul_f32s(keep_negative, n));
+        }
     }
 }

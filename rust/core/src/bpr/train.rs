@@ -163,6 +163,21 @@ dispatched! {
 /// Steps between two looks at the stop flag.
 const STRETCH: usize = 4096;
 
+/// As many as divide the blocks evenly, and leave each thread a few groups of them.
+fn rounds_at_once(blocks: usize, threads: usize) -> usize {
+    let most = (blocks / (4 * threads)).min(8);
+    (2..=most)
+        .rfind(|&side| blocks.is_multiple_of(side))
+        .unwrap_or(1)
+}
+
+/// The tiles of the next `side` rounds, among a group of users and the group of items that lies `shift` further.
+fn triangle(side: usize, shift: usize) -> impl Iterator<Item = (usize, usize)> {
+    (0..side)
+        .flat_map(move |column| (0..side).rev().map(move |row| (row, column)))
+        .filter(move |&(row, column)| (row..row + side).contains(&(shift + column)))
+}
+
 /// Takes every step of `epoch`, which was sampled for as many users and items as `factors` has.
 pub fn train_epoch(
     job: &Job,
@@ -176,18 +191,28 @@ pub fn train_epoch(
     let mut users: Vec<Vec<&mut [f32]>> = (epoch.users.iter())
         .map(|block| block.iter().filter_map(|&row| rows[row].take()).collect())
         .collect();
-    let blocks = users.len();
-    for round in 0..blocks {
-        // A thread keeps much the same blocks of users from round to round.
-        let (early, late) = items.split_at_mut(round);
-        let tiles = users.iter_mut().zip(late.iter_mut().chain(early));
-        job.map(tiles.enumerate(), |(block, (users, items))| {
-            let steps = &epoch.tiles[block][(block + round) % blocks];
-            for steps in steps.chunks(STRETCH).take_while(|_| job.check().is_ok()) {
-                train_tile(arch, rates, steps, epoch.braided, users, &mut items.items());
-                job.advance(steps.len() as u64);
-            }
-        })?;
+    // In round r, block b of users meets block b + r of items. Several rounds run as one, in two
+    // triangles of tiles, so that a block is used again while it is in cache. Every row still meets
+    // its tiles in the order of the rounds, so the model doesn't depend on their number.
+    let side = rounds_at_once(users.len(), job.threads());
+    for round in (0..users.len()).step_by(side) {
+        let mut train_triangles = |shift: usize, items: &mut [Block]| {
+            let groups = users.chunks_mut(side).zip(items.chunks_mut(side));
+            job.map(groups.enumerate(), |(group, (users, items))| {
+                for (row, column) in triangle(side, shift) {
+                    let tiles = &epoch.tiles[group * side + row];
+                    let steps = &tiles[(group * side + round + shift + column) % tiles.len()];
+                    let (users, items) = (&mut users[row], &mut items[column].items());
+                    for steps in steps.chunks(STRETCH).take_while(|_| job.check().is_ok()) {
+                        train_tile(arch, rates, steps, epoch.braided, users, items);
+                        job.advance(steps.len() as u64);
+                    }
+                }
+            })
+        };
+        train_triangles(0, &mut items)?;
+        items.rotate_left(side);
+        train_triangles(side, &mut items)?;
     }
     for (block, members) in items.iter_mut().zip(&epoch.items) {
         block.write_back(factors, members);
