@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from whyrec.ranking.filters import filters_of
 from whyrec.ranking.query import MIN_PEOPLE, Query
 from whyrec.ranking.ranked import Ranked
 from whyrec.ranking.seen import exclusions
+from whyrec.ranking.stock import Stock
 from whyrec.ranking.users import anonymous
 from whyrec.shop.shown import DAY, Shown, reason_of
 from whyrec.shop.slots import Slot
@@ -32,6 +34,11 @@ class Ask(NamedTuple):
     offset: int = 0
     attributes: Mapping[str, Any] | None = None
     context: Mapping[str, Any] | None = None
+
+    def filters(self, stock: Stock) -> list[Filter]:
+        if not (self.deny or self.only):
+            return []
+        return filters_of(stock, Query(deny=list(self.deny), only=list(self.only)))
 
 
 class Source(NamedTuple):
@@ -60,6 +67,9 @@ class Task(NamedTuple):
     source: Source
     query: Query  # It has all but the rules.
     rules: Rules
+
+    def filtered(self, filters: Sequence[Filter]) -> "Task":
+        return self._replace(rules=self.rules.filtered(*filters)) if filters else self
 
     def request(self) -> Request:
         """Make the request for a list that is not about the page's items."""
@@ -96,10 +106,11 @@ def fill(
     """Let each list in turn take the best items that are left. An item that a later one pins is left for it."""
     taken: list[str] = []
     pinned = [_pinned(slot, source.fitted, now) for slot, source in zip(slots, sources, strict=True)]
-    lists = []
+    lists, filters_for = [], cache(ask.filters)  # Most placements share a model, and so these filters.
     for at, (slot, source) in enumerate(zip(slots, sources, strict=True)):
         reserved = [item for later in pinned[at + 1 :] for item in later if item not in pinned[at]]
-        lists.append(task(slot, source, ask, visitor, now, taken + reserved).filled(ask.items))
+        own = task(slot, source, ask, visitor, now, taken + reserved)
+        lists.append(own.filtered(filters_for(source.fitted.ranker.stock)).filled(ask.items))
         taken += lists[-1].keys
     return lists
 
@@ -107,6 +118,7 @@ def fill(
 def task(
     slot: Slot, source: Source, ask: Ask, visitor: Visitor | None, now: float, taken: Sequence[str] = ()
 ) -> Task:
+    """Prepare a list, with all but the request's own filters."""
     placement, ranker = slot.placement, source.fitted.ranker
     query = Query(
         n=ask.n or placement.n,
@@ -118,9 +130,7 @@ def task(
     )
     if slot.is_personal and (traits := _traits(source.fitted, ask, now)):
         query = replace(query, **traits)
-    filters = list(_filters(slot, source, [*ask.items, *taken], _resting(slot, source.fitted, visitor, now)))
-    if ask.deny or ask.only:
-        filters += filters_of(ranker.stock, Query(deny=list(ask.deny), only=list(ask.only)))
+    filters = _filters(slot, source, [*ask.items, *taken], _resting(slot, source.fitted, visitor, now))
     return Task(slot, source, query, slot.resolved(ranker).rules.filtered(*filters))
 
 

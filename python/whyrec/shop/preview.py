@@ -34,8 +34,9 @@ class _Fate(NamedTuple):
 
 
 def preview(slot: Slot, source: Source, ask: Ask, visitor: Visitor | None, why: str | None) -> dict[str, Any]:
-    task, catalog = pages.task(slot, source, ask, visitor, time.time()), source.fitted.ranker.stock.catalog
-    filled = task.filled(ask.items)
+    stock = source.fitted.ranker.stock
+    task = pages.task(slot, source, ask, visitor, time.time()).filtered(ask.filters(stock))
+    filled, catalog = task.filled(ask.items), stock.catalog
     for message in slot.resolved(source.fitted.ranker).warnings:
         warn(message)
     prices = _prices(catalog)
