@@ -26,7 +26,7 @@ def follow(path, cause, when, gaps=()):
     """The rows that come of one answer, with these values in its gaps."""
     said = complaint(path)
     assert cause in said, said
-    advice = re.search(rf"{when}[^.]*?, give (--.*?)\.(?: [A-Z]|$)", said)[1]
+    advice = re.search(rf"{when}[^.]*?, give (--.*?)\.(?: [A-Z]|\n|$)", said)[1]
     for gap in gaps:
         advice = advice.replace("...", gap, 1)
     with warnings.catch_warnings(record=True) as caught:
@@ -68,7 +68,7 @@ def follow(path, cause, when, gaps=()):
         (
             {"remark": some("Cancelled", "ok")},
             "'Cancelled' in 'remark'",
-            {"If that is": REST, "If it changes": ALL},
+            {"To skip": REST, "If it changes": ALL},
         ),
         (
             {"is_test": some("1", "0")},
@@ -231,7 +231,7 @@ def test_a_common_id_without_a_title_is_a_doubt(tmp_path, word, title):
     path = export(
         tmp_path, {item: LOG["item"].mask(SOME, word), title: ("The " + LOG["item"]).mask(SOME, "")}
     )
-    assert pairs(follow(path, "has no title", "If it is no item")) == REST
+    assert pairs(follow(path, "may be no goods", "To skip")) == REST
 
 
 @pytest.mark.parametrize("own", ["Eingang", "Written", "scan moment"])

@@ -225,7 +225,7 @@ def test_a_bad_time_names_its_line(read, cell):
 
 @pytest.mark.parametrize("cell", ["", "NaN", "inf", "good", "4.5.1", "1_0"])
 def test_a_bad_rating_names_its_line(read, cell):
-    with refused("table.csv, line 6: the rating", cell):
+    with refused("table.csv", "line 6: the rating", cell):
         read(f'Title\nuser,item,rating\n"two\nlines",1,5\n\n1,2,{cell}\n1,3,4\n')
 
 

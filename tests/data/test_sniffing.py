@@ -129,7 +129,8 @@ def test_cancelled_orders_are_skipped_and_counted(tmp_path, columns):
 
 @pytest.mark.parametrize("columns", [{"cancelled_at": some("2024-05-01")}, {"Void?": some("true", "false")}])
 def test_a_flag_voids_its_row(tmp_path, columns):
-    assert pairs(read_events(path := export(tmp_path, columns))) == pairs(LOG[~SOME])
+    with pytest.warns(InputWarning, match="skipped 24 lines.*with a value in"):
+        assert pairs(read_events(path := export(tmp_path, columns))) == pairs(LOG[~SOME])
     assert len(read_events(path, status_column="none")) == 120
 
 

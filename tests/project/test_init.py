@@ -84,7 +84,7 @@ def test_a_draft_names_every_role(tmp_path):
         {"member_id": LOG.index % 7},
         {"customer_id": some("guest", LOG["user"])},
         {"customer_id": some("", LOG["user"]), "email": LOG["user"]},
-        {"event": some("swipe view left", "purchase")},
+        {"Line Total": some("0", "4.50")},
     ],
 )
 def test_a_doubt_is_voiced_until_any_of_its_answers_is_taken(tmp_path, columns):

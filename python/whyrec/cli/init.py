@@ -18,7 +18,11 @@ if TYPE_CHECKING:
     from whyrec.data.plans.plan import Doubt
     from whyrec.project.drafting import Findings
 
-_PROMPTS = {"kinds": "The kind or weight of", "skip": "The value to skip in"}
+_PROMPTS = {
+    "kinds": "The kind or weight of",
+    "skip": "The value to skip in",
+    "returns": "The value of a return in",
+}
 
 
 def _query(text: str) -> Any:
@@ -57,10 +61,13 @@ def _filled_in(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _entry(name: str, key: Any, value: Any) -> tuple[str, Any] | None:
-    key = _typed("The column" if name == "skip" else "The log's word") if key is ... else key
-    if key and name == "kinds":
-        value = _typed(f"{_PROMPTS[name]} {key!r}" + ("" if value is ... else f", perhaps {value}"))
+    key = _typed("The log's word" if name == "kinds" else "The column") if key is ... else key
+    if name == "kinds":
+        value = _typed(f"{_PROMPTS[name]} {key!r}") if value is ... else value
         return (key, kind_or_weight(value)) if value else None
+    if key and value == ["<..."]:
+        least = _typed(f"The least {key!r} that counts")
+        return (key, [f"<{least}"]) if least else None
     if key and value == [...]:
         value = [each.strip() for each in _typed(f"{_PROMPTS[name]} {key!r}").split(",") if each.strip()]
         return (key, value) if value else None

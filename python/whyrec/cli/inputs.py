@@ -4,6 +4,7 @@ import inspect
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -36,10 +37,10 @@ _OF_THE_FACTS = {
 _READING = [
     *(
         f"{role}_column"
-        for role in ("user", "item", "rating", "time", "basket", "quantity", "event", "status")
+        for role in ("user", "item", "rating", "time", "basket", "quantity", "event", "status", "row_id")
     ),
     *("missing_user", "no_rating", "layout", "sheet", "separator", "header", "day_first", "item_lists"),
-    *("encoding", "skip_bad_lines", "kinds", "skip", "ignore_columns"),
+    *("encoding", "skip_bad_lines", "kinds", "skip", "returns", "ignore_columns"),
 ]
 
 
@@ -74,20 +75,20 @@ def kind_or_weight(text: str) -> str | float:
 
 def _kind(text: str) -> tuple[str, str | float]:
     word, _, meaning = text.rpartition("=")
-    if not word or not meaning:
+    if "=" not in text or not meaning:
         raise InputError(
             f"--kind is {text!r}. Give a word of the log and its kind or weight, as in sold=purchase."
         )
     return word, kind_or_weight(meaning)
 
 
-def _skipped(texts: list[str]) -> dict[str, list[str]]:
-    """Nothing after the sign skips no value, and "" skips empty cells."""
+def _marks(flag: str, texts: list[str]) -> dict[str, list[str]]:
+    """Nothing after the sign marks no value, and "" marks empty cells."""
     found: dict[str, list[str]] = {}
     for text in texts:
         column, sign, value = text.partition("=")
         if not sign:
-            raise InputError(f"--skip is {text!r}. Give a column and a value, as in status=draft.")
+            raise InputError(f"{flag} is {text!r}. Give a column and a value, as in status=draft.")
         found.setdefault(column, []).extend([value.strip('"')] if value else [])
     return found
 
@@ -95,7 +96,8 @@ def _skipped(texts: list[str]) -> dict[str, list[str]]:
 _PARSERS: dict[str, Callable[[Any], Any]] = {
     "weights": lambda texts: dict(map(_weight, texts)),
     "kinds": lambda texts: dict(map(_kind, texts)),
-    "skip": _skipped,
+    "skip": partial(_marks, "--skip"),
+    "returns": partial(_marks, "--returns"),
     "separator": lambda mark: "\t" if mark in ("tab", "\\t") else mark,
     "text": lambda names: [] if names == ["none"] else names,
 }
@@ -177,6 +179,14 @@ class Inputs:
     skip: Annotated[
         list[str] | None,
         _option(_TABLES, "Rows that don't count, as in status=draft. May be repeated.", "COLUMN=VALUE"),
+    ] = None
+    returns: Annotated[
+        list[str] | None,
+        _option(_TABLES, "Rows that are returns, as in type=credit. May be repeated.", "COLUMN=VALUE"),
+    ] = None
+    row_id_column: Annotated[
+        list[str] | None,
+        _option(_TABLES, "Of rows that share this column and the item, only the latest counts.", "COLUMN"),
     ] = None
     ignore_columns: Annotated[
         list[str] | None,

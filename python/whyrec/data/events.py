@@ -203,13 +203,14 @@ def _uncancelled(
 
 def _skip_strangers(table: Table, strangers: np.ndarray, amounts: np.ndarray) -> None:
     """A row with an amount of 0 is dropped."""
-    for skipped, why in (
-        (strangers, "with neither a user nor a basket"),
-        (amounts == 0, "with a quantity of 0"),
+    guests = f" If they are guests, and a column has their orders, give {spelled(**pick('basket', ...))}."
+    for skipped, why, cure in (
+        (strangers, "with neither a user nor a basket", guests * table.from_file),
+        (amounts == 0, "with a quantity of 0", ""),
     ):
         if skipped.any():
-            first = f"{table.unit} {table.frame.index[skipped.argmax()]}"
-            warn(f"{table.name}: skipped {counted(int(skipped.sum()), table.unit)} {why}, such as {first}.")
+            count, first = counted(int(skipped.sum()), table.unit), table.frame.index[skipped.argmax()]
+            warn(f"{table.name}: skipped {count} {why}, such as {table.unit} {first}.{cure}")
     amounts[strangers] = 0
 
 
@@ -290,14 +291,8 @@ def _kinds(rows: Rows, known: Kinds) -> pd.Categorical:
     codes, cells = np.zeros(len(table.frame), np.int8), pd.Series(["purchase"])
     if name is not None:
         codes, cells = values.texts(table.frame[name])
-    if table.from_file and (cells == "").any():
-        row = int((cells == "").to_numpy()[codes].argmax())
-        another = f"pick another column with {spelled(**pick('event', ...))}"
-        raise table.error(
-            row, f"the kind of event is missing. Fill it in, {another}, or {rows.leave_out('event')}."
-        )
     # A cell is empty where tables with and without kinds were joined.
-    named = [known.name_of(cell) if cell else "purchase" for cell in cells]
+    named = [known.name_of(cell) if cell or "" in rows.plan.kinds else "purchase" for cell in cells]
     negated = [known.signed(each, -1)[0] for each in named]
     return pd.Categorical(named, sorted({*named, *negated}))[codes]
 
@@ -358,10 +353,11 @@ def _doubt_many_returns(table: Table, undoing: Kind, cancelled: int, codes: np.n
     if not table.from_file or "purchase" not in undoing.undoes or cancelled < _FEW_RETURNS:
         return
     purchases = int(np.isin(codes, [known.code(name) for name in undoing.undoes]).sum())
-    if cancelled > purchases / 2:
+    if cancelled > purchases / 3 and undoing.name not in known.words:
         warn(
             f"{table.name}: returns cancel {cancelled:,} of the {purchases:,} purchases. If a return only ends a "
-            f"loan or a rental, give {spelled(kinds={undoing.name: 'impression'})}."
+            f"loan or a rental, give {spelled(kinds={undoing.name: 'impression'})}. "
+            f"If that is right, give {spelled(kinds={undoing.name: undoing.name})}."
         )
 
 

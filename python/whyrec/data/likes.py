@@ -1,5 +1,7 @@
 """What counts as a like, on whichever scale the ratings are."""
 
+import re
+
 import numpy as np
 
 from whyrec.errors import counted, warn
@@ -7,6 +9,10 @@ from whyrec.errors import counted, warn
 _ENOUGH = 20  # Fewer ratings don't show the shape of their distribution.
 _STRAYS = 20  # Values above a scale are slips if its top has this many times as many rows.
 _USUAL_LIKES = {1: 0.7, 5: 4.0, 10: 7.0}  # The keys are the tops of scales.
+
+
+def is_named_as_count(name: str) -> bool:
+    return bool(re.search("(?i)count|plays|clicks|views|quantity|qty", name))
 
 
 def like_threshold(ratings: np.ndarray) -> float | None:
@@ -73,19 +79,18 @@ def chosen_like(ratings: np.ndarray, like_from: float | None) -> float | None:
 
 
 def marker_among(ratings: np.ndarray) -> float | None:
-    """Find a common value that lies apart from a scale, as 0, -1 or 99 do where they stand for no rating."""
+    """Find a value that many sites write for no rating: 0, -1 or 99, beside a scale that needs no such end."""
     values, counts = _tally(ratings)
     if len(values) < 4 or counts.sum() < _ENOUGH:
         return None
-    if values[-1] in (99, 999) and values[-2] <= 10 and counts[-1] >= 0.05 * counts.sum():
+    if values[-1] in (99, 999) and values[-2] <= 10:
         return float(values[-1])
-    if values[0] in (0, -1) and values[1] >= 10 and values[-1] <= 100 and counts[0] >= 0.05 * counts.sum():
-        return float(values[0])
-    apart = values[1] - values[0] > 1 or counts[0] > 5 * counts[1]
-    scale = (
-        values[0] in (0, -1) and values[1] > 0 and 3 < values[-1] <= 10 and not _are_counts(values, counts)
-    )
-    return float(values[0]) if scale and apart and counts[0] >= 0.05 * counts.sum() else None
+    if values[0] not in (0, -1) or not 3 < values[-1] <= 100 or counts[0] < 0.01 * counts.sum():
+        return None
+    is_scale = like_threshold(ratings[ratings > values[0]]) is not None
+    # On a fine scale that does start at 0, about as few give it as give the next mark.
+    is_a_tail = len(values) > 21 and values[1] - values[0] <= 1 and counts[0] <= 3 * counts[1]
+    return float(values[0]) if is_scale and not is_a_tail else None
 
 
 def _top_below_strays(values: np.ndarray, counts: np.ndarray) -> int | None:

@@ -59,6 +59,12 @@ def _is_property(name: str) -> bool:
     return bool(_PROPERTY.fullmatch(folded(name)))
 
 
+def is_named_as_fee(name: str) -> bool:
+    """Tell whether a name speaks of postage, a fee or an adjustment, and of nothing else."""
+    name = name.casefold()
+    return bool(_FEE.search(name)) and not _BESIDE_FEE.sub("", _FEE.sub("", name))
+
+
 def likely_fees(events: pd.DataFrame, titles: Mapping[str, str] | None = None) -> list:
     """Return the items that look like postage, fees or adjustments, from the commonest.
 
@@ -77,7 +83,7 @@ def fees_among(counts: pd.Series, titles: Mapping[str, str] | None) -> list:
     for item, key, count, unlike in zip(counts.index, keys, counts, odd, strict=True):
         name = (titles or {}).get(key, key).casefold()
         if _FEE.search(name):
-            if unlike or not _BESIDE_FEE.sub("", _FEE.sub("", name)):
+            if unlike or is_named_as_fee(name):
                 fees.append(item)
         elif unlike and key not in (titles or {}) and count >= max(10, counts.quantile(0.9)):
             fees.append(item)

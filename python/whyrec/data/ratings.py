@@ -1,6 +1,5 @@
 """Ratings: user, item and, where there are any, rating and timestamp."""
 
-import re
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from whyrec.data.event_table import EventTable, is_events
-from whyrec.data.likes import like_threshold, marker_among
+from whyrec.data.likes import is_named_as_count, like_threshold
 from whyrec.data.plans.opening import rows_of, sniff_source
 from whyrec.data.plans.plan import Plan
 from whyrec.data.plans.rows import Rows
@@ -24,7 +23,6 @@ from whyrec.errors import InputError, counted, spelled, warn
 from whyrec.files import PathLike
 
 _OF_EVENTS = {"user", "item", "timestamp", "basket", "quantity", "event", "rating", "weight"}
-_COUNTS = re.compile("count|plays|clicks|views|quantity|qty", re.IGNORECASE)
 
 
 def read_ratings(
@@ -51,8 +49,9 @@ def read_ratings(
         day_first: Whether 01/02/2024 is in February. Needed only if no date in the file settles it.
         item_lists: Each line holds a user and then their items. Lines of many lengths show it anyway.
         encoding: That of a text file.
-        options: `status_column`, `skip`, `ignore_columns`, `missing_user`, `no_rating`, `sheet`, `separator`, `header`,
-            `layout` and `skip_bad_lines`, each of which settles a guess. The manual's page on tables explains them.
+        options: `status_column`, `row_id_column`, `skip`, `returns`, `ignore_columns`, `missing_user`, `no_rating`,
+            `sheet`, `separator`, `header`, `layout` and `skip_bad_lines`, each of which settles a guess. The
+            manual's page on tables explains them.
     """
     given = Plan.of(
         events=False,
@@ -116,7 +115,7 @@ def tidy_ratings(rows: Rows, merge: bool = True) -> pd.DataFrame:
     columns: dict[str, Any] = {}
     if "rating" in found:
         columns["rating"] = values.numbers(table, found["rating"], "rating", rows.leave_out("rating"))
-        _check_scale(table, found["rating"], columns["rating"], rows.plan)
+        _check_scale(table, found["rating"], columns["rating"])
     if "timestamp" in found:
         columns["timestamp"] = times(
             table, found["timestamp"], rows.plan.day_first, rows.leave_out("timestamp")
@@ -145,13 +144,19 @@ def tidy_ratings(rows: Rows, merge: bool = True) -> pd.DataFrame:
         warn(
             f"{table.name}: merged {counted(len(earlier), 'repeated pair')} of user and item, such as "
             f"{shown(users.iloc[first])} and {shown(items.iloc[first])}. "
-            f"The {'latest' if 'timestamp' in found else 'last'} of each counts."
+            f"The {'latest' if 'timestamp' in found else 'last'} of each counts.{_to_keep_repeats(rows)}"
         )
         keep[earlier] = False
     del pairs
     for name, column in () if keep.all() else columns.items():
         columns[name] = pd.Series(getattr(column, "array", column)[keep], dtype=column.dtype, copy=False)
     return pd.DataFrame(columns, copy=False)
+
+
+def _to_keep_repeats(rows: Rows) -> str:
+    if not rows.table.from_file or not is_named_as_count(rows.columns.get("rating", "count")):
+        return ""
+    return f" To count them all, read it as events, with {spelled(events=True)} where that is an option."
 
 
 def context_cells(table: Table, plan: Plan, taken: list[str]) -> dict[str, np.ndarray]:
@@ -191,16 +196,9 @@ def _without_gaps(rows: Rows) -> Table:
     return table
 
 
-def _check_scale(table: Table, name: str, ratings: np.ndarray, plan: Plan) -> None:
-    if _COUNTS.search(name):
-        if (least := like_threshold(ratings) or 0) > 1:
-            warn(
-                f"{table.name}: {shown(name)} is named like a count, but its values look like a scale on "
-                f"which a like is {least:g} or more by default. With {spelled(like_from=1)}, every row is one."
-            )
-    elif table.from_file and plan.no_rating is None and (marker := marker_among(ratings)) is not None:
+def _check_scale(table: Table, name: str, ratings: np.ndarray) -> None:
+    if is_named_as_count(name) and (least := like_threshold(ratings) or 0) > 1:
         warn(
-            f"{table.name}: {int((ratings == marker).sum()):,} of the {len(ratings):,} ratings are {marker:g}, "
-            "which lies apart from the others and may mean unrated. "
-            f"If so, skip those rows with {spelled(no_rating=int(marker))}."
+            f"{table.name}: {shown(name)} is named like a count, but its values look like a scale on "
+            f"which a like is {least:g} or more by default. With {spelled(like_from=1)}, every row is one."
         )

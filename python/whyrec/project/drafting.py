@@ -128,7 +128,7 @@ def _settled(
 def _with_answer(settings: Mapping[str, Any], answer: Mapping[str, Any]) -> dict[str, Any]:
     """Return the settings with this answer, which adds to those that hold several values."""
     merged = {**settings, **answer}
-    for name in answer.keys() & {"kinds", "skip"}:
+    for name in answer.keys() & {"kinds", "skip", "returns"}:
         merged[name] = {**(settings.get(name) or {}), **answer[name]}
     if "ignore_columns" in answer:
         merged["ignore_columns"] = [*(settings.get("ignore_columns") or ()), *answer["ignore_columns"]]

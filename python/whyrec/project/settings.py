@@ -10,7 +10,8 @@ from whyrec.data.plans.plan import PICKS
 from whyrec.errors import speller, spelling
 from whyrec.project.sources import Catalog, Events
 
-_SAME = "context skip missing_user no_rating item_lists day_first layout sheet separator header encoding skip_bad_lines"
+_SAME = """context skip returns missing_user no_rating item_lists day_first layout sheet separator header encoding
+skip_bad_lines"""
 # It has the key of each keyword, by section.
 KEYS = {
     "events": {pick: role for role, pick in PICKS.items()}
@@ -76,8 +77,8 @@ def lines_for(name: str, value: Any) -> tuple[str, list[str]] | None:
         return "kinds", [line(word, meaning) for word, meaning in value.items()]
     if name == "ignore_columns":  # The key can be set only once, and there may be several such answers.
         name, value = "skip", {column: [] for column in value}
-    if name == "skip":  # A line for each column leaves room for more.
-        return "events", [f"skip.{line(column, values)}" for column, values in value.items()]
+    if name in ("skip", "returns"):  # A line for each column leaves room for more.
+        return "events", [f"{name}.{line(column, values)}" for column, values in value.items()]
     if name in ("users", "vectors"):
         return ("users", [line("source", value)]) if name == "users" else ("catalog", [line(name, value)])
     if name == "facts":

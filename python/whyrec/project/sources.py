@@ -45,13 +45,17 @@ class Events(Source):
     """The column by which cancelled, failed and refunded orders are skipped."""
     price: Texts | None = None
     """The column with the price of one unit."""
+    row_id: Texts | None = None
+    """Of rows that share this column and the item, only the latest counts."""
     context: Texts = ()
     """Columns about the circumstances, such as the store or the device."""
     goal: str | None = None
     """The kind of event that the lists should lead to."""
     skip: dict[str, Values] = Field(default_factory=dict)
-    """By column, the values for which a row doesn't count. "*" is any value but an empty one, 0 and no.
-    With [], all rows count, and the column raises no doubt."""
+    """By column, the values for which a row doesn't count. "*" is any value but an empty one, 0 and no,
+    and "<5" any number below 5. With [], all rows count, and the column raises no doubt."""
+    returns: dict[str, Values] = Field(default_factory=dict)
+    """By column, the values that make a row a return, as in `skip`."""
     ignore: Texts = ()
     """Columns that play no part, and raise no doubt."""
     missing_user: Texts | None = None

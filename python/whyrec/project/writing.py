@@ -139,6 +139,7 @@ def _options(found: Findings) -> Iterator[str]:
     options = {
         "context": found.context,
         "skip": plan.skip,
+        "returns": plan.returns,
         "missing_user": plan.missing_user,
         "no_rating": plan.no_rating,
         "item_lists": plan.item_lists or None,

@@ -5,10 +5,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from whyrec.data.plans.names import Fit, fit_of, usual_place
-from whyrec.data.plans.plan import Answer, Doubt, Plan
+from whyrec.data.plans.plan import PICKS, Answer, Doubt, Plan
 from whyrec.data.plans.sample import ENOUGH, Cells, Sample
-from whyrec.data.tables.table import Table
-from whyrec.data.tables.values import first_filled
+from whyrec.data.tables.table import Table, stretches
 
 KnownIds = Callable[[], Collection[str]]  # It is called only where they would settle something.
 
@@ -42,6 +41,7 @@ class Draft:
     known_items: KnownIds = tuple
     doubts: list[Doubt] = field(default_factory=list)
     explained: set[str] = field(default_factory=set)  # These columns have no role, and need no further doubt.
+    doubted: list[str] = field(default_factory=list)  # A doubt names these of them.
 
     @property
     def free(self) -> list[str]:
@@ -50,11 +50,17 @@ class Draft:
 
     @property
     def unexplained(self) -> list[str]:
-        return [name for name in self.free if name not in self.explained and name not in self.plan.skip]
+        settled = {*self.explained, *self.plan.skip, *self.plan.returns}
+        return [name for name in self.free if name not in settled]
 
     @property
     def has_evidence(self) -> bool:
         return len(self.sample) >= ENOUGH
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether the sample was drawn from all rows."""
+        return len(stretches(self.table.frame)) == len(self.table.frame)
 
     def is_open(self, role: str) -> bool:
         return role not in self.plan.roles
@@ -63,13 +69,16 @@ class Draft:
         """Tell whether it has no column, although the caller didn't say so."""
         return not self.plan.roles.get(role) and role not in self.given.roles
 
+    def has_asked(self, role: str, stops: bool = False) -> bool:
+        """Tell whether a doubt, or one that `stops`, is about the role's column."""
+        firsts = (doubt.answers[0] for doubt in self.doubts if doubt.answers and doubt.stops >= stops)
+        return any(PICKS[role] in answer.settings for answer in firsts)
+
     def cells(self, role: str) -> Cells | None:
         names = self.plan.columns_of(role)
         if not names:
             return None
-        if role == "user" and self.plan.missing_user:
-            return Cells(first_filled(self.sample.frame, names), self.plan.missing_user)
-        return self.sample[names[0]] if len(names) == 1 else Cells(first_filled(self.sample.frame, names))
+        return self.sample.joined(tuple(names), self.plan.missing_user if role == "user" else ())
 
     def candidates(self, role: str) -> list[Candidate]:
         """Return the free columns whose names fit, the best first."""
@@ -90,3 +99,4 @@ class Draft:
     def doubt(self, text: str, *answers: Answer, about: Collection[str] = (), stops: bool = False) -> None:
         self.doubts.append(Doubt(text, answers, stops))
         self.explained.update(about)
+        self.doubted.extend(about)

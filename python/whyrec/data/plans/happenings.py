@@ -1,16 +1,22 @@
 """Which columns say what happened, and whether it counts: kinds of event, statuses and flags."""
 
+import pandas as pd
+
+from whyrec.data.plans.counting import are_returns, is_void_flag
 from whyrec.data.plans.draft import Candidate, Draft
-from whyrec.data.plans.kinds import is_fine, is_void, meaning_of, nearest_kind
+from whyrec.data.plans.kinds import is_fine, is_void, meaning_of
 from whyrec.data.plans.names import Fit, name_of, words
-from whyrec.data.plans.plan import ANY_VALUE, Answer, pick
+from whyrec.data.plans.plan import Answer, pick
 from whyrec.data.plans.rivals import doubt_between
+from whyrec.data.plans.rows import counting_rows
 from whyrec.data.plans.sample import Cells
 from whyrec.data.tables.table import listed, shown
-from whyrec.data.tables.values import are_set, tally
+from whyrec.data.tables.values import are_empty, tally
 from whyrec.domain.kinds import DEFAULT_KINDS, UNKNOWN
 
 _MOST_KINDS = 200  # A column of kinds has at most this many distinct words.
+_MOST_NAMED = 30  # A message names this many of them.
+_SAY_WHICH = "To say what each is, such as purchase, cart, view or return, or 0 to drop it"
 
 
 def known_kinds(cells: Cells) -> list[bool]:
@@ -56,27 +62,54 @@ def _could_be_kinds(draft: Draft, candidate: Candidate, known: list[bool]) -> bo
 def name_kinds(draft: Draft, counts: dict[str, int]) -> None:
     """Say what the log's own words mean, where that is plain. `counts` has each word's rows with an item."""
     told = DEFAULT_KINDS.changed(draft.plan.kinds)
-    unknown = [word for word in counts if word and told.name_of(word) not in told]
+    unknown = [word for word in counts if told.name_of(word) not in told and (word or draft.table.from_file)]
     plain = {word: kind for word in unknown if (kind := meaning_of(word))}
     draft.change(kinds={**plain, **draft.plan.kinds})
     unknown = [word for word in unknown if word not in plain]
     if unknown and (len(counts) > 1 or draft.table.from_file):
-        described = ", ".join(f"{shown(word)} ({counts[word]:,})" for word in unknown[:12])
-        more = f" and {len(unknown) - 12:,} more" if len(unknown) > 12 else ""
-        guesses = {word: nearest_kind(word) or ... for word in unknown[:12]}
+        more = f" and {len(unknown) - _MOST_NAMED:,} more" if len(unknown) > _MOST_NAMED else ""
         draft.doubt(
-            f"these kinds of event in {shown(draft.plan.column('event'))} are not known: {described}{more}.",
-            Answer(
-                "To say what each is, such as purchase, cart, view or return, or 0 to drop it",
-                {"kinds": guesses},
-            ),
+            f"these kinds of event in {shown(draft.plan.column('event'))} are not known: "
+            f"{_with_counts(unknown, counts)}{more}.",
+            Answer(_SAY_WHICH, {"kinds": dict.fromkeys(unknown[:_MOST_NAMED], ...)}),
             *[Answer("If the column names something else", pick("event"))] * (len(unknown) == len(counts)),
+            stops="" in unknown,
         )
+    elif draft.table.from_file and not unknown:
+        _doubt_meanings(draft, counts)
+
+
+def _with_counts(words: list[str], counts: dict[str, int]) -> str:
+    return ", ".join(f"{shown(word)} ({counts[word]:,})" for word in words[:_MOST_NAMED])
+
+
+def _doubt_meanings(draft: Draft, counts: dict[str, int]) -> None:
+    """Doubt known words whose usual meanings don't go together, as a library's 'checkout' and 'return' don't."""
+    kinds = DEFAULT_KINDS.changed(draft.plan.kinds)
+    meant = {word: kinds.name_of(word) for word in counts}
+    unsaid = [word for word in counts if word not in draft.given.kinds]
+    guessed = [meant[word] for word in unsaid]
+    if "checkout" in guessed and not {"purchase", "cart", "view"} & set(meant.values()):
+        fault = "a checkout counts half, as a step toward a purchase. A loan would be a purchase"
+    elif guessed.count("purchase") > 1 and len({word.casefold() for word in unsaid}) == len(unsaid):
+        unsaid = [word for word in unsaid if meant[word] == "purchase"]
+        fault = "each counts as a purchase, though they may be steps of one"
+    else:
+        return
+    draft.doubt(
+        f"of {_with_counts(unsaid, counts)}, {fault}.",
+        Answer(_SAY_WHICH, {"kinds": dict.fromkeys(unsaid, ...)}),
+    )
 
 
 def choose_status(draft: Draft) -> None:
     found = [each for each in draft.candidates("status") if each.is_usual or _could_be_statuses(draft, each)]
-    draft.take("status", *(each.name for each in found))
+    flags = [name for name in draft.free if is_void_flag(name) and _is_mostly_no(draft.sample[name])]
+    draft.take("status", *(each.name for each in found), *flags)
+
+
+def _is_mostly_no(cells: Cells) -> bool:
+    return (cells.are_flags or cells.are_dates or not len(cells)) and cells.are_set.mean() < 0.9
 
 
 def _could_be_statuses(draft: Draft, candidate: Candidate) -> bool:
@@ -91,36 +124,37 @@ def _could_be_statuses(draft: Draft, candidate: Candidate) -> bool:
     return bool(void.any() or fine.any())
 
 
-def check_statuses(draft: Draft) -> None:
-    for name in draft.plan.columns_of("status"):
-        counts = tally(draft.table.frame[name])
-        unknown = [word for word in counts if word and not is_void(word) and not is_fine(word)]
-        # Tonight's small file may have only one status, which the first file lacked.
-        may_matter = len(counts) > 1 or "status" in draft.given.roles
-        if unknown and may_matter and name not in draft.plan.skip:
-            described = ", ".join(f"{shown(word)} ({counts[word]:,})" for word in unknown[:12])
+def doubt_statuses(draft: Draft) -> None:
+    """Name every status that counts, unless all of them are known to."""
+    names = [name for name in draft.plan.columns_of("status") if name not in draft.plan.skip]
+    names = [
+        name for name in names if not is_void_flag(name) and _unknown_statuses(draft, name, draft.table.frame)
+    ]
+    if not names:
+        return
+    frame = counting_rows(draft.table, draft.plan)
+    frame = frame[~are_empty(frame[draft.plan.column("item")]) & ~are_returns(frame, draft.plan)]
+    for name in names:
+        if unknown := _unknown_statuses(draft, name, frame):
+            counts = tally(frame[name])
+            others = [word for word in counts if word not in unknown]
             draft.doubt(
-                f"rows with these statuses in {shown(name)} were counted: {described}.",
-                Answer("To skip them, or some of them", {"skip": {name: unknown[:12]}}),
+                f"rows with these statuses in {shown(name)} were counted: {_with_counts(unknown, counts)}"
+                + (f", like those with {listed(others, _MOST_NAMED)}." if others else "."),
+                Answer("To skip them, or some of them", {"skip": {name: unknown[:_MOST_NAMED]}}),
                 Answer("If all of them count", {"skip": {name: []}}),
             )
 
 
-def choose_void_flags(draft: Draft) -> None:
-    """A yes or a date under a name such as 'cancelled at' says all that there is to say."""
-    if "status" in draft.given.roles and not draft.plan.column("status"):  # Cancelled orders are to be kept.
-        flags = [name for name in draft.free if name_of(name).own & words("status", "void_flag")]
-        draft.change(ignore=(*draft.plan.ignore, *flags, *(each.name for each in draft.candidates("status"))))
-    for name in draft.free:
-        said, cells = name_of(name), draft.sample[name]
-        if not said.own & words("status", "void_flag") or said.all - words(
-            "status", "void_flag", "beside_flag"
-        ):
-            continue
-        is_refund_row = "refund" in said.own  # 'is refund' marks the refund, and not what was refunded.
-        is_yes_or_no = cells.are_flags or cells.are_dates or not len(cells)
-        if is_yes_or_no and not is_refund_row and are_set(cells.column).mean() < 0.9:
-            draft.change(skip={name: (ANY_VALUE,), **draft.plan.skip})
+def _unknown_statuses(draft: Draft, name: str, frame: pd.DataFrame) -> list[str]:
+    counts = tally(frame[name])
+    unknown = [word for word in counts if word and not is_void(word) and not is_fine(word)]
+    # Beside 'paid', nothing may mean unpaid. Beside 'shipped' or 'refunded', it is harmless.
+    is_sole = len(draft.plan.columns_of("status")) == 1 and not name_of(name).all & words("names", "foreign")
+    if "" in counts and is_sole and any(map(is_fine, counts)):
+        unknown.append("")
+    # Tonight's small file may have only one status, which the first file lacked.
+    return unknown if len(counts) > 1 or "status" in draft.given.roles else []
 
 
 def doubt_kinds_among_ratings(draft: Draft) -> None:

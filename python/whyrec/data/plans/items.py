@@ -2,17 +2,15 @@
 
 import re
 
-import numpy as np
-
 from whyrec.data.plans.draft import Candidate, Draft
 from whyrec.data.plans.names import Fit, name_of, table_of_words, words
 from whyrec.data.plans.plan import Answer, pick
 from whyrec.data.plans.rivals import are_nested, doubt_between, is_tie, with_parts
-from whyrec.data.plans.sample import Cells
+from whyrec.data.plans.sample import ENOUGH, Cells
 from whyrec.data.tables import cells as cell_lists
-from whyrec.data.tables.columns import ITEMS, TITLE, folded
+from whyrec.data.tables.columns import ITEMS, folded
 from whyrec.data.tables.shapes import members_of
-from whyrec.data.tables.table import listed, shown
+from whyrec.data.tables.table import shown
 from whyrec.data.tables.values import text_of
 
 _NUMBERED = re.compile(r"(?<!\d)\d{1,3}(?!\d)")
@@ -64,12 +62,23 @@ def _weighed(draft: Draft, found: list[Candidate]) -> tuple[Candidate, list[str]
     """Return the best candidate, the columns that go with it, and its rivals. Known ids settle a rivalry."""
     best, *others = found
     names = with_parts(best, others, by_values=True)
-    rivals = [each for each in others if each.name not in names and _is_rival(best, each)]
+    spellings = [
+        each for each in others if any(_is_a_spelling(draft.sample[name], each.cells) for name in names[1:])
+    ]
+    rivals = [
+        each for each in others if each.name not in names and each not in spellings and _is_rival(best, each)
+    ]
     if rivals and (known := _with_known_ids(draft, [best, *rivals])):
         best, *rivals = known
         names = with_parts(best, [each for each in found if each is not best], by_values=True)
         rivals = [each for each in rivals if not best.cells.is_like(each.cells)]
+    if draft.has_evidence:  # Two spellings of one id give the same lists.
+        rivals = [each for each in rivals if not _is_a_spelling(best.cells, each.cells)]
     return best, names, rivals
+
+
+def _is_a_spelling(ids: Cells, other: Cells) -> bool:
+    return ids.is_like(other) and not ids.are_unique and not (other.filled & ~ids.filled).any()
 
 
 def _numbers_the_lines(candidate: Candidate) -> bool:
@@ -88,10 +97,14 @@ def _suspicion(candidate: Candidate) -> int:
         return 0
     if cells.is_constant or (cells.are_flags and not cells.are_numbers):
         return 2
+    if not candidate.is_usual and (
+        cells.are_records or (cells.are_amounts and not own & words("names", "id"))
+    ):
+        return 2
     if cells.are_numbers and not candidate.is_usual and not own & words("names", "id") and cells.are_scale:
         return 2  # It counts the items.
     may_be_a_lines_id = not own - words("names", "id") - words("item", "filler") - {"item"}
-    return int(cells.are_unique and may_be_a_lines_id)
+    return int(cells.are_unique and (may_be_a_lines_id or (cells.rows >= 100 and not candidate.is_usual)))
 
 
 def _by_plural_name(draft: Draft) -> list[Candidate]:
@@ -122,6 +135,8 @@ def _numbered_alike(best: Candidate, others: list[Candidate]) -> list[str]:
 def _is_rival(best: Candidate, other: Candidate) -> bool:
     if _suspicion(other) > _suspicion(best):
         return False
+    if len(other.cells) <= 3 and len(best.cells) >= 2 * ENOUGH:
+        return False  # It is the shop's own app, or the like.
     if _preference(other) == _preference(best) or _was_as_usual(best, other):
         return True
     if best.fit <= Fit.SURE and other.fit == Fit.LOOSE:
@@ -144,15 +159,17 @@ def _doubt_gaps(draft: Draft, others: list[Candidate]) -> None:
     """Doubt rows that have no id, and yet name an item."""
     chosen = draft.cells("item")
     assert chosen is not None
+    if "" in draft.plan.skip.get(str(draft.plan.column("item")), ()):
+        return
     for other in others:
         gained = int((other.cells.filled & ~chosen.filled).sum())
-        if other.fit <= Fit.BY_NAME and gained > 0.1 * len(draft.sample):
+        if other.fit <= Fit.BY_NAME and not _suspicion(other) and gained > 0.1 * len(draft.sample):
             names = draft.plan.columns_of("item")
             draft.doubt(
                 f"{gained / len(draft.sample):.0%} of the rows have nothing in {shown(names[0])}, and are skipped, "
                 f"but they have {shown(other.name)}.",
                 Answer("If those are items too", pick("item", *names, other.name)),
-                Answer("If not", pick("item", *names)),
+                Answer("If not", {"skip": {names[0]: [""]}}),
             )
             return
 
@@ -173,26 +190,6 @@ def check_items(draft: Draft) -> None:
     if draft.plan.item_lists:
         _doubt_members(draft, name, cells)
     _find_word_for_nothing(draft, name)
-    _doubt_untitled(draft, name, cells)
-
-
-def _doubt_untitled(draft: Draft, name: str, cells: Cells) -> None:
-    """Doubt a common id that has no title where the others do. It often stands for the shop, or for nothing."""
-    titles = [each.cells for each in draft.candidates("item") if each.fit == Fit.BY_NAME]
-    titles += [draft.sample[each] for each in TITLE.matches(draft.free)]
-    if not titles or not draft.table.from_file or not draft.has_evidence or name in draft.plan.skip:
-        return
-    codes = cells.codes[cells.filled]
-    rows = np.bincount(codes, minlength=len(cells))
-    titled = np.bincount(codes, titles[0].filled[cells.filled], len(cells)) > 0
-    odd = ~titled & (rows >= max(5, 0.02 * len(codes)))
-    found = [text for text in cells.texts[odd] if text not in draft.plan.no_item]
-    if found and titled.mean() >= 0.9:
-        draft.doubt(
-            f"{listed(found)} in {shown(name)} has no title, unlike the other items, and was read as one.",
-            Answer("If it is no item", {"skip": {name: found}}),
-            Answer("If it is one", {"skip": {name: []}}),
-        )
 
 
 def _find_word_for_nothing(draft: Draft, name: str) -> None:

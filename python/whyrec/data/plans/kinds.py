@@ -23,7 +23,9 @@ def _phrases() -> dict[frozenset[str], str]:
 def _stems() -> dict[str, str]:
     """Return a word's possible stems, as 'view' for 'viewed' and 'viewing'."""
     known = {word for phrase in _phrases() for word in phrase}
-    return {word + ending: word for word in known for ending in _ENDINGS} | {word: word for word in known}
+    inflected = {word + ending: word for word in known for ending in _ENDINGS}
+    del inflected["returning"]  # A returning visitor returns nothing.
+    return inflected | {word: word for word in known}
 
 
 def _said(text: str) -> frozenset[str]:
@@ -36,13 +38,6 @@ def meaning_of(text: str) -> str | None:
     """Name a text's kind, as 'cart' for 'Product Added To Cart'. It is None unless each word is accounted for."""
     kind = DEFAULT_KINDS.name_of(text)
     return kind if kind in DEFAULT_KINDS and kind not in _NO_WORDS else _phrases().get(_said(text))
-
-
-def nearest_kind(text: str) -> str | None:
-    """Suggest the kind whose longest phrase is among its words."""
-    said = _said(text)
-    within = [phrase for phrase in _phrases() if phrase <= said]
-    return _phrases()[max(within, key=len)] if within else None
 
 
 def with_weights(kinds: KindChanges, weights: Mapping[str, float]) -> KindChanges:
@@ -67,4 +62,7 @@ def is_fine(status: str) -> bool:
     """Tell whether it says that an order counts."""
     said = set(words_of(status))
     is_waiting = said & words("status", "lacking") and said & words("status", "needed")
-    return bool(said) and said <= words("status", "fine") and not is_waiting and not is_void(status)
+    is_plain = bool(
+        said - words("status", "hedge", "lacking") - {"in", "out", "up", "order", "payment", "wc"}
+    )
+    return is_plain and said <= words("status", "fine") and not is_waiting and not is_void(status)

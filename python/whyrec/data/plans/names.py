@@ -208,7 +208,7 @@ def _time(name: Name) -> Fit | None:
 
 def _event(name: Name) -> Fit | None:
     sure, possible, filler = (words("event", key) for key in ("sure", "possible", "filler"))
-    if _without(name, sure, possible, filler) or name.above & words("user", "sure", "device"):
+    if _without(name, sure, possible, filler) or name.above & (words("user", "sure", "device") | {"last"}):
         return None
     if name.own & sure:
         return Fit.SURE

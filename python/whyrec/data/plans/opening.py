@@ -54,7 +54,13 @@ def _roles_read(plan: Plan) -> list[str]:
 def _report(table: Table, plan: Plan) -> None:
     """Say which column is which, unless the header says it all."""
     roles = {role: plan.columns_of(role) for role in _roles_read(plan)}
-    taken = {*chain(*roles.values()), *plan.skip, *plan.context, "weight" if plan.events else ""}
+    taken = {
+        *chain(*roles.values()),
+        *plan.skip,
+        *plan.returns,
+        *plan.context,
+        "weight" if plan.events else "",
+    }
     left = [name for name in table.names if name not in taken]
     is_plain = not left and all(names == [role] for role, names in roles.items())
     if table.lists or (is_plain and not (plan.events and table.from_file)):

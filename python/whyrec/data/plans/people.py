@@ -1,16 +1,14 @@
 """Which column holds the people, and which the baskets."""
 
 import numpy as np
-import pandas as pd
 
 from whyrec.data.plans.draft import Candidate, Draft
-from whyrec.data.plans.names import Fit, name_of, table_of_words, words
+from whyrec.data.plans.names import Fit, name_of, words
+from whyrec.data.plans.outliers import are_words_for_nobody, look_like_nobody
 from whyrec.data.plans.plan import Answer, pick
 from whyrec.data.plans.rivals import doubt_between, is_tie, with_parts
 from whyrec.data.plans.sample import ENOUGH, Cells
-from whyrec.data.tables import values
 from whyrec.data.tables.table import shown
-from whyrec.errors import counted
 
 
 def choose_user(draft: Draft) -> None:
@@ -75,7 +73,9 @@ def _is_rival(draft: Draft, best: Candidate, other: Candidate) -> bool:
         return True
     if not (best.cells.filled & other.cells.filled).any() or best.cells.is_like(other.cells):
         return False
-    if other.fit == Fit.STAND_IN:
+    if other.fit == Fit.STAND_IN or (
+        other.cells.are_unique and not other.is_usual and not best.cells.are_unique
+    ):
         return False
     if other.fit == Fit.BY_NAME or (other.fit == Fit.LOOSE and best.fit <= Fit.LIKELY):
         # Namesakes are no cause for doubt, nor is an unknown column that says less.
@@ -87,12 +87,12 @@ def _fill_gaps(draft: Draft, others: list[Candidate]) -> None:
     """A device stands in for someone who has not signed in. Any other column that knows them is a doubt."""
     users = draft.cells("user")
     assert users is not None
-    unknown = ~users.filled | np.append(_look_like_nobody(users), False)[users.codes]
+    unknown = ~users.filled | np.append(look_like_nobody(users), False)[users.codes]
     names = draft.plan.columns_of("user")
     for other in sorted(others, key=lambda each: (each.fit != Fit.STAND_IN, -each.cells.rows)):
         gained = unknown & other.cells.filled
         strangers = other.cells.texts[np.unique(other.cells.codes[gained])]
-        if not len(strangers) or strangers.str.lower().str.fullmatch(_nobody()).all():
+        if not len(strangers) or are_words_for_nobody(strangers).all():
             continue
         if other.fit == Fit.STAND_IN or "distinct" in name_of(other.name).own:
             draft.take("user", *names, other.name)
@@ -104,47 +104,6 @@ def _fill_gaps(draft: Draft, others: list[Candidate]) -> None:
                 Answer("To leave them unknown", pick("user", *names)),
             )
         return
-
-
-def _nobody() -> str:
-    return table_of_words()["leftovers"]["nobody"]
-
-
-def _look_like_nobody(users: Cells) -> np.ndarray:
-    """Mark the distinct users who are a word for nobody, a number that stands apart, or far busier than all others."""
-    found = users.texts.str.lower().str.fullmatch(_nobody()).to_numpy(bool) & (users.counts >= 2)
-    if len(users) < 2:
-        return found
-    top, second = np.sort(users.counts)[[-1, -2]]
-    for at in np.flatnonzero(users.texts.isin(["0", "-1", "0.0"])):
-        rest = np.delete(users.numbers, at)
-        starts_a_count = users.texts[at] != "-1" and bool((rest < 20).any())
-        is_busiest = users.counts[at] == top > max(2 * second, 4)
-        found[at] = is_busiest or (not starts_a_count and users.counts[at] >= 2 and users.rows < 10_000)
-    if len(users) >= ENOUGH and top > max(5 * second, 0.15 * users.rows):
-        found[users.counts.argmax()] = True
-    return found
-
-
-def check_users(draft: Draft) -> None:
-    """One id for everyone who is not known would join strangers into one person."""
-    name = draft.plan.column("user")
-    if name is None or draft.plan.missing_user or not draft.has_evidence:
-        return
-    codes, texts = values.texts(draft.sample.frame[name])
-    users, counts = draft.sample[name], pd.Series(np.bincount(codes), texts)
-    blank_words = counts[~counts.index.isin([*users.texts, ""]) & (counts >= 2)]
-    nobody = [*blank_words.index, *users.texts[_look_like_nobody(users)]]
-    if nobody:
-        rows = int(np.isin(values.text_of(draft.table.frame[name]), nobody).sum())
-        draft.doubt(
-            f"the user {' or '.join(map(shown, nobody))}, in {rows:,} of "
-            f"{counted(len(draft.table.frame), draft.table.unit)}, "
-            "looks like a missing one, which joins strangers into one person.",
-            Answer("If it is", {"missing_user": nobody if len(nobody) > 1 else nobody[0]}),
-            Answer("To go by another column, such as one of sessions", pick("user", ...)),
-            Answer("If it is one person", {"missing_user": ""}),
-        )
 
 
 def choose_basket(draft: Draft) -> None:

@@ -21,6 +21,7 @@ PICKS = {
     "rating": "rating_column",
     "status": "status_column",
     "price": "price_column",
+    "row_id": "row_id_column",
 }
 ANY_VALUE = "*"  # In `skip`, it is any but an empty cell, a zero and a no.
 NEGATIVE = "<0"  # In `skip`, it is any number below zero.
@@ -39,6 +40,7 @@ class Plan:
     events: bool | None = None  # The rows are a log with repeats, and not ratings.
     kinds: Mapping[str, Any] = field(default_factory=dict)  # The keys are the log's own words.
     skip: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # These values void a row, by column.
+    returns: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # These values make it a return.
     ignore: tuple[Column, ...] = ()  # These columns have no role, and raise no doubt.
     day_first: bool | None = None
     missing_user: tuple[str, ...] = ()
@@ -68,10 +70,8 @@ class Plan:
             form=replace(self.form, **{name: given.pop(name) for name in _FORM if name in given}),
             roles={**self.roles, **roles},
             kinds=with_weights(kinds, weights) if weights else kinds,
-            skip={
-                **self.skip,
-                **{str(k): _texts(v) for k, v in _mapping("skip", given.pop("skip", {})).items()},
-            },
+            skip={**self.skip, **_marks("skip", given.pop("skip", {}))},
+            returns={**self.returns, **_marks("returns", given.pop("returns", {}))},
             ignore=(*self.ignore, *_columns(given.pop("ignore_columns", ()))),
             missing_user=_texts(given.pop("missing_user", self.missing_user)),
             item_lists=in_cells or (self.item_lists and "item" not in roles),
@@ -96,7 +96,7 @@ class Plan:
     @property
     def used(self) -> list[str]:
         """The columns that reading looks at."""
-        return list(dict.fromkeys([*self.picked, *self.skip, *map(str, self.context)]))
+        return list(dict.fromkeys([*self.picked, *self.skip, *self.returns, *map(str, self.context)]))
 
     def to_dict(self) -> dict[str, Any]:
         """Return the plan as a model file holds it."""
@@ -107,7 +107,8 @@ class Plan:
         own = {each.name: stored[each.name] for each in fields(cls) if each.name in stored}
         own["form"] = Form(**{name: value for name, value in own["form"].items() if name in _FORM})
         own["roles"] = {role: tuple(names) for role, names in own["roles"].items() if role in PICKS}
-        own["skip"] = {name: tuple(values) for name, values in own["skip"].items()}
+        for key in ("skip", "returns"):
+            own[key] = {name: tuple(values) for name, values in own.get(key, {}).items()}
         lists: dict[str, Any] = {name: tuple(value) for name, value in own.items() if isinstance(value, list)}
         return cls(**own | lists)
 
@@ -119,9 +120,13 @@ def _columns(pick: Column | Sequence[Column]) -> tuple[Column, ...]:
 
 def _texts(values: Any) -> tuple[str, ...]:
     texts = tuple(map(id_key, values if isinstance(values, list | tuple | set | frozenset) else [values]))
-    if {"...", "Ellipsis"}.intersection(texts):
+    if {"...", "<...", "Ellipsis"}.intersection(texts):
         raise InputError('A setting still has "...". Put a value of your data in its place.')
     return texts
+
+
+def _marks(name: str, value: Any) -> dict[str, tuple[str, ...]]:
+    return {str(column): _texts(values) for column, values in _mapping(name, value).items()}
 
 
 def _mapping(name: str, value: Any) -> Mapping[Any, Any]:
@@ -130,6 +135,7 @@ def _mapping(name: str, value: Any) -> Mapping[Any, Any]:
             "kinds": {"Order Done": "purchase"},
             "weights": {"view": 0.1},
             "skip": {"status": ["draft"]},
+            "returns": {"type": ["refund"]},
         }[name]
         raise InputError(f"{name} is {value!r}. Give it as in {spelled(**{name: example})}.")
     return value
@@ -150,6 +156,12 @@ class Doubt:
     answers: Sequence[Answer] = ()
     stops: bool = False  # Reading can't go on without an answer.
 
+    @property
+    def skips(self) -> dict[str, list[str]]:
+        """The rows that its first answer would skip, if that leaves no gap."""
+        marks = self.answers[0].settings.get("skip", {}) if self.answers else {}
+        return {name: values for name, values in marks.items() if ... not in (name, *values)}
+
     def __str__(self) -> str:
         return " ".join(
             [self.text, *(f"{when}, give {spelled(**settings)}." for when, settings in self.answers)]
@@ -157,12 +169,22 @@ class Doubt:
 
 
 def voice(doubts: Sequence[Doubt], source: str, cure: str = "") -> None:
-    """Stop at the first doubt that must be settled, or else warn of each."""
-    for doubt in sorted(doubts, key=lambda each: not each.stops):
-        message = f"{source}: {doubt}{cure if doubt.answers else ''}"
-        if doubt.stops:
-            raise InputError(message)
-        warn(message)
+    """Give one message with a line for each doubt. It is an error if any of them must be settled."""
+    if not doubts:
+        return
+    cure = cure * any(doubt.answers for doubt in doubts)
+    first, *others = sorted(doubts, key=lambda each: not each.stops)
+    if first.stops:
+        also = f"\nAlso in doubt:{_numbered(others)}" if others else ""
+        raise InputError(f"{source}: {first}{cure}{also}")
+    if others:
+        warn(f"{source}: {len(doubts)} doubts may change the lists.{cure}{_numbered(doubts)}")
+    else:
+        warn(f"{source}: {first}{cure}")
+
+
+def _numbered(doubts: Sequence[Doubt]) -> str:
+    return "".join(f"\n{number}. {doubt}" for number, doubt in enumerate(doubts, 1))
 
 
 def pick(role: str, *columns: Any) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Several columns whose names fit one role: parts of one column, spellings of one id, or a doubt."""
 
 from whyrec.data.plans.draft import Candidate, Draft
-from whyrec.data.plans.names import Fit, name_of
+from whyrec.data.plans.names import name_of
 from whyrec.data.plans.plan import Answer, pick
 from whyrec.data.tables.table import shown
 
@@ -40,7 +40,7 @@ def doubt_between(
     draft.doubt(
         f"the {role} column could be {described}." + ("" if stops else f" Took {shown(best.name)}."),
         *(Answer(f"For {shown(each.name)}", pick(role, each.name)) for each in everyone),
-        *[Answer("If it is another", pick(role, ...))] * (role == "item" and best.fit > Fit.SURE),
+        *[Answer("If it is another", pick(role, ...))] * (role in ("user", "item")),
         about=[each.name for each in rivals],
         stops=stops,
     )

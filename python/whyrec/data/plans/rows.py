@@ -7,12 +7,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from whyrec.data.plans.kinds import is_void
-from whyrec.data.plans.plan import ANY_VALUE, NEGATIVE, PICKS, Plan, pick
+from whyrec.data.plans.counting import (
+    among,
+    are_superseded,
+    are_void,
+    continued,
+    is_void_flag,
+    marked,
+    void_in,
+)
+from whyrec.data.plans.plan import ANY_VALUE, PICKS, Plan, pick
 from whyrec.data.tables import values
 from whyrec.data.tables.shapes import members_of
 from whyrec.data.tables.table import Table, listed, shown
-from whyrec.data.tables.values import are_empty, are_set, first_filled, text_of
+from whyrec.data.tables.times import times
+from whyrec.data.tables.values import are_empty, first_filled, text_of
 from whyrec.domain.kinds import DEFAULT_KINDS
 from whyrec.errors import counted, log, spelled, warn
 
@@ -36,18 +45,48 @@ class Rows:
 
 
 def rows_by(table: Table, plan: Plan) -> Rows:
-    frame = _without_markers(table.frame, plan)
-    if table.from_file and (basket := plan.column("basket")):
-        heading = [*plan.columns_of("user"), *plan.columns_of("timestamp"), *plan.columns_of("status")]
-        frame = continued(frame, basket, heading, [*plan.skip, *map(str, plan.context)])
-    columns = {role: names[0] for role in PICKS if (names := plan.columns_of(role)) and role != "status"}
-    if plan.item_lists:
-        frame = _stacked(frame, plan)
-    rows = Rows(replace(table, frame=_one_column_each(frame, plan, list(columns))), plan, columns)
-    for unwanted in (_without_an_item, _skipped, _void):
+    rows = _in_columns(table, plan)
+    for unwanted in (_superseded, _skipped, _void, _without_an_item):
         if (dropped := unwanted(rows)) is not None and dropped.any():
             rows = replace(rows, table=replace(rows.table, frame=rows.table.frame[~dropped]))
-    return _split(rows) if plan.item_lists else rows
+    return _with_returns(_split(rows) if plan.item_lists else rows)
+
+
+def counting_rows(table: Table, plan: Plan) -> pd.DataFrame:
+    """Return the rows that no status and no setting takes out, without a word. They may yet lack an item."""
+    frame = _in_columns(table, plan).table.frame
+    if plan.column("row_id"):
+        frame = frame[~are_superseded(frame, plan, None)]
+    frame = frame[~marked(frame, plan.skip)]
+    return frame[~are_void(frame, plan)]
+
+
+def _in_columns(table: Table, plan: Plan) -> Rows:
+    frame = table.frame
+    if table.from_file and (basket := plan.column("basket")):
+        heading = [*plan.columns_of("user"), *plan.columns_of("timestamp")]
+        others = [*plan.columns_of("status"), *plan.skip, *plan.returns, *map(str, plan.context)]
+        frame = continued(frame, basket, heading, others)
+    frame = _without_markers(frame, plan)
+    named = (role for role in PICKS if role not in ("status", "row_id"))
+    columns = {role: names[0] for role in named if (names := plan.columns_of(role))}
+    if plan.item_lists:
+        frame = _stacked(frame, plan)
+    return Rows(replace(table, frame=_one_column_each(frame, plan, list(columns))), plan, columns)
+
+
+def _with_returns(rows: Rows) -> Rows:
+    """Give a negative quantity to the rows that the caller has marked as returns."""
+    table = rows.table
+    if not (returned := marked(table.frame, rows.plan.returns)).any():
+        return rows
+    name, amounts = rows.columns.get("quantity"), np.ones(len(returned))
+    if name is not None:
+        amounts = values.numbers(table, name, "quantity", rows.leave_out("quantity"), gaps=True)
+    signed = np.where(returned, -np.abs(np.nan_to_num(amounts, nan=1.0)), amounts)
+    name = name or "signed quantity"
+    frame = table.frame.assign(**{name: signed})
+    return Rows(replace(table, frame=frame), rows.plan, rows.columns | {"quantity": name})
 
 
 def _without_markers(frame: pd.DataFrame, plan: Plan) -> pd.DataFrame:
@@ -77,49 +116,11 @@ def _without(frame: pd.DataFrame, name: str, markers: Sequence[str]) -> pd.DataF
     """Empty the cells in which a column holds a sign for none."""
     if not markers:
         return frame
-    marked = _among(frame[name], markers)
-    if not marked.any():
+    found = among(frame[name], markers)
+    if not found.any():
         return frame
     column = frame[name] if frame[name].dtype.kind == "O" else frame[name].astype(object)
-    return frame.assign(**{name: column.mask(marked, "").array})
-
-
-def _among(column: pd.Series, wanted: Sequence[str]) -> np.ndarray:
-    """Find these values whatever their letter case, and 0 for 0.0."""
-    codes, cells = values.texts(column)
-    found = cells.str.casefold().isin([each.casefold() for each in wanted]).to_numpy(bool)
-    numbers = values.spelled_numbers(pd.Series(list(wanted), dtype=object), None)[0]
-    # Long ids would not survive as floats.
-    numbers = numbers[np.abs(numbers) < 2**53]
-    if len(numbers) or NEGATIVE in wanted:
-        own = values.amounts(cells, None)
-        found = found | np.isin(own, numbers) | ((own < 0) & (NEGATIVE in wanted))
-    return found[codes] | (are_set(column) if ANY_VALUE in wanted else False)
-
-
-def continued(frame: pd.DataFrame, basket: str, heading: list[str], others: list[str]) -> pd.DataFrame:
-    """Shops write an order's customer, time and status on its first line only, and then maybe `others` too."""
-    gaps = {name: empty for name in heading if (empty := are_empty(frame[name])).any()}
-    if not gaps:
-        return frame
-    orders, unnamed = frame[basket].array, are_empty(frame[basket])
-    follows = np.r_[False, np.asarray(pd.Series(orders[1:] == orders[:-1]).fillna(False), bool)] & ~unnamed
-    if len(gaps) == len(heading) > 1 and not unnamed[0]:
-        # A line that says nothing of its order at all belongs to the one above.
-        gaps[basket] = unnamed & np.all(list(gaps.values()), axis=0)
-        follows |= gaps[basket]
-    filled = {name: empty & follows for name, empty in gaps.items()}
-    filled = {name: blank for name, blank in filled.items() if (blank[1:] & ~gaps[name][:-1]).any()}
-    if not filled:
-        return frame
-    for name in others:
-        if name not in filled and (empty := are_empty(frame[name]))[follows].all() and not empty.all():
-            filled[name] = follows
-    above = {
-        name: np.maximum.accumulate(np.where(blank, 0, np.arange(len(blank))))
-        for name, blank in filled.items()
-    }
-    return frame.assign(**{name: frame[name].array.take(rows) for name, rows in above.items()})
+    return frame.assign(**{name: column.mask(found, "").array})
 
 
 def _people(frame: pd.DataFrame, names: list[str]) -> pd.Series:
@@ -189,7 +190,7 @@ def _split(rows: Rows) -> Rows:
 def _without_an_item(rows: Rows) -> np.ndarray | None:
     """A kind that never has an item, such as a page view, is only counted. Any other such row is a warning."""
     table = rows.table
-    if not (table.from_file or rows.plan.events):
+    if not (table.from_file or rows.plan.events) or table.frame.empty:
         return None
     empty = are_empty(table.frame[rows.columns["item"]])
     if not empty.any():
@@ -218,7 +219,8 @@ def _without_an_item(rows: Rows) -> np.ndarray | None:
         warn(
             f"{table.name}: skipped {counted(int(lost.sum()), table.unit)} without an item, such as {table.unit} "
             f"{table.frame.index[first]}{kind}. If they have it in another column, give both: "
-            f"{spelled(**pick('item', *rows.plan.columns_of('item'), ...))}."
+            f"{spelled(**pick('item', *rows.plan.columns_of('item'), ...))}. "
+            f"If they are about none, give {spelled(skip={rows.columns['item']: ['']})}."
         )
     return empty
 
@@ -227,7 +229,7 @@ def _skipped(rows: Rows) -> np.ndarray | None:
     table = rows.table
     dropped = np.zeros(len(table.frame), bool) if rows.plan.skip else None
     for name, unwanted in rows.plan.skip.items():
-        if unwanted and (own := _among(table.frame[name], unwanted) & ~dropped).any():  # type: ignore[operator]
+        if unwanted and (own := among(table.frame[name], unwanted) & ~dropped).any():  # type: ignore[operator]
             which = "a value" if unwanted == (ANY_VALUE,) else listed(list(unwanted))
             log.info(
                 f"{table.name}: skipped {counted(int(own.sum()), table.unit)} with {which} in {shown(name)}."
@@ -236,37 +238,30 @@ def _skipped(rows: Rows) -> np.ndarray | None:
     return dropped
 
 
+def _superseded(rows: Rows) -> np.ndarray | None:
+    table, plan = rows.table, rows.plan
+    if not plan.column("row_id"):
+        return None
+    name = rows.columns.get("timestamp")
+    is_timed = name is not None and not are_empty(table.frame[name]).any()
+    seconds = times(table, str(name), plan.day_first, rows.leave_out("timestamp")) if is_timed else None
+    dropped = are_superseded(table.frame, plan, seconds)
+    log.info(f"{table.name}: skipped {counted(int(dropped.sum()), table.unit)} for a later version.")
+    return dropped
+
+
 def _void(rows: Rows) -> np.ndarray | None:
     table, names = rows.table, rows.plan.columns_of("status")
-    if not names:
+    if not names or not (void := are_void(table.frame, rows.plan)).any():
         return None
-    void = np.zeros(len(table.frame), bool)
+    causes, left = [], table.frame[void]
     for name in names:
-        codes, cells = values.texts(table.frame[name])
-        void |= cells.map(is_void).to_numpy(bool)[codes]
-    if void.any():
-        void[np.flatnonzero(void)[_are_the_refunds(rows, table.frame[void])]] = False
-    if void.any():
-        warn(
-            f"{table.name}: skipped {counted(int(void.sum()), table.unit)} of cancelled or failed orders, by "
-            f"{listed(names)}. To keep them, {rows.leave_out('status')}."
-        )
+        if (own := void_in(name, left[name])).any():
+            which = "a value" if is_void_flag(name) else listed(list(values.tally(left[name][own])))
+            causes.append(f"{which} in {shown(name)}")
+            left = left[~own]
+    warn(
+        f"{table.name}: skipped {counted(int(void.sum()), table.unit)} of cancelled or failed orders, with "
+        f"{' or '.join(causes)}. To keep them, {rows.leave_out('status')}."
+    )
     return void
-
-
-def _are_the_refunds(rows: Rows, void: pd.DataFrame) -> np.ndarray:
-    """A return's own row may say 'refunded'. It stays, unless its purchase says so too and goes anyway."""
-    columns, undoing = rows.columns, np.zeros(len(void), bool)
-    if "quantity" in columns:
-        undoing |= _among(void[columns["quantity"]], [NEGATIVE])
-    if "event" in columns:
-        kinds = DEFAULT_KINDS.changed(rows.plan.kinds)
-        undoing |= kinds.undoing[[kinds.code(word) for word in text_of(void[columns["event"]])]]
-    statuses = zip(*(text_of(void[name]) for name in rows.plan.columns_of("status")), strict=True)
-    undoing &= np.array(
-        [not re.search("(?i)fail|declin|reject|denied|void", " ".join(each)) for each in statuses]
-    )
-    pairs = pd.MultiIndex.from_arrays(
-        [text_of(void[columns[role]]) for role in ("user", "item") if role in columns]
-    )
-    return undoing & ~pairs.isin(pairs[~undoing])

@@ -24,6 +24,14 @@ _LIST = re.compile(
 )
 
 
+def _briefly(text: str) -> str:
+    return shown(text if len(text) <= 28 else f"{text[:25]}...")
+
+
+def percent(share: float) -> str:
+    return f"{max(share, 0.01):.0%}"
+
+
 class Cells:
     """One column of a sample."""
 
@@ -52,9 +60,44 @@ class Cells:
         """Return the share of the filled rows whose distinct value is among `which`."""
         return float(self.counts[np.asarray(which, bool)].sum() / max(self.rows, 1))
 
-    def examples(self, most: int = 4) -> str:
+    def examples(self, most: int = 3) -> str:
         commonest = self.texts.to_numpy()[np.argsort(-self.counts, kind="stable")[:most]]
-        return ", ".join(map(shown, commonest)) + ", ..." * (len(self) > most)
+        return ", ".join(map(_briefly, commonest)) + ", ..." * (len(self) > most)
+
+    def shares(self, most: int) -> str:
+        """Spell the commonest values, each with its share of the rows."""
+        cells = self.with_blanks
+        commonest = np.argsort(-cells.counts, kind="stable")[:most]
+        said = (f"{shown(cells.texts[at])} {percent(cells.counts[at] / cells.rows)}" for at in commonest)
+        return ", ".join(said) + ", ..." * (len(cells) > most)
+
+    def rows_with(self, texts: Collection[str]) -> np.ndarray:
+        return np.append(self.texts.isin(texts), False)[self.codes]
+
+    @cached_property
+    def with_blanks(self) -> "Cells":
+        """The same, where a blank cell is one more value."""
+        if self.filled.all():
+            return self
+        cells = Cells(self.column[:0])
+        cells.column, cells.codes = self.column, np.where(self.filled, self.codes, len(self))
+        cells.texts, cells.filled = pd.Series([*self.texts, ""], dtype=object), np.ones(len(self.codes), bool)
+        cells.counts = np.bincount(cells.codes)
+        return cells
+
+    @cached_property
+    def are_set(self) -> np.ndarray:
+        """Mark the rows that hold anything but nothing, a zero or a no."""
+        return np.append(values.are_set(self.texts), False)[self.codes]
+
+    @property
+    def example_set(self) -> str:
+        return _briefly(self.texts[self.codes[self.are_set.argmax()]])
+
+    @cached_property
+    def presence(self) -> "Cells":
+        """Only whether each row has a value."""
+        return Cells(pd.Series(np.where(self.are_set, "set", "unset")))
 
     @cached_property
     def _head(self) -> pd.Series:
@@ -97,6 +140,15 @@ class Cells:
         """Such as stars."""
         numbers = self.numbers
         return len(self) >= 3 and bool(((numbers >= -1) & (numbers <= 10) & (numbers * 2 % 1 == 0)).all())
+
+    @cached_property
+    def are_records(self) -> bool:
+        return len(self) > 0 and bool(self._head.str.match(r"\[?\{['\"]").all())
+
+    @cached_property
+    def are_amounts(self) -> bool:
+        """Numbers with decimals, which no id has."""
+        return self.are_numbers and bool((self.numbers[np.isfinite(self.numbers)] % 1 != 0).mean() > 0.2)
 
     @cached_property
     def are_lists(self) -> bool:
@@ -177,12 +229,16 @@ class Sample:
 
     def __init__(self, frame: pd.DataFrame):
         self.frame = stretches(frame)
-        self._cells: dict[str, Cells] = {}
+        self._cells: dict[tuple[tuple[str, ...], ...], Cells] = {}
 
     def __len__(self) -> int:
         return len(self.frame)
 
     def __getitem__(self, name: str) -> Cells:
-        if name not in self._cells:
-            self._cells[name] = Cells(self.frame[name])
-        return self._cells[name]
+        return self.joined((name,))
+
+    def joined(self, names: tuple[str, ...], missing: tuple[str, ...] = ()) -> Cells:
+        """Return the first of these columns that each row fills. The `missing` values are blank."""
+        if (names, missing) not in self._cells:
+            self._cells[names, missing] = Cells(values.first_filled(self.frame, list(names)), missing)
+        return self._cells[names, missing]

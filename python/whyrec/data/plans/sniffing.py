@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from whyrec.data.event_table import EventTable
-from whyrec.data.plans import happenings, items, measures, people
+from whyrec.data.plans import gaps, happenings, ids, items, measures, moments, outliers, people
+from whyrec.data.plans.counting import continued
 from whyrec.data.plans.draft import Draft, KnownIds
 from whyrec.data.plans.leftovers import doubt_leftovers
 from whyrec.data.plans.names import Fit, fit_of
 from whyrec.data.plans.places import LAYOUTS, choose_by_place
 from whyrec.data.plans.plan import PICKS, Answer, Doubt, Plan, pick
-from whyrec.data.plans.rows import continued
+from whyrec.data.plans.rows import counting_rows
 from whyrec.data.plans.sample import Sample
 from whyrec.data.plans.unfolding import unfolded
 from whyrec.data.tables.columns import RATING, is_known
@@ -20,7 +21,7 @@ from whyrec.data.tables.values import are_empty, first_filled, tally, texts
 from whyrec.data.tables.vendors import vendor_of
 from whyrec.errors import InputError
 
-TIDY = frozenset({*PICKS, "weight"}) - {"status"}  # The readers give these columns.
+TIDY = frozenset({*PICKS, "weight"}) - {"status", "row_id"}  # The readers give these columns.
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,7 @@ def _as_tidy(table: Table, given: Plan) -> Sniffed:
 def _resolved(table: Table, given: Plan) -> Plan:
     """Use the table's own names for the columns that the caller gave by number, or in another spelling."""
     roles = {role: tuple(map(table.pick, columns)) for role, columns in given.roles.items()}
-    picked = [name for role, names in roles.items() for name in names if role != "price"]
+    picked = [name for role, names in roles.items() for name in names if role not in ("price", "row_id")]
     if len(set(picked)) < len(picked):
         raise InputError(
             f"{table.name}: one column was picked twice. Pick each of {listed(table.names)} once."
@@ -96,6 +97,7 @@ def _resolved(table: Table, given: Plan) -> Plan:
         given,
         roles=roles,
         skip={table.pick(name): values for name, values in given.skip.items()},
+        returns={table.pick(name): values for name, values in given.returns.items()},
         ignore=tuple(name for column in given.ignore if (name := named(column, table.names))),
         context=table.pick_context(given.context),
     )
@@ -152,7 +154,15 @@ def _doubt_lacking(draft: Draft, lacking: list[str]) -> None:
         text += " If those are values and not names, add a header above them."
     answers = [Answer("To pick by name or by number", {PICKS[role]: ... for role in lacking})]
     if "user" in lacking and table.from_file and table.headed:
-        answers.append(Answer("If there are no users, but orders", pick("basket", ...)))
+        others = {PICKS[role]: ... for role in lacking if role != "user"}
+        answers.append(
+            Answer("If there are no users, but orders", pick("user") | pick("basket", ...) | others)
+        )
+    if "user" in draft.given.roles and "user" in lacking:
+        text, answers = (
+            f"without users, it needs a column of orders, among {listed(table.names, 60)}.",
+            answers[::-1],
+        )
     if _may_be_a_matrix(draft):
         answers += LAYOUTS[-1:]
     draft.doubt(text, *answers, stops=True)
@@ -166,11 +176,11 @@ def _may_be_a_matrix(draft: Draft) -> bool:
 
 def _choose_the_rest(draft: Draft) -> dict[str, int]:
     items.check_items(draft)
-    if draft.table.from_file:
-        people.check_users(draft)
+    _continue_orders(draft)
+    everything = draft.sample
     _keep_rows_with_items(draft)
     choices = {
-        "timestamp": measures.choose_time,
+        "timestamp": moments.choose_time,
         "event": happenings.choose_event,
         "status": happenings.choose_status,
         "quantity": measures.choose_quantity,
@@ -180,9 +190,7 @@ def _choose_the_rest(draft: Draft) -> dict[str, int]:
         for role, choose in choices.items():
             if draft.is_open(role):
                 choose(draft)
-        happenings.choose_void_flags(draft)
-    measures.settle_day_order(draft)
-    happenings.check_statuses(draft)
+    moments.settle_day_order(draft)
     if draft.plan.events is None:
         draft.change(events=_is_log(draft))
     kinds = _count_kinds(draft)
@@ -194,36 +202,58 @@ def _choose_the_rest(draft: Draft) -> dict[str, int]:
         happenings.doubt_kinds_among_ratings(draft)
         if not draft.plan.column("user") and not any(doubt.stops for doubt in draft.doubts):
             _require_ids(draft)
+    # While the users or the items are open, nothing can be said of the other columns.
+    if not any(draft.has_asked(role, stops=True) for role in ("user", "item")):
+        _doubt_what_counts(draft, everything)
+    return kinds
+
+
+def _doubt_what_counts(draft: Draft, everything: Sample) -> None:
+    """Judge the plan by the rows that it keeps, so that no doubt is about rows that are skipped anyway."""
+    from_file, plan = draft.table.from_file, draft.plan
+    if from_file:
+        ids.doubt_versions(draft)
+    happenings.doubt_statuses(draft)
+    if plan.skip or plan.column("status") or plan.column("row_id"):
+        kept = counting_rows(replace(draft.table, frame=everything.frame.reset_index(drop=True)), plan)
+        everything = draft.sample = Sample(everything.frame.iloc[kept.index.unique()])
+        _keep_rows_with_items(draft)
+    if not len(draft.sample):
+        return
+    if from_file:
+        gaps.doubt_rows_without_items(draft, everything)
+        outliers.doubt_users(draft)
+        measures.doubt_ratings(draft)
+        measures.doubt_signs(draft)
+        gaps.doubt_gaps(draft)
     if not draft.table.lists:
         doubt_leftovers(draft)
-    return kinds
+
+
+def _continue_orders(draft: Draft) -> None:
+    if (basket := draft.plan.column("basket")) and draft.table.from_file:
+        timed = (name for name in draft.free if fit_of("timestamp", name) in (Fit.EXACT, Fit.SURE))
+        dated = [name for name in timed if draft.sample[name].are_dates]
+        heading = [*draft.plan.columns_of("user"), *(draft.plan.columns_of("timestamp") or dated[:1])]
+        others = [*draft.free, *draft.plan.columns_of("status")]
+        if (frame := continued(draft.sample.frame, basket, heading, others)) is not draft.sample.frame:
+            draft.sample = Sample(frame)
 
 
 def _keep_rows_with_items(draft: Draft) -> None:
     """Page views and the like say nothing of what the other columns mean."""
-    frame, basket = draft.sample.frame, draft.plan.column("basket")
-    if basket and draft.table.from_file:
-        dated = [
-            name
-            for name in draft.free
-            if fit_of("timestamp", name) is not None and draft.sample[name].are_dates
-        ]
-        frame = continued(
-            frame,
-            basket,
-            [*draft.plan.columns_of("user"), *draft.plan.columns_of("timestamp"), *dated],
-            draft.free,
-        )
     cells = draft.cells("item")
     assert cells is not None
-    if frame is not draft.sample.frame or not cells.filled.all():
-        draft.sample = Sample(frame[cells.filled] if cells.filled.any() else frame)
+    if cells.filled.any() and not cells.filled.all():
+        draft.sample = Sample(draft.sample.frame[cells.filled])
 
 
 def _count_kinds(draft: Draft) -> dict[str, int]:
     if not (names := draft.plan.columns_of("event")):
         return {}
-    frame = draft.table.frame
+    plan, frame = draft.plan, draft.table.frame
+    if plan.skip or plan.column("status"):
+        frame = counting_rows(draft.table, plan)
     found = first_filled(frame, draft.plan.columns_of("item"))
     has_item = (
         ~are_empty(found) & ~found.isin(draft.plan.no_item).to_numpy(bool)
@@ -236,7 +266,7 @@ def _count_kinds(draft: Draft) -> dict[str, int]:
 def _is_log(draft: Draft) -> bool:
     """Tell whether it has baskets, kinds of event or returns, or else many repeats; and no rating in every row."""
     plan, frame = draft.plan, draft.table.frame
-    if any(draft.given.column(role) for role in ("basket", "quantity", "event")):
+    if plan.returns or any(draft.given.column(role) for role in ("basket", "quantity", "event")):
         return True
     if draft.table.lists:
         return False

@@ -35,7 +35,8 @@ def sniff_like(source: Any, earlier: Plan, settings: Mapping[str, Any], name: st
     plan = replace(sniffed.plan, ignore=tuple(dict.fromkeys([*earlier.ignore, *added])))
     changes = _changes(table, earlier, plan, given)
     if changes and any(doubt.stops for doubt in sniffed.doubts):
-        doubts = [replace(doubt, text=f"{changes[0].text} So {doubt.text}") for doubt in sniffed.doubts]
+        first, *others = sorted(sniffed.doubts, key=lambda doubt: not doubt.stops)
+        doubts = [replace(first, text=f"{changes[0].text} So {first.text}"), *others]
         return replace(sniffed, plan=plan, doubts=doubts)
     return replace(sniffed, plan=plan, doubts=[*changes, *sniffed.doubts])
 
@@ -63,8 +64,9 @@ def _found_in(table: Table, earlier: Plan) -> Plan:
 def _still_true(earlier: Plan, names: list[str], picked: list[str | None]) -> Plan:
     """Keep the roles whose columns are still there. The others are open again, to the new columns alone."""
     skip = {name: values for name, values in earlier.skip.items() if name in names}
+    returns = {name: values for name, values in earlier.returns.items() if name in names}
     if not _is_same_export(earlier, names):
-        return Plan(earlier.form, events=earlier.events, kinds=earlier.kinds, skip=skip)
+        return Plan(earlier.form, events=earlier.events, kinds=earlier.kinds, skip=skip, returns=returns)
     free = [name for name in names if name not in picked]
     roles = _kept_roles(earlier, free, has_new_columns=bool(set(names) - set(earlier.columns)))
     ignore = tuple(earlier.ignore)
@@ -76,6 +78,7 @@ def _still_true(earlier: Plan, names: list[str], picked: list[str | None]) -> Pl
         earlier,
         roles=roles,
         skip=skip,
+        returns=returns,
         context=tuple(name for name in earlier.context if name in names),
         ignore=ignore,
     )
@@ -110,6 +113,7 @@ def _changes(table: Table, earlier: Plan, plan: Plan, given: Plan) -> list[Doubt
     moved = [role for role in PICKS if role not in given.roles and plan.column(role) != earlier.column(role)]
     effects = [f"the {role} is {shown(name) if (name := plan.column(role)) else 'missing'}" for role in moved]
     effects += [f"no row is skipped by {shown(name)}" for name in earlier.skip if name in gone]
+    effects += [f"no return is told by {shown(name)}" for name in earlier.returns if name in gone]
     if not effects:
         log.info(f"{table.name}: {said}")
         return []

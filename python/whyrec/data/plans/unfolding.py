@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from whyrec.data.plans.names import Fit, fit_of
+from whyrec.data.plans.names import Fit, fit_of, name_of, words
 from whyrec.data.plans.plan import Plan
 from whyrec.data.tables import nested
 from whyrec.data.tables.columns import ITEMS, folded
@@ -20,7 +20,15 @@ def unfolded(table: Table, given: Plan) -> tuple[Table, list[str]]:
     lists = list(dict.fromkeys(name for path in _wanted(table, paths, given) for name in paths[path]))
     table = nested.with_lines(table, lists)
     empty = [name for name in lists if name in table.names and are_empty(table.frame[name]).all()]
-    return replace(table, frame=table.frame.drop(columns=empty)), lists
+    table = replace(table, frame=table.frame.drop(columns=empty))
+    # A list that stays folded, such as one of payments, may yet say what became of the order.
+    for name in [name for name in table.names if any(name in passed for passed in paths.values())]:
+        table = nested.with_last(table, name, _may_be_a_status)
+    return table, lists
+
+
+def _may_be_a_status(path: str) -> bool:
+    return bool(name_of(path.rpartition(".")[2]).own & (words("status", "sure") | words("event", "possible")))
 
 
 def _wanted(table: Table, paths: dict[str, tuple[str, ...]], given: Plan) -> list[str]:

@@ -1,6 +1,6 @@
 """Records within records, as columns that are named by their paths: `customer.id`, `lines.sku`."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import Any
 
@@ -109,6 +109,14 @@ def with_lines(table: Table, lists: Collection[str]) -> Table:
         if name in table.names:
             table = flattened(replace(table, frame=table.frame.explode(name)))
     return table
+
+
+def with_last(table: Table, name: str, wanted: Callable[[str], bool]) -> Table:
+    """Add the wanted paths of each list's last record, as `payments.last.status`."""
+    cells = table.frame[name]
+    last = _objects((cell[-1] if _is_list(cell) and len(cell) else None for cell in cells), cells.index)
+    found = {path: column.array for path, column in _fields(f"{name}.last", last) if wanted(path)}
+    return replace(table, frame=table.frame.assign(**found))
 
 
 def holds_json(column: pd.Series) -> bool:

@@ -20,7 +20,17 @@ _DAY_AND_MONTH = r"^(\d{1,2})[-/. ] ?(\d{1,2})[-/. ] ?(\d{4}|\d{2})(?!\d),?(.*)$
 _YEAR_FIRST = r"^\d{4}[-/.]\d{1,2}[-/.]\d{1,2}(?!\d)|^\d{8}T\d{4}"
 _MONTH = r"(?i:(?<![a-z])(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}(?![a-z]))"
 _WITH_MONTH_NAME = rf"^(?=.*{_MONTH})(?:(?=.*\d{{4}})|\d{{1,2}}[- /]\w+[- /]\d\d|\w{{3}}-\d\d-\d\d)"
-_DATE = re.compile(f"{_YEAR_FIRST}|{_DAY_AND_MONTH}|{_WITH_MONTH_NAME}")
+_IN_CHARACTERS = r"^(\d{4}) ?[\u5e74\ub144.] ?(\d{1,2}) ?[\u6708\uc6d4.] ?(\d{1,2}) ?[\u65e5\uc77c.]"
+# These begin the months' names in German, French, Spanish, Italian, Portuguese, Dutch and the Nordic languages.
+_MONTH_STEMS = (
+    *("jan|jän|ene|gen", "f[eé][bv]", "m[aä]r|maa|mrt", "a[pvb]r", "ma[iyjg]|mei", "jun|juin|giu"),
+    *("jul|juil|lug", "aug|ago|ao[uû]", "se[pt]", "o[ckut]t", "nov", "d[eéi][cz]"),
+)
+_DAY_THEN_NAME = re.compile(
+    rf"(?i)^(\d{{1,2}})\.?(?: de)?[- /](?:{'|'.join(f'({stem})' for stem in _MONTH_STEMS)})[^\W\d]*\.?"
+    r"(?: de)?[- /](\d{4})(?:,| (?:um|à|às|a las|alle|om|kl\.?)(?= ))?"
+)
+_DATE = re.compile(f"{_YEAR_FIRST}|{_DAY_AND_MONTH}|{_WITH_MONTH_NAME}|{_IN_CHARACTERS}")
 # The format "mixed" reads these too, but slowly.
 _TWELVE_HOURS = ("%Y-%m-%d %I:%M %p", "%Y-%m-%d %I:%M:%S %p")
 _DIGITS = {8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}  # The number of digits tells the format.
@@ -41,12 +51,19 @@ _ORDERS = {True: (2, 1, 0), False: (2, 0, 1), None: (0, 1, 2)}
 
 def are_dates(cells: pd.Series) -> np.ndarray:
     """Tell which of these texts have the shape of a date."""
-    return np.array([len(cell) < 90 and _DATE.match(cell) is not None for cell in cells], dtype=bool)
+    found = (len(cell) < 90 and (_DATE.match(cell) or _DAY_THEN_NAME.match(cell)) for cell in cells)
+    return np.fromiter(map(bool, found), bool, len(cells))
 
 
 def are_serial_days(numbers: np.ndarray) -> bool:
     """Tell whether these could be dates from 1908 to 2099, in the days by which spreadsheets count."""
     return len(numbers) > 0 and bool(numbers.min() >= 3_000 and numbers.max() <= 73_050)
+
+
+def are_serial_times(numbers: np.ndarray) -> bool:
+    """Tell whether these are such days from 2000 to 2049, with the time of day as their fraction."""
+    is_recent = len(numbers) > 0 and numbers.min() >= 36_526 and numbers.max() < 54_789
+    return bool(is_recent and (numbers.round(2) != numbers).mean() > 0.5)
 
 
 def are_recent(numbers: np.ndarray) -> bool:
@@ -96,6 +113,18 @@ def _in_order(parts: pd.DataFrame, year: int, month: int, day: int) -> np.ndarra
     return parsed(iso.where(fits, ""), "ISO8601", *_TWELVE_HOURS, "mixed")
 
 
+def _translated(dates: pd.Series) -> pd.Series:
+    """Spell the dates of other languages by their numbers, as pandas knows only English. Others become empty."""
+
+    def numbered(date: re.Match[str]) -> str:
+        day, *months, year = date.groups()
+        return f"{year}-{[bool(each) for each in months].index(True) + 1}-{day}"
+
+    spelled = dates.str.replace(_DAY_THEN_NAME, numbered, regex=True)
+    spelled = spelled.str.replace(re.compile(_IN_CHARACTERS), r"\1-\2-\3", regex=True)
+    return spelled.where(spelled != dates, "").str.replace(r" (?:Uhr|hs?\.?)$", "", regex=True)
+
+
 def day_seconds(dates: pd.Series, day_first: bool | None) -> np.ndarray:
     """With None for `day_first`, 24/01/31 starts with its year."""
     parts = dates.str.extract(_DAY_AND_MONTH).dropna()
@@ -103,6 +132,8 @@ def day_seconds(dates: pd.Series, day_first: bool | None) -> np.ndarray:
     seconds = parsed(dates.mask(short | ~are_dates(dates), ""), "ISO8601", "mixed")
     if len(parts):
         seconds[short] = _in_order(parts, *_ORDERS[day_first])
+    if (left := np.isnan(seconds)).any():
+        seconds[left] = parsed(_translated(dates[left]), "ISO8601", *_TWELVE_HOURS)
     return seconds
 
 
@@ -186,7 +217,7 @@ def _counted_times(table: Table, name: str, values: np.ndarray) -> np.ndarray:
             codes, cells = texts(column)
             if not np.isnan(days := parsed(cells, form)).any():
                 return days[codes]
-    if re.search("date|datum", name.lower()) and are_serial_days(values):
+    if (re.search("date|datum", name.lower()) and are_serial_days(values)) or are_serial_times(values):
         return (values - SERIAL_1970) * 86_400
     if most <= _LATEST:
         return values

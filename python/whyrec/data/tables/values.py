@@ -22,7 +22,7 @@ _GROUP_MARKS = "[ '\u2019\u00a0\u202f]"
 _CURRENCY = (
     "[$\u20ac\u00a3\u00a5\u20b9]|USD|EUR|GBP|CAD|AUD|NZD|CHF|SEK|NOK|DKK|PLN|CZK|JPY|CNY|INR|BRL|MXN|ZAR"
 )
-_AMOUNT = rf"^(?:{_CURRENCY})\s?|\s?(?:{_CURRENCY}|%)$"
+_AMOUNT = rf"^([-(]?)(?:R\$|{_CURRENCY})\s?|\s?(?:{_CURRENCY}|%|kr\.?|z\u0142|K\u010d)(\)?)$"
 
 
 def texts(column: pd.Series) -> tuple[np.ndarray, pd.Series]:
@@ -134,7 +134,7 @@ def spelled_numbers(cells: pd.Series, separator: str | None) -> tuple[np.ndarray
 
 
 def amounts(cells: pd.Series, separator: str | None) -> np.ndarray:
-    return spelled_numbers(cells.str.replace(_AMOUNT, "", regex=True), separator)[0]
+    return spelled_numbers(cells.str.replace(_AMOUNT, r"\1\2", regex=True), separator)[0]
 
 
 def _stars(cell: str) -> str:

@@ -1,0 +1,140 @@
+"""Silence needs evidence. Each model-written export here has a fault in words that whyrec doesn't know."""
+
+import json
+import warnings
+
+import pandas as pd
+import pytest
+from tests.data.logs import LOG, PLAIN, SECONDS, SOME, export, pairs, some
+from tests.data.test_advice import complaint
+from tests.data.test_doubts import ALL, GUESTS, REST, follow
+
+from whyrec import InputWarning, read_events
+from whyrec.data import read_dataset
+
+ORDERS = LOG["order"].astype(str)
+FIRSTS = SOME & ~LOG["order"].duplicated()
+
+
+def said_of(path, **settings):
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        read_dataset(path, **settings)
+    return [str(each.message) for each in caught]
+
+
+@pytest.mark.parametrize(
+    ("columns", "cause", "when", "gaps"),
+    [
+        ({"Peruttu": some(LOG["when"].astype(str))}, "set in 20% of the rows", "To skip", []),
+        ({"Maksettu": some("", LOG["when"].astype(str))}, "set in 80% of the rows", "To skip", []),
+        ({"Credit Note": some("CN" + ORDERS)}, "'Credit Note'", "To skip", ["*"]),
+        ({"shipping_state": some("lost", "shipped")}, "'lost' 20%", "To skip", ["lost"]),
+        ({"Status": some("", "paid")}, "'' (24)", "To skip", []),
+        ({"Line Total": some("0", "4.50")}, "have 0 in 'Line Total'", "To skip", []),
+        ({"order_id": some("Q-", "S-") + ORDERS}, "several series", "To skip", []),
+        ({"ms_played": some("900", 200_000 + LOG.index)}, "at most 900", "To skip", ["30000"]),
+        ({"user_agent": some("Findbot/2.1", "Mozilla/5.0")}, "a robot", "To skip", []),
+        ({"created_at": some("", LOG["when"].astype(str))}, "the time is empty", "To skip", []),
+    ],
+)
+def test_a_column_that_splits_the_rows_is_named(tmp_path, columns, cause, when, gaps):
+    assert pairs(follow(export(tmp_path, columns), cause, when, gaps)) == REST
+
+
+def test_a_column_with_evidence_is_not(tmp_path):
+    columns = {
+        "Billing Country": some("FI", "SE"),
+        "Coupon Code": some("C" + ORDERS),
+        "Osasto": "D" + (LOG["item"].str[1:].astype(int) % 5).astype(str),
+        "Valuutta": "EUR",
+    }
+    assert said_of(export(tmp_path, columns)) == []
+
+
+def test_rows_that_are_skipped_raise_no_doubt(tmp_path):
+    columns = {"status": some("cancelled", "paid"), "payment_status": some("odd", "paid"), "Syy": some("X")}
+    [said] = said_of(export(tmp_path, columns))
+    assert "skipped 24 lines" in said and "'cancelled' in 'status'" in said
+
+
+def test_doubts_come_in_one_warning_and_are_computed_again(tmp_path):
+    path = export(tmp_path, {"status": some("parked", "paid"), "Laji": (LOG.index % 7 == 0) * 4})
+    [said] = said_of(path)
+    assert "\n1. rows with these statuses" in said and "\n2. " in said
+    [said] = said_of(path, skip={"status": "parked"})
+    assert "'Laji'" in said and "parked" not in said
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"sku": LOG["item"].mask(FIRSTS, "KULJ")},
+        {"sku": LOG["item"].mask(FIRSTS, "P999"), "Nimi": ("Muki " + LOG["item"]).mask(FIRSTS, "Shipping")},
+        {"sku": LOG["item"].mask(FIRSTS, "P999"), "Hinta": LOG["item"].str[1:].mask(FIRSTS, ORDERS)},
+    ],
+)
+def test_an_item_unlike_the_others_is_a_doubt(tmp_path, columns):
+    assert pairs(follow(export(tmp_path, columns), "may be no goods", "To skip")) == pairs(LOG[~FIRSTS])
+
+
+@pytest.mark.parametrize("nobody", ["Käteisasiakas", "0"])
+def test_a_user_unlike_the_others_is_a_doubt(tmp_path, nobody):
+    path = export(tmp_path, {"customer_id": some(nobody, LOG["user"])})
+    assert pairs(follow(path, "looks like a missing one", "If it is")) == GUESTS
+
+
+def test_values_show_a_rival_that_no_name_does(tmp_path):
+    clerks = export(tmp_path, {"customer_id": "k" + (LOG["order"] % 3).astype(str), "Asiakas": LOG["user"]})
+    assert pairs(follow(clerks, "'Asiakas'", "If it is 'Asiakas'")) == ALL
+    copies = {"item_id": LOG["item"] + "-" + (LOG.index % 2).astype(str), "bib_id": LOG["item"]}
+    assert pairs(follow(export(tmp_path, copies, ["sku"]), "'bib_id'", "If it is 'bib_id'")) == ALL
+    assert "lie days apart" in complaint(export(tmp_path, {"order_id": LOG["user"].str[1:]}))
+
+
+def test_a_negative_amount_may_be_a_return(tmp_path):
+    sold = pd.DataFrame(PLAIN).assign(Summa="$4.50")
+    back = sold[SOME].assign(Summa="($4.50)", created_at=LOG["when"] + pd.Timedelta(minutes=1), order_id=1)
+    pd.concat([sold, back.assign(order_id=LOG["order"] + 900)]).to_csv(
+        path := tmp_path / "o.csv", index=False
+    )
+    assert pairs(follow(path, "negative 'Summa'", "If they are refunds")) == REST
+
+
+def test_only_the_latest_version_of_a_row_counts(tmp_path):
+    placed = pd.DataFrame(PLAIN).assign(status="paid")
+    pd.concat([placed, placed[SOME].assign(status="cancelled")]).to_csv(
+        path := tmp_path / "o.csv", index=False
+    )
+    assert pairs(follow(path, "as versions of one row do", "To keep only")) == REST
+
+
+def test_an_empty_kind_is_a_word_too(tmp_path):
+    events = follow(
+        export(tmp_path, {"event": some("", "purchase")}), "'' (24)", "To say what each is", ["view"]
+    )
+    assert events["event"].tolist() == some("view", "purchase").tolist()
+
+
+def test_a_list_that_stays_folded_gives_its_last_status(tmp_path):
+    orders = [
+        {
+            "id": order,
+            "customer": own["user"].iloc[0],
+            "lines": [{"sku": item} for item in own["item"]],
+            "history": [{"status": "placed"}, {"status": "shipped" if order % 5 else "cancelled"}],
+        }
+        for order, own in LOG.groupby("order")
+    ]
+    (path := tmp_path / "orders.json").write_text(json.dumps(orders))
+    with pytest.warns(InputWarning, match="'cancelled' in 'history.last.status'"):
+        assert pairs(read_events(path)) == REST
+
+
+@pytest.mark.parametrize("form", ["%Y年%m月%d日 %H:%M", "%d. März %Y, %H:%M", "%d de marzo de %Y %H:%M"])
+def test_dates_in_other_languages(tmp_path, form):
+    march = LOG["when"].dt.month == 3
+    pd.DataFrame(PLAIN).assign(created_at=LOG["when"].dt.strftime(form))[march].to_csv(
+        tmp_path / "o.csv", index=False
+    )
+    assert read_events(tmp_path / "o.csv")["timestamp"].tolist() == SECONDS[march].tolist()
