@@ -23,6 +23,7 @@ from whyrec.domain.population import Population
 from whyrec.errors import InputError, check_number, counted, log
 from whyrec.explain.evidence import FEWEST_OF_A_PAIR, PAIRS, pair_counts
 from whyrec.models import EASE, VSM, AttributeKNN, Auto, ItemKNN, Popular, RP3Beta
+from whyrec.models.auto.sampling import sample_size
 from whyrec.models.fitting.inputs import Further
 from whyrec.models.fitting.lifecycle import assemble
 from whyrec.models.fitting.method import method_of
@@ -34,6 +35,8 @@ AnyModel = TypeVar("AnyModel", bound=Model)
 
 _NEED_NO_SAMPLE = (AttributeKNN, EASE, ItemKNN, Popular, RP3Beta, VSM)
 _RATINGS = 1_000_000  # About this many ratings stand for all, in telling what a like is.
+_USUAL_SAMPLE = 100_000
+_MOST_SAMPLED = 1_000_000  # The caller holds the sample, so it grows to no more users than this.
 
 
 def fit(
@@ -47,7 +50,7 @@ def fit(
     vectors: Any = None,
     client: Any = None,
     scheduler: str | None = None,
-    sample: int = 100_000,
+    sample: int = _USUAL_SAMPLE,
 ) -> AnyModel:
     """Fit a model on Dask, and return the model itself. It holds no users' histories.
 
@@ -57,13 +60,11 @@ def fit(
         facts, titles, users, context, vectors: As for `Model.fit`.
         client, scheduler: A `distributed.Client`, or else the address of a scheduler.
         sample: How many users KaHFM and BPRFM train on, and Auto is tuned on. Co-ratings count everyone.
-            Attributes and context are learned from the sample too.
+            Attributes and context are learned from the sample too. Left at its default, it grows for a large catalog.
     """
-    sample, method, further = (
-        check_number("sample", sample, 1),
-        method_of(model),
-        Further(users, context, vectors),
-    )
+    may_grow = check_number("sample", sample, 1) == _USUAL_SAMPLE
+    most = _MOST_SAMPLED if may_grow else int(sample)
+    method, further = method_of(model), Further(users, context, vectors)
     files, statements = Files.of(histories, [] if context is None else listed(context)), further.statements()
     if method.needs_histories:
         raise InputError(
@@ -76,17 +77,17 @@ def fit(
         tables = workers.keep(
             [task(reader.kept, each) for each in read] if model.leave_out else read, "Reading histories"
         )
-        take = partial(
-            _Census.of, min_rating=model.min_rating, step=-(-files.rows // _RATINGS), sample=sample
-        )
+        take = partial(_Census.of, min_rating=model.min_rating, step=-(-files.rows // _RATINGS), sample=most)
         censuses = [task(take, table) for table in tables]
-        census = workers.result(reduced(partial(_Census.joined, sample=sample), censuses), "Counting")
+        census = workers.result(reduced(partial(_Census.joined, sample=most), censuses), "Counting")
         if not model.leave_out:
             files.count_merged(int(census.items["people"].sum()))
         items, people, counts = census.catalog()
         catalog = reader.catalog(items, counts, census.ratings, facts, titles)
 
-        chosen = reduced(stacked, [task(_up_to, table, census.hashes[-1]) for table in tables])
+        size = sample_size(census.users, int(counts.sum()), len(items)) if may_grow else most
+        last_hash = census.hashes[:size][-1]
+        chosen = reduced(stacked, [task(_up_to, table, last_hash) for table in tables])
         rows = workers.result(chosen, "Sampling users")
         activity = first_activity(rows)
         semantics = replace(activity.semantics, is_log=files.log)
@@ -95,9 +96,7 @@ def fit(
         check_users(statements, their_ids)
         circumstances = None
         if context is not None:
-            circumstances = workers.result(
-                reduced(stacked, files.context_rows(census.hashes[-1])), "Reading context"
-            )
+            circumstances = workers.result(reduced(stacked, files.context_rows(last_hash)), "Reading context")
         with workers.sharing(number) as shared:  # It stays shared, as a lost partition is numbered again.
             partitions = workers.keep([task(_call, shared, table) for table in tables], "Numbering items")
             for table in tables:

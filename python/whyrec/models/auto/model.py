@@ -20,6 +20,7 @@ from whyrec.models.auto import plan, report
 from whyrec.models.auto.budget import Budget, tuning_work
 from whyrec.models.auto.goals import goal_of
 from whyrec.models.auto.repeat_weights import fit_repeats, with_repeats
+from whyrec.models.auto.sampling import tuning_sample
 from whyrec.models.auto.search import Submodel, search
 from whyrec.models.auto.selection import Selection, Selector, untuned
 from whyrec.models.auto.terms import Term, common_kinds, scoped, scopes_of
@@ -42,10 +43,6 @@ from whyrec.scoring.blend import Blend, Component
 from whyrec.scoring.repeats import MEASURES, OF_A_KIND, Habits, Repeats
 from whyrec.scoring.scorer import Scorer
 from whyrec.store.schema import ensure
-
-# Tuning takes a sample of the users where both of these are exceeded.
-MOST_TUNING_USERS = 100_000
-_MOST_TUNING_ROWS = 1_500_000
 
 _MEASURES_OF_FORMAT_2 = 10
 
@@ -133,7 +130,7 @@ class AutoMethod(WithFactsMethod, of=Auto):
     @one_blas_thread()
     def learn(self, data: Training, held_out: Histories | None = None) -> Learned:
         memory = 1e9 * self.settings.memory_limit if self.settings.memory_limit else memory_limit() / 2
-        sample = data.histories if held_out is not None else _sample(data.histories, self.settings.seed)
+        sample = data.histories if held_out is not None else tuning_sample(data.histories, self.settings.seed)
         with progress("Fitting", 1) as show:
             budget = Budget(self.settings.time_limit, memory, tuning_work(len(sample.items)), show)
             learned, work = self._choices(data.of(sample), held_out, budget)
@@ -260,14 +257,6 @@ class AutoMethod(WithFactsMethod, of=Auto):
 
     def notes(self, learned: Learned) -> list[str]:
         return report.dated(learned["report"], learned.get("fitted_on"), learned.get("refitted_on"))
-
-
-def _sample(histories: Histories, seed: int) -> Histories:
-    users = len(histories)
-    most = max(MOST_TUNING_USERS, users * _MOST_TUNING_ROWS // max(len(histories.items), 1))
-    if users <= most:
-        return histories
-    return histories.take(np.sort(np.random.default_rng(seed).permutation(users)[:most]))
 
 
 def _numbered(
