@@ -162,6 +162,15 @@ def test_scores_and_audiences_know_the_latest_events(films, film_model, tmp_path
     ]
 
 
+def test_candidates_beyond_the_length_of_a_list_are_not_dropped_in_silence(films, tmp_path, caplog):
+    pd.DataFrame({"user": "7", "item": range(1, 13)}).to_csv(file := tmp_path / "pairs.csv", index=False)
+    asked = "recommend", films, "--candidates", file, "--seen", "include", "--json"
+    with caplog.at_level("INFO", "whyrec"):
+        assert len(json.loads(run(*asked))) == 10
+    assert "For all, give -n 12." in caplog.text
+    assert len(json.loads(run(*asked, "-n", 12))) == 12
+
+
 def test_unstamped_events_of_one_request_are_not_copies(shop):
     with client(shop) as server:
         send(

@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -29,13 +29,9 @@ from whyrec.cli.options import (
 from whyrec.cli.output import Json, show_table, show_text
 from whyrec.cli.projects import with_project
 from whyrec.cli.rules import RuleOptions, with_rules
-from whyrec.errors import InputError
+from whyrec.errors import InputError, log
 
 _WHOM = "Say whom the lists are for: --user ID, --liked ITEMS, --history FILE, or --all."
-
-if TYPE_CHECKING:
-    pass
-
 
 Item = Annotated[str, typer.Option(help="An id or a title.", show_default=False)]
 
@@ -143,7 +139,11 @@ def recommend(
     if everyone and traits and (known := fitted_of(fitted).known):  # Alone, they would stand for someone new.
         user = known.users.plain
     if candidates:
-        options["allow"] = read_pairs(candidates)
+        options["allow"] = pairs = read_pairs(candidates)
+        if (most := pairs["user"].value_counts().max()) > n + offset:
+            log.info(
+                f"People have up to {most:,} candidates, and get their best {n}. For all, give -n {most}."
+            )
     if scheduler:
         target.write_on_cluster(fitted, None if user else history, options)
         return
