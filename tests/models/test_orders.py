@@ -402,3 +402,13 @@ def test_an_added_product_may_have_the_logs_own_columns():
     new = pd.DataFrame({"StockCode": ["new"], "Description": ["RED TEA CUP"], "UnitPrice": [3.75]})
     model = whyrec.AttributeKNN().fit(CUSTOMERS, facts).add_items(new)
     assert list(model.recommend("u0", allow=["new"], only="price < 5")["item"]) == ["new"]
+
+
+def test_the_summary_takes_no_click_for_a_basket():
+    orders = pd.DataFrame(
+        {"user": [1, 1, 2], "item": ["a", "b", "a"], "basket": [7, 7, 8], "event": "purchase"}
+    )
+    looks = pd.DataFrame({"user": [1, 2], "item": ["b", "b"], "event": "click"})
+    log = pd.concat([orders, looks]).assign(timestamp=START + DAY * np.array([0, 0, 1, 2, 3]))
+    assert "3 events in 2 baskets," in whyrec.Popular().fit(log[:3]).summary()
+    assert "5 events (3 of the kind 'purchase', in 2 baskets)," in whyrec.Popular().fit(log).summary()

@@ -1,15 +1,31 @@
 """The first line of `summary()`: what a model was fitted on."""
 
+import numpy as np
+
+from whyrec.domain.catalog import Catalog
+from whyrec.domain.histories import Histories
 from whyrec.errors import counted
 from whyrec.models.fitting.fitted import Fitted
 
 
+def _events(histories: Histories, catalog: Catalog) -> str:
+    """Only the main kind's baskets are counted, or each click beside the orders would pass for one."""
+    assert histories.events is not None and catalog.calendar is not None
+    kinds = histories.events.kinds
+    events = counted(len(kinds), "event")
+    if not catalog.ordered:
+        return f"{events} in no order"
+    is_main = kinds == catalog.calendar.kind
+    baskets = counted(np.count_nonzero(np.bincount(histories.baskets.of_events[is_main])), "basket")
+    if is_main.all():
+        return f"{events} in {baskets}"
+    return f"{events} ({is_main.sum():,} of the kind {catalog.kinds[catalog.calendar.kind].name!r}, in {baskets})"
+
+
 def data_summary(fitted: Fitted) -> str:
     catalog, known, sizes = fitted.catalog, fitted.known, []
-    if known and (events := known.histories.events):
-        baskets = len(known.histories.baskets.times)
-        grouped = f"in {counted(baskets, 'basket')}" if catalog.ordered else "in no order"
-        sizes.append(f"{counted(len(events.times), 'event')} {grouped}")
+    if known and known.histories.events:
+        sizes.append(_events(known.histories, catalog))
     elif catalog.calendar is None:
         sizes.append(counted(int(catalog.counts.sum()), "rating"))
     sizes.append(counted(catalog.rated, "item"))
