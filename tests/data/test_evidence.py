@@ -30,6 +30,8 @@ def said_of(path, **settings):
         ({"Maksettu": some("", LOG["when"].astype(str))}, "set in 80% of the rows", "To skip", []),
         ({"Credit Note": some("CN" + ORDERS)}, "'Credit Note'", "To skip", ["*"]),
         ({"shipping_state": some("lost", "shipped")}, "'lost' 20%", "To skip", ["lost"]),
+        ({"Refund Status": some("Completed")}, "'Completed' 20%", "To skip", ["Completed"]),
+        ({"created_at": some("1900-01-01", LOG["when"].astype(str))}, "stand for no time", "To skip", []),
         ({"Status": some("", "paid")}, "'' (24)", "To skip", []),
         ({"Line Total": some("0", "4.50")}, "have 0 in 'Line Total'", "To skip", []),
         ({"order_id": some("Q-", "S-") + ORDERS}, "several series", "To skip", []),
@@ -138,3 +140,25 @@ def test_dates_in_other_languages(tmp_path, form):
         tmp_path / "o.csv", index=False
     )
     assert read_events(tmp_path / "o.csv")["timestamp"].tolist() == SECONDS[march].tolist()
+
+
+@pytest.mark.parametrize("joint", [" + ", "\n", ", 2 x "])
+def test_cells_that_hold_other_cells_may_be_lists(tmp_path, joint):
+    path = export(
+        tmp_path, {"sku": ("Tea " + LOG["item"]).mask(SOME, "Tea " + LOG["item"] + joint + "Tea P100")}
+    )
+    events = follow(path, "look like lists", "If they are")
+    assert (len(events), events["item"].nunique()) == (144, 15)
+
+
+def test_ratings_in_words_become_kinds(tmp_path):
+    path = export(tmp_path, {"rating": some("Meh", "Super")}, ["order_id"])
+    events = follow(path, "are words", "To say which", ["0", "like"])
+    assert pairs(events) == REST
+
+
+def test_a_device_that_is_written_as_the_user_is_that_person(tmp_path):
+    devices = "device-" + LOG["user"]
+    path = export(tmp_path, {"customer_id": some("$anon:" + devices, LOG["user"]), "device_id": devices})
+    known = LOG["user"].isin(LOG["user"][~SOME])
+    assert read_events(path)["user"][known].tolist() == LOG["user"][known].tolist()

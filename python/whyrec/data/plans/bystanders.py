@@ -17,6 +17,10 @@ def fits(name: str, *roles: str) -> bool:
     return any(fit_of(role, name) not in (None, Fit.LOOSE) for role in roles)
 
 
+def is_about_undoing(name: str) -> bool:
+    return bool(name_of(name).all & (words("status", "void_flag") | {"return"}))
+
+
 def is_harmless(name: str) -> bool:
     """Tell whether its name speaks of the circumstances, and has no word that may speak of what happened."""
     said = name_of(name)

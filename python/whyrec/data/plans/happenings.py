@@ -116,6 +116,8 @@ def _could_be_statuses(draft: Draft, candidate: Candidate) -> bool:
     cells = candidate.cells
     if candidate.fit == Fit.LOOSE or not 0 < len(cells) <= 60 or cells.are_dates:
         return False
+    if cells.texts.str.fullmatch("[A-Z]{2}").all():  # OK is also Oklahoma.
+        return False
     void, fine = cells.texts.map(is_void), cells.texts.map(is_fine)
     if cells.share(void) * cells.rows > 0.9 * len(draft.sample) or cells.describes(
         draft.cells("item"), draft.cells("user")

@@ -38,7 +38,11 @@ def _are_addresses(cells: Cells) -> bool:
 def _may_be_a_measure(name: str, cells: Cells) -> bool:
     """Ids that are numbers have about one length, or a name that says what they are."""
     lengths = cells.texts.str.len()
-    return cells.are_numbers and lengths.nunique() > 1 and not name_of(name).own & words("names", "id")
+    return (
+        cells.are_numbers
+        and (lengths.nunique() > 1 or lengths.max() < 3)
+        and not name_of(name).own & words("names", "id")
+    )
 
 
 def _ids(draft: Draft, among: list[str]) -> dict[str, Cells]:

@@ -13,6 +13,8 @@ from whyrec.data.tables.shapes import members_of
 from whyrec.data.tables.table import shown
 from whyrec.data.tables.values import text_of
 
+_JOINT = re.compile(r"\s*[,;|\n]\s*| \+ ")
+_COUNT = re.compile(r"^\d+ ?[x\u00d7] | [x\u00d7] ?\d+$")
 _NUMBERED = re.compile(r"(?<!\d)\d{1,3}(?!\d)")
 
 
@@ -211,7 +213,8 @@ def _find_word_for_nothing(draft: Draft, name: str) -> None:
 def _find_lists(draft: Draft, name: str, cells: Cells) -> None:
     is_plural = bool(ITEMS.matches([name.rpartition(".")[2]])) or folded(name).endswith("ids")
     marked = cell_lists.list_mark(cells.texts.tolist(), named_as_list=False) is not None
-    if not (cells.are_lists or marked or is_plural):
+    has_parts = _hold_other_cells(cells)
+    if not (cells.are_lists or marked or is_plural or has_parts):
         return
     members = members_of(cells.texts[:2000])
     if len(members) <= min(len(cells), 2000) and not cells.texts.str.startswith("[").any():
@@ -223,13 +226,22 @@ def _find_lists(draft: Draft, name: str, cells: Cells) -> None:
         or (cells.are_lists and recur and cells.rows >= 5)
     ):
         draft.change(item_lists=True)
-    elif len(members) >= 1.2 * min(len(cells), 2000) and members.nunique() < len(cells):
+    elif has_parts or (len(members) >= 1.2 * min(len(cells), 2000) and members.nunique() < len(cells)):
         example = max(cells.texts[:50], key=len)
         draft.doubt(
             f"cells of {shown(name)} look like lists, such as {shown(example)}, and each was read as one item.",
             Answer("If they are lists", pick("item", name) | {"item_lists": True}),
             Answer("If not", {"layout": "rows"}),
         )
+
+
+def _hold_other_cells(cells: Cells) -> bool:
+    """Tell whether many cells are made of what other cells hold alone, as '2 x Mug, Tea' is."""
+    if not cells.texts[:2000].str.contains(_JOINT).mean() > 0.1:
+        return False
+    parts = [[_COUNT.sub("", part) for part in _JOINT.split(text)] for text in cells.texts[:2000]]
+    alone = {own[0] for own in parts if len(own) == 1}
+    return sum(len(own) > 1 and alone.issuperset(own) for own in parts) >= max(3, 0.05 * len(parts))
 
 
 def _doubt_members(draft: Draft, name: str, cells: Cells) -> None:

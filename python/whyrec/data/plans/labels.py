@@ -10,6 +10,7 @@ from whyrec.data.plans.bystanders import (
     fits,
     follows_from,
     is_a_property,
+    is_about_undoing,
     is_harmless,
     only_tells_returns,
     tells_nothing_new,
@@ -74,6 +75,8 @@ def _marks(draft: Draft, name: str, cells: Cells) -> None:
         or only_tells_returns(draft, marked)
     ):
         return
+    if are_few(cells) and not (cells.are_flags or cells.are_numbers):
+        return  # Its words say which rows are meant.
     may_be_returns = cells.are_flags and said.own & {"refund", "return"}
     draft.doubt(
         f"{percent(marked.mean())} of the rows have {described(name, cells)}, and count like the rest.",
@@ -104,6 +107,8 @@ def _void_values(draft: Draft, name: str, cells: Cells) -> None:
     if len(cells) > 60 or fit_of("item", name) is not None or was_refused(draft, name):
         return
     void = [text for text in cells.texts if len(words_of(text)) <= 4 and is_void(text)]
+    if is_about_undoing(name):  # A return that was rejected leaves its sale standing.
+        void = [text for text in void if is_about_undoing(text)]
     is_a_kind = fit_of("event", name) == Fit.SURE or sum(known_kinds(cells)) > 1
     if not void or is_a_kind or follows_from(draft.cells("event"), cells):
         return
@@ -169,6 +174,7 @@ def _unsure_values(draft: Draft, name: str, cells: Cells) -> None:
         return
     short = [text for text in cells.texts if len(words_of(text)) <= 3]
     unsure = [text for text in short if words("status", "unsure").intersection(words_of(text))]
+    unsure += [text for text in cells.texts if text not in short and words_of(text)[:1] == ("test",)]
     unsure += [text for text in short if text.lower() in words("status", "unsure_alone")]
     if not unsure or cells.describes(draft.cells("item")) or follows_from(draft.cells("event"), cells):
         return

@@ -11,7 +11,7 @@ from whyrec.data.plans.rivals import doubt_between, with_parts
 from whyrec.data.plans.sample import Cells, percent
 from whyrec.data.tables.columns import RATING
 from whyrec.data.tables.table import shown
-from whyrec.data.tables.values import are_empty
+from whyrec.data.tables.values import are_empty, are_stars
 
 
 def _are_all_numbers(cells: Cells) -> bool:
@@ -130,6 +130,18 @@ def doubt_ratings(draft: Draft) -> None:
     if name is None or plan.no_rating is not None or not draft.table.from_file or is_named_as_count(name):
         return
     cells = draft.sample[name]
+    are_words = not cells.are_flags and not are_stars(cells.texts).any()
+    if draft.table.headed and 1 < len(cells) <= 10 and are_words:
+        draft.doubt(
+            f"the ratings in {shown(name)} are words ({cells.examples(10)}), and no numbers.",
+            Answer(
+                "To say which are a like or a dislike, or to give each a weight",
+                pick("rating") | pick("event", name) | {"kinds": dict.fromkeys(cells.texts, ...)},
+            ),
+            Answer("To do without them", pick("rating") | {"ignore_columns": [name]}),
+            stops=True,
+        )
+        return
     ratings = cells.numbers[cells.codes[cells.filled]]
     if (marker := marker_among(ratings[np.isfinite(ratings)])) is not None:
         among = int((ratings == marker).sum())

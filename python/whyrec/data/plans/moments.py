@@ -8,11 +8,12 @@ from whyrec.data.plans.plan import Answer, pick
 from whyrec.data.plans.rivals import doubt_between
 from whyrec.data.plans.sample import Cells
 from whyrec.data.tables import times
-from whyrec.data.tables.table import Table, shown
+from whyrec.data.tables.table import Table, listed, shown
 from whyrec.data.tables.values import are_empty
 from whyrec.errors import InputError, unvoiced
 
 _HOUR, _DAY = 3600, 86_400
+_NO_DATE = r"^(?:0001|1753|1900|1970)-01-01|^1899-12-3|^0?1[./]0?1[./](?:0001|1753|1900|1970)"
 _PARTS_OF_A_DATE = ("year", "month", "day", "hour", "minute", "second")
 
 _Seconds = dict[str, np.ndarray | None]  # Each column of times has its sample's, or None if it is unreadable.
@@ -200,3 +201,18 @@ def settle_day_order(draft: Draft) -> None:
         )
     elif len(orders) == 1 or (orders and orders[0] is not None and (not orders[0]) not in orders):
         draft.change(day_first=orders[0])
+
+
+def doubt_placeholder(draft: Draft) -> None:
+    """Databases write the first day that they know for something that has not happened yet."""
+    name = draft.plan.column("timestamp")
+    if name is None or not (cells := draft.sample[name]).are_dates:
+        return
+    found = cells.texts[cells.texts.str.contains(_NO_DATE)].tolist()
+    if 0 < len(found) <= 2 < len(cells) and name not in draft.plan.skip:
+        draft.doubt(
+            f"{listed(found)} in {shown(name)} may stand for no time, as in an order that was never placed.",
+            Answer("To skip those rows", {"skip": {name: found}}),
+            Answer("To take the times from another column", pick("timestamp", ...)),
+            Answer("If they count", {"skip": {name: []}}),
+        )

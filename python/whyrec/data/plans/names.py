@@ -220,6 +220,8 @@ def _status(name: Name) -> Fit | None:
         return None
     if name.all & (words("user", "sure", "possible") | {"address", "billing", "marital", "stock", "tax"}):
         return None
+    if name.all & {"refund", "return", "cancellation", "dispute"}:
+        return Fit.LOOSE  # A refund that is complete undoes its row, and one that failed doesn't.
     if _without(name, words("status", "sure", "own"), words("names", "id", "name")):
         return Fit.LOOSE
     return Fit.SURE if name.all & words("status", "own") else Fit.LIKELY

@@ -139,10 +139,24 @@ def doubt_users(draft: Draft) -> None:
         )
 
 
+def doubt_spellings(draft: Draft) -> None:
+    name = draft.plan.column("user")
+    if name is None or "user" in draft.given.roles:
+        return
+    addresses = draft.sample[name].texts[lambda texts: texts.str.contains("@", regex=False)]
+    if len(twice := addresses[addresses.str.lower().duplicated()]):
+        draft.doubt(
+            f"addresses in {shown(name)} that differ only in letter case, as {shown(twice.iloc[0])} does from another, "
+            "count as different people. To join them, export the column in lower case.",
+            Answer("To go by another column", pick("user", ...)),
+            Answer("If that is right", pick("user", *draft.plan.columns_of("user"))),
+        )
+
+
 def _having(items: Cells, cells: Cells, which: np.ndarray) -> np.ndarray:
-    """Mark the items of which most rows have one of these distinct values."""
+    """Mark the items of which nearly all rows have one of these distinct values."""
     rows = np.append(which, False)[cells.codes] & items.filled
-    return 2 * np.bincount(items.codes[rows], minlength=len(items)) > items.counts
+    return np.bincount(items.codes[rows], minlength=len(items)) > 0.8 * items.counts
 
 
 def _is_no_good(name: str) -> bool:

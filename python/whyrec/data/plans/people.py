@@ -7,8 +7,10 @@ from whyrec.data.plans.names import Fit, name_of, words
 from whyrec.data.plans.outliers import are_words_for_nobody, look_like_nobody
 from whyrec.data.plans.plan import Answer, pick
 from whyrec.data.plans.rivals import doubt_between, is_tie, with_parts
+from whyrec.data.plans.rows import are_devices
 from whyrec.data.plans.sample import ENOUGH, Cells
 from whyrec.data.tables.table import shown
+from whyrec.data.tables.values import text_of
 
 
 def choose_user(draft: Draft) -> None:
@@ -91,6 +93,9 @@ def _fill_gaps(draft: Draft, others: list[Candidate]) -> None:
     names = draft.plan.columns_of("user")
     for other in sorted(others, key=lambda each: (each.fit != Fit.STAND_IN, -each.cells.rows)):
         gained = unknown & other.cells.filled
+        if other.fit == Fit.STAND_IN:
+            is_device = are_devices(text_of(users.column), text_of(other.cells.column))
+            gained |= is_device & ~is_device.all()
         strangers = other.cells.texts[np.unique(other.cells.codes[gained])]
         if not len(strangers) or are_words_for_nobody(strangers).all():
             continue

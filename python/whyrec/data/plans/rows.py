@@ -123,14 +123,22 @@ def _without(frame: pd.DataFrame, name: str, markers: Sequence[str]) -> pd.DataF
     return frame.assign(**{name: column.mask(found, "").array})
 
 
+def are_devices(users: np.ndarray, devices: np.ndarray) -> np.ndarray:
+    """Until a person signs in, some logs write their device's id as the user, maybe behind a prefix."""
+    # Short ids are equal by chance.
+    pairs = zip(users, devices, strict=True)
+    return np.fromiter(
+        (len(device) > 5 and user.endswith(device) for user, device in pairs), bool, len(users)
+    )
+
+
 def _people(frame: pd.DataFrame, names: list[str]) -> pd.Series:
     """A device that only one person ever signed in on is that person, also before they did."""
     users = pd.Series(text_of(frame[names[0]]), dtype=object)
     for name in names[1:]:
         others = pd.Series(text_of(frame[name]), dtype=object)
-        both = pd.DataFrame({"user": users, "other": others})[
-            (users != "") & (others != "")
-        ].drop_duplicates()
+        are_known = (users != "") & ~are_devices(users.to_numpy(), others.to_numpy())
+        both = pd.DataFrame({"user": users, "other": others})[are_known & (others != "")].drop_duplicates()
         owners = both.drop_duplicates("other", keep=False).set_index("other")["user"]
         # Device 5 is not customer 5.
         if len(both) and (both["user"] != both["other"]).all():
@@ -138,7 +146,8 @@ def _people(frame: pd.DataFrame, names: list[str]) -> pd.Series:
             spelled_apart = others.mask(taken, f"{name} " + others)
         else:
             spelled_apart = others
-        users = users.where(users != "", others.map(owners).astype(object).fillna(spelled_apart))
+        unowned = users.where(users != "", spelled_apart)
+        users = users.where(are_known, others.map(owners).astype(object).fillna(unowned))
     return users.set_axis(frame.index)
 
 

@@ -223,6 +223,8 @@ def _doubt_what_counts(draft: Draft, everything: Sample) -> None:
     if from_file:
         gaps.doubt_rows_without_items(draft, everything)
         outliers.doubt_users(draft)
+        outliers.doubt_spellings(draft)
+        moments.doubt_placeholder(draft)
         measures.doubt_ratings(draft)
         measures.doubt_signs(draft)
         gaps.doubt_gaps(draft)

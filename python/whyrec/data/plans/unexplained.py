@@ -4,7 +4,15 @@ Each is named, unless there is evidence that it is harmless. So a word that whyr
 not a silent mistake.
 """
 
-from whyrec.data.plans.bystanders import are_alike, are_few, fits, is_harmless, tells_nothing_new, was_refused
+from whyrec.data.plans.bystanders import (
+    are_alike,
+    are_few,
+    fits,
+    is_about_undoing,
+    is_harmless,
+    tells_nothing_new,
+    was_refused,
+)
 from whyrec.data.plans.draft import Draft
 from whyrec.data.plans.kinds import is_fine
 from whyrec.data.plans.labels import as_kinds, returning, skipping, spread
@@ -18,7 +26,10 @@ def _splits_the_rows(draft: Draft, name: str, cells: Cells) -> bool:
     are_words = are_few(cells) and not (fits(name, "basket", "item") and len(cells) > 3)
     if are_words and cells.filled.mean() > 0.5:
         if name in draft.explained or (
-            cells.filled.all() and not cells.are_flags and cells.texts.map(is_fine).all()
+            cells.filled.all()
+            and not cells.are_flags
+            and cells.texts.map(is_fine).all()
+            and not is_about_undoing(name)
         ):
             return False
     elif not are_words:

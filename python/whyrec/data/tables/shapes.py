@@ -30,11 +30,18 @@ def long_form(table: Table, layout: str | None = None) -> Table:
 
 def members_of(column: pd.Series) -> pd.Series:
     """Return each item of the lists in a column, by its row's position. Spaces part only ids that hold digits."""
-    ids = r"(?:[^\s,;|[]*\d[^\s,;|]*(?: |$))*"
-    spaced = all(re.fullmatch(ids, cell) for cell in text_of(column.head(1000)))
-    # PostgreSQL writes an array in braces.
-    braced = column.map(lambda cell: re.sub(r"^\{([^:]*)\}$", r"\1", cell) if isinstance(cell, str) else cell)
-    return cells.members(braced, spaced, named_as_list=True)[0]
+    ids, head = r"(?:[^\s,;|[]*\d[^\s,;|]*(?: |$))*", text_of(column.head(1000))
+    spaced = all(re.fullmatch(ids, cell) for cell in head)
+    # A receipt has a line for each item, or a plus between them.
+    joint = "\n" if any("\n" in cell for cell in head) else " + "
+    is_joined = not any(re.search(r"[|;[]" if joint == "\n" else r"[|;[,]", cell) for cell in head)
+
+    def plainly(cell: str) -> str:
+        unbraced = re.sub(r"^\{([^:]*)\}$", r"\1", cell)  # PostgreSQL writes an array in braces.
+        return unbraced.replace(joint, "|") if is_joined else unbraced
+
+    plain = column.map(lambda cell: plainly(cell) if isinstance(cell, str) else cell)
+    return cells.members(plain, spaced, named_as_list=True)[0]
 
 
 def split(table: Table, name: str) -> Table:

@@ -207,6 +207,17 @@ def times(table: Table, name: str, day_first: bool | None, cure: str) -> np.ndar
     return values if dated or not len(values) else _counted_times(table, name, values)
 
 
+def _run_together(column: pd.Series, values: np.ndarray) -> np.ndarray | None:
+    """Read dates such as 240131 or 31012024, if only one order fits them all."""
+    if not 100_000 <= values.min() <= values.max() < 31_130_000:
+        return None
+    codes, cells = texts(column)
+    forms = ("%y%m%d",) if values.max() < 1_000_000 else ("%d%m%Y", "%m%d%Y")
+    readings = (parsed(cells.str.zfill(6 if len(forms) == 1 else 8), form) for form in forms)
+    fitting = [days for days in readings if (days > _EARLIEST).all()]
+    return fitting[0][codes] if len(fitting) == 1 else None
+
+
 def _counted_times(table: Table, name: str, values: np.ndarray) -> np.ndarray:
     column, least, most = table.frame[name], values.min(), values.max()
     for digits, form in _DIGITS.items():
@@ -217,6 +228,8 @@ def _counted_times(table: Table, name: str, values: np.ndarray) -> np.ndarray:
             codes, cells = texts(column)
             if not np.isnan(days := parsed(cells, form)).any():
                 return days[codes]
+    if re.search("date|datum", name.lower()) and (dates := _run_together(column, values)) is not None:
+        return dates
     if (re.search("date|datum", name.lower()) and are_serial_days(values)) or are_serial_times(values):
         return (values - SERIAL_1970) * 86_400
     if most <= _LATEST:

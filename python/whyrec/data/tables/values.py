@@ -10,13 +10,14 @@ import pyarrow.compute as pc
 
 from whyrec.data.tables.table import Table, shown
 from whyrec.domain.ids import id_key
-from whyrec.errors import counted, warn
+from whyrec.errors import counted, spelled, warn
 
 _NULLS = ("", "NULL", "null", "\\N")  # Databases write a missing value so.
 _UNSET = r"(?i)|false|no|n|f|nein|non|falsch|null|\\N|none|nan|n/a|-|\[\]|\{\}|0000-00-00.*"
 # Such a number needs no reading of its marks.
 _UNMARKED = re.compile(r"(?a)-?\d+(?:\.(?!\d{3}$)\d+)?|[A-Za-z_ ]*")
 _STARS = re.compile(r"(?i)(\d+(?:[.,]\d)?) ?(?:(?:/|out of|of) ?(?:5|10)(?: stars)?|stars?)")
+_UNIT = r"(?<=\d) ?[^\W\d]{1,6}\.?$"  # as in '3 pcs'
 _COUNTED = ("one", "two", "three", "four", "five")
 _GROUP_MARKS = "[ '\u2019\u00a0\u202f]"
 _CURRENCY = (
@@ -146,6 +147,11 @@ def _stars(cell: str) -> str:
     return str(cell.count("\u2605")) if re.fullmatch("\u2605+\u2606*", cell) else cell
 
 
+def are_stars(cells: pd.Series) -> np.ndarray:
+    """Tell which of these texts would be read as a rating."""
+    return np.isfinite(spelled_numbers(cells.map(_stars).astype(object), None)[0])
+
+
 def numbers(table: Table, name: str, role: str, cure: str, gaps: bool = False) -> np.ndarray:
     """Return a column as finite float64, or with NaN for its empty cells if it may have `gaps`."""
     column = table.frame[name]
@@ -153,6 +159,7 @@ def numbers(table: Table, name: str, role: str, cure: str, gaps: bool = False) -
     if values is None:
         codes, cells = texts(column)
         cells = cells.map(_stars).astype(object) if role == "rating" else cells
+        cells = cells.str.replace(_UNIT, "", regex=True) if role == "quantity" else cells
         said = cells.str.lower().map({"true": "1", "false": "0", "yes": "1", "no": "0", "": ""})
         distinct, unsure = spelled_numbers(
             said.astype(object) if said.notna().all() else cells, table.separator
@@ -178,7 +185,9 @@ def refuse_gaps(table: Table, name: str, values: np.ndarray, role: str, kind: st
         cell = table.frame[name].iloc[row]
         fault = "is empty" if cell is None or str(cell) == "" else f"{shown(cell)} is not {kind}"
         others = f" ({counted(int(bad.sum()), table.unit)} in all)" if bad.sum() > 1 else ""
-        raise table.error(row, f"the {role} {fault}{others}. Correct or remove the {table.unit}, or {cure}.")
+        skip = f"skip it with {spelled(skip={name: [text_of(table.frame[name].iloc[[row]])[0]]})}"
+        removal = skip if table.from_file and bad.mean() < 0.5 else "remove it"
+        raise table.error(row, f"the {role} {fault}{others}. Correct the {table.unit}, {removal}, or {cure}.")
 
 
 def are_row_numbers(column: pd.Series) -> bool:
