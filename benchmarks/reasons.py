@@ -19,7 +19,7 @@ import whyrec
 from whyrec import models
 from whyrec.datasets import locate
 
-EMPTY = "You may like this."
+EMPTY = r"You may like this|Based on the \w+ in your history|Because you're looking at this \w+\.$"
 
 
 def load(name: str) -> tuple[pd.DataFrame, pd.DataFrame, Any]:
@@ -43,6 +43,10 @@ def load(name: str) -> tuple[pd.DataFrame, pd.DataFrame, Any]:
             products.rename(columns=names).melt("item", var_name="predicate", value_name="object").dropna()
         )
         return rows, facts.astype({"object": str}), None
+    if name == "ml-latest-small":
+        ratings, movies, tags = (locate(f"{name}/{each}.csv") for each in ("ratings", "movies", "tags"))
+        facts = pd.concat([whyrec.read_facts(movies), whyrec.read_facts(tags)])
+        return whyrec.read_ratings(ratings), facts, whyrec.read_titles(movies)
     train = whyrec.read_ratings(locate(f"benchmarks/{name}/train.tsv.gz"))
     if name in ("anime", "steam", "places-id"):
         return train, pd.read_csv(locate(f"benchmarks/{name}/catalog.tsv.gz"), sep="\t"), None
@@ -71,7 +75,7 @@ def draw(model: whyrec.Model, users: list[Any], path: Path, seed: int) -> None:
     }
     drawn = []
     for (call, rows), count in zip(lists.items(), (34, 33, 33), strict=True):
-        named, empty = (rows["reason_facts"].str.len() > 0).mean(), (rows["reason"] == EMPTY).mean()
+        named, empty = (rows["reason_facts"].str.len() > 0).mean(), rows["reason"].str.match(EMPTY).mean()
         print(
             f"{call}: of {len(rows):,} reasons, {named:.0%} name a fact or a line, and {empty:.1%} are empty"
         )

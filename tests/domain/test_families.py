@@ -69,4 +69,4 @@ def test_a_reason_names_a_family_without_its_size_and_bars_it_whole(tmp_path):
         assert "Size" not in model.explain(item=item, history=["shirt3"]).short
     (tmp_path / "words.toml").write_text('[never]\nitems = ["shirt1"]')
     short = model.explain(item="jeans0", history=["shirt3"], wording=tmp_path / "words.toml").short
-    assert short == "60 people bought this."
+    assert short == "Based on the products in your history."

@@ -25,9 +25,7 @@ def wording(tmp_path_factory):
         names = {name for _, name, _, _ in string.Formatter().parse(template) if name}
         names |= {"line_many": {"item"}, "baskets_many": {"counts"}}.get(key, set())
         names |= {"phrase"} if key.endswith("line_first") else set()
-        names |= (
-            {"count"} if key.endswith(("people_some", "baskets", "popular_top", "popular_few")) else set()
-        )
+        names |= {"count"} if key.endswith(("people_some", "baskets", "popular_top", "_among")) else set()
         return "|".join([key, *(f"{name}={{{name}}}" for name in sorted(names))])
 
     sections = {
@@ -85,6 +83,9 @@ class Truth:
         )
         named = [f"i{number}" for number in numbers(said.get("items") or said.get("item", ""))]
         assert named == cited[: len(named)] and "POST" not in cited
+        if key != "rated_low" and not key.startswith("repeat"):
+            own = [row for each in cited for row in self.by_item[each] if row["user"] == user]
+            assert all(row.get("rating", 5) >= 3 for row in own)
         if "did" in said:
             assert cited and user in self.people(cited, said["did"])
         if "rating" in said:
@@ -93,7 +94,16 @@ class Truth:
             ]
         if "total" in said:
             assert int(said["total"]) == len(self.people(named, deed))
-        if "phrase" in said:
+        if key == "popular_among":
+            assert tuple(said["phrases"].split(": ")) == fact and (item, *fact) in self.facts
+            others = [len(self.people([each], deed)) for each, *stated in self.facts if tuple(stated) == fact]
+            assert least <= counts[0] and 5 * sum(each >= counts[0] for each in others) <= len(others)
+        elif key == "rated_low":
+            own = [row for each in cited for row in self.by_item[each] if row["user"] == user]
+            assert own and all(row["rating"] < 3 for row in own)
+        elif key in ("unlike", "history"):
+            assert not cited and any(row["user"] == user for row in self.rows)
+        elif "phrase" in said:
             stated = tuple(said["phrase"].split(": "))
             assert stated == fact and all((each, *stated) in self.facts for each in (item, *cited))
             assert counts in ([], [len(cited)])
@@ -114,7 +124,7 @@ class Truth:
             assert named == cited and least <= counts[0] == len(self.people(cited, said["did"]) - {user})
         elif key == "neighbors":
             assert least <= counts[0] <= len(self.people([item], deed) - {user})
-        elif key in ("popular_top", "popular_few"):
+        elif key == "popular_top":
             assert least <= counts[0] <= len(self.people([item], deed))
         elif key in ("popular", "selling"):
             since = self.now - DAY * int(said["days"]) if "days" in said else -np.inf
@@ -159,7 +169,7 @@ def check_themes(why, truth, user, least):
         for each in (*by_item, *groups["contribution"][~popular], groups["contribution"][popular].sum())
     )
     for kind, predicate, name, items, share, text in themes.itertuples(index=False):
-        assert kind in ("fact", "people", "item", "concept", "repeat", "popular") and (
+        assert kind in ("fact", "people", "item", "concept", "repeat", "popular", "rated_low") and (
             kind not in ("people", "item") or len(items) <= 3
         )
         truth.check(text, user, why.item, items, least, (predicate, name))
@@ -201,9 +211,7 @@ def test_every_claim_is_true(spec, data, seed, wording):
         lists = model.recommend(users, n=25, explain="short", **options)
         for row in lists.itertuples():
             truth.check(row.reason, row.user, row.item, row.reason_items, least, *row.reason_facts)
-            assert "did=rating" not in row.reason or row.reason.startswith(
-                "concept"
-            )  # a dislike is no reason to give
+            assert not row.reason.startswith("rated_low")
         for row in pd.concat(
             [lists.sample(6, random_state=random), lists[lists["item"] == "new"].head(1)]
         ).itertuples():

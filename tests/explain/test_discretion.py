@@ -9,7 +9,7 @@ from tests.models.world import clicks, shop, world
 
 import whyrec
 from whyrec.data.lines import find_lines
-from whyrec.domain.titles import citation
+from whyrec.explain.citations import citation
 
 RATINGS, _, TITLES = world(users=140)
 KIN = [f"i{n}" for n in range(0, 30, 3)]  # The same people choose these.
@@ -77,7 +77,9 @@ def test_a_delicate_item_is_not_held_up_to_its_buyer():
     model = whyrec.ItemKNN().fit(RATINGS, facts_of("genre", "Hentai", ["i6"]), titles=titles)
     cited = set(model.recommend(explain="short")["reason_items"].explode())
     assert {"i0", "i9"} <= cited and not {"i3", "i6"} & cited
-    assert model.similar("i3", explain="short")["reason"][0] == "Because you're looking at this one."
+    assert model.similar("i3", explain="short")["reason"][0] == "Because you're looking at this title."
+    assert "i3" not in set(model.together(["i3"], explain="short")["reason_items"].explode())
+    assert model.similar("i6", explain="short")["reason_items"][0] == ["i6"]
 
 
 def test_what_is_private_or_barred_shows_nowhere(tmp_path):

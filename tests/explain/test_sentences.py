@@ -49,7 +49,7 @@ def test_shared_facts_are_named_once(model):
 
 def test_a_dislike_is_not_called_a_like(model):
     why = model.explain(2, "Goodfellas")
-    assert "rated Casino" in str(why) and "liked" not in str(why) and "Casino" not in why.short
+    assert "a low rating to Casino" in str(why) and "liked" not in str(why) and "Casino" not in why.short
 
 
 def test_a_score_of_nothing(model):
@@ -68,9 +68,9 @@ def test_no_reason_rests_on_fewer_than_five_other_people(kind):
     def counts(people, **options):
         who = options or {"history": ["Heat"]}
         short = kind().fit(crowd(people)).explain(item="Fargo", **who).short
-        return re.findall(r"(?<![\d/])[4-9](?![\d/])|^Other", short)
+        return re.findall(r"(?<![\d/])[4-9](?![\d/])|^One of", short)
 
-    assert not counts(4) and counts(5) in (["5"], ["Other"])
+    assert not counts(4) and counts(5) in (["5"], ["One of"])
     assert not counts(5, history=["Heat"], min_people=6)
     assert not counts(5, user=0)
     assert not counts(5, user=0, mute=["Fargo"])

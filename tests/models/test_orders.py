@@ -140,7 +140,7 @@ def test_someone_unknown_gets_what_sells_now():
     ]
     model = whyrec.Auto().fit(pd.DataFrame(rows, columns=["user", "item", "timestamp", "basket"]))
     lists = model.recommend("nobody", explain="short")
-    assert lists["item"].tolist() == ["new", "old"] and lists["reason"][0] == "Other people bought this."
+    assert lists["item"].tolist() == ["new", "old"] and lists["reason"][0] == "6 people bought this."
     assert model.recommend("nobody", seen="only").empty
 
 

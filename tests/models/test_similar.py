@@ -1,10 +1,13 @@
 """What one might take instead, and what one takes as well."""
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import whyrec
+from whyrec.features.chance import discoveries, discoveries_by_row
 
 KINDS = ["Teacup", "Lantern", "Doormat", "Notebook", "Apron", "Candle"]
 LOOKS = ["Rose", "Daisy", "Tulip", "Poppy", "Iris", "Lily", "Fern", "Ivy", "Moss", "Sage"]
@@ -92,3 +95,10 @@ def test_only_purchases_are_ordered_together(kind, verb, kinds):
         personal.str.contains(f"(?:ou|who) {verb} ").all()
         and not texts.str.contains("order|bought|buyer").any()
     )
+
+
+def test_each_row_is_tested_as_if_it_were_alone():
+    chances, offsets = np.random.default_rng(0).random(60) ** 6, np.array([0, 0, 25, 26, 60])
+    alone = [discoveries(chances[start:end], 50, 0.1) for start, end in pairwise(offsets)]
+    found = discoveries_by_row(chances, offsets, 50, 0.1)
+    assert found.tolist() == np.concatenate(alone).tolist() and 0 < found.sum() < 60

@@ -21,8 +21,13 @@ _WORD = re.compile(
     r"[^\W_]+(?:(?:[-'\u2019./&]|(?<=\d),(?=\d))[^\W_]+)*|&|([:;,|(\[\u2013\u2014]|\s-\s|[!?]\s)"
 )
 _NUMERAL = re.compile(r"\d+(?:st|nd|rd|th|d)?|[ivx]{1,4}|part|vol|volume|season|ep|episode|chapter")
+_NUMBER = re.compile(r"\d+|[ivx]{2,4}")
+_TITLED = re.compile("dr|mr|mrs|st")  # A name follows these.
 _UNFINISHED = re.compile(r"..|.{2,}[^e]ed")  # It matches the ends of "Eau De" and "Heart Shaped".
 _SUBTITLE_MARKS = {":", "-", "\u2013", "\u2014"}
+_BEFORE_AN_EXTRA = {("in",), ("with",), ("on",)}  # A "Candle in Bowl" is no bowl.
+_PURPOSES = {"for", "with", "by"}
+_SIZE = re.compile(r"[\d.]+-?(oz|ounces?|ml|g|fl|fluid)\b")
 _ARTICLES = {"the", "a", "an"}
 # These tell variants apart or measure a package. A range neither starts nor ends with one of them.
 _MODIFIERS = frozenset(
@@ -53,6 +58,7 @@ _LONGEST_SERIES, _LONGEST_RANGE = 6, 4  # These count words.
 _SAMPLE = 30_000  # Ranges are learned from this many titles.
 _FEWEST = 3  # A line that no sequel's number or subtitle marks needs this many titles.
 _FEWEST_OF_A_WORD = 15  # A one-word brand needs this many titles, where most titles don't start with a brand.
+_FEWEST_OF_A_PAIR = 6  # A brand of common words needs this many titles.
 _BRANDS_FIRST = 0.3  # Brands come first if this share of the titles start with one.
 # A word is common in this many titles, and seldom last if it ends under that share of them.
 _COMMON, _SELDOM = 10, 0.1
@@ -89,7 +95,10 @@ class _Name:
         return cls(text, tuple(words), spans, breaks)
 
     def spelled(self, start: int, end: int) -> str:
-        return self.text[self.spans[start][0] : self.spans[end - 1][1]]
+        """Initials keep their last stop, as in "e.l.f."."""
+        first, last = self.spans[start][0], self.spans[end - 1][1]
+        has_stop = "." in self.words[end - 1] and self.text[last : last + 1] == "."
+        return self.text[first : last + has_stop]
 
     def runs_from(self, start: int, longest: int) -> Iterator[Run]:
         """List the runs from a word, the shortest first. None crosses a break."""
@@ -107,6 +116,14 @@ class _Name:
             ]
             found.update(at + 1 for at in plain[-1:])
         return found
+
+    def end_of_kind(self) -> int:
+        """Tell after how many words it has said what the thing is. Claims, purposes and sizes follow."""
+        marks = {at for at, word in enumerate(self.words) if word in _PURPOSES or _SIZE.match(word)}
+        end = min((at for at in {*marks, *self.breaks} if at >= _FEWEST), default=len(self.words))
+        while end and (self.words[end - 1] in _MODIFIERS or not self.words[end - 1].isalpha()):
+            end -= 1
+        return end
 
     def last_words(self) -> set[str]:
         return {self.words[end - 1] for end in self.ends()}
@@ -180,8 +197,21 @@ class _Finder:
         for name in names:
             for run in name.runs_from(0, _LONGEST_SERIES):
                 self._starting[run].append(name)
+        # "Acme Cream" and "Cream by Acme" both have the brand where a brand stands.
+        self._elsewhere = Counter(
+            run
+            for name in names
+            for start in range(1, len(name.words))
+            if name.words[start - 1] != "by" and name.words[start] != name.words[0]
+            for run in name.runs_from(start, 2)
+            if run in self._starting
+        )
         self._is_free = _have_free_order(names, self._stop_words)
-        leading = sum(len(each) for run, each in self._starting.items() if len(run) == 1 and self._leads(run))
+        leading = sum(
+            len(each)
+            for run, each in self._starting.items()
+            if len(run) == 1 and self._is_a_brand(run, _FEWEST)
+        )
         self._fewest_of_brand = _FEWEST if leading > _BRANDS_FIRST * len(names) else _FEWEST_OF_A_WORD
         self._are_long = 2 * sum(len(name.words) > _SHORT for name in names) > len(names)
         self._ranges = self._find_ranges() if self._is_free else {}
@@ -201,6 +231,7 @@ class _Finder:
             spans = [core]
         free = [at for at in range(len(name.words)) if not any(start <= at < end for start, end in spans)]
         kinds = [at for at in free if name.words[at] in self._kinds and not self._is_before_a_kind(name, at)]
+        kinds = [at for at in kinds if name.words[at - 1 : at] not in _BEFORE_AN_EXTRA]
         return spans + [(at, at + 1) for at in kinds[-1:]]
 
     def _is_before_a_kind(self, name: _Name, at: int) -> bool:
@@ -230,9 +261,21 @@ class _Finder:
         is_word = self._can_end_a_range(run[0]) and self._can_end_a_range(run[-1])
         return is_word and count >= max(_FEWEST, _NEARLY_ALWAYS * self._titles_with[run[0]])
 
+    def _is_a_brand(self, run: Run, fewest_of_a_word: int) -> bool:
+        """Tell whether it hardly stands anywhere but at the start. Two common words may, as "Too Faced" does."""
+        count = len(self._starting[run])
+        if run[0] in _MODIFIERS or run[-1] in _MODIFIERS or not self._has_meaning(run[-1]):
+            return False
+        if any(word[0].isdigit() or "/" in word for word in run) or _TITLED.fullmatch(run[-1]):
+            return False
+        stray = (1 - _NEARLY_ALWAYS) * count
+        if self._has_meaning(run[0]) and self._elsewhere[run[:1]] <= stray:
+            return count >= (_FEWEST if len(run) > 1 else fewest_of_a_word)
+        return len(run) > 1 and count >= _FEWEST_OF_A_PAIR and self._elsewhere[run[:2]] <= stray
+
     def _can_end_a_series(self, run: Run) -> bool:
         """A number can, where it is part of the name, as in "Babylon 5"."""
-        if run[-1].isdecimal() and len(run) > 1:
+        if _NUMBER.fullmatch(run[-1]) and len(run) > 1:
             is_fixed = len(self._starting[run]) >= _MOSTLY * len(self._starting[run[:-1]])
             return is_fixed and self._can_end_a_series(run[:-1])
         return self._has_meaning(run[-1]) and not _MODIFIERS.issuperset(run)
@@ -243,7 +286,7 @@ class _Finder:
         if len(names) < 2 or not self._can_end_a_series(run):
             return "none"
         has_original = any(name.words == run for name in names)
-        if not has_original and _is_cut_short(names, len(run)):
+        if (_follow_another if has_original else _is_cut_short)(names, len(run)):
             return "none"
         marked = sum(name.is_marked(len(run)) for name in names)
         series = _Series(
@@ -256,7 +299,7 @@ class _Finder:
         return self._among_products(run, series) if self._is_free else self._among_works(run, series)
 
     def _among_products(self, run: Run, series: _Series) -> str:
-        if self._leads(run) and (len(run) > 1 or series.titles >= self._fewest_of_brand):
+        if self._is_a_brand(run, self._fewest_of_brand):
             return "all"
         is_series = series.has_sequels and series.has_original and series.marked >= _COHESION * series.rarest
         return "marked" if is_series else "none"
@@ -285,6 +328,8 @@ class _Finder:
                 strengths[run] = count * cohesion
         if self._are_long:
             strengths = _at_ends(strengths, names, counts)
+        else:
+            strengths = _in_first_clauses(strengths, names, counts)
         kept = Counter(name.words[start:end] for name in names for start, end in _segments(name, strengths))
         return {
             run: strengths[run] for run, count in kept.items() if count >= max(_FEWEST, _MOSTLY * counts[run])
@@ -298,7 +343,7 @@ class _Finder:
             for piece, added in ((run[1:], run[0]), (run[:-1], run[-1]))
             if count >= _MOSTLY * counts[piece]
             and added not in _MODIFIERS
-            and not (piece == run[:-1] and self._describes_the_next(added))
+            and not (piece == run[:-1] and self._describes_the_next(added) and count < counts[piece])
         }
 
     def _is_whole_range(self, run: Run, counts: Counter[Run]) -> bool:
@@ -335,10 +380,20 @@ class _Finder:
 def _is_cut_short(names: list[_Name], length: int) -> bool:
     """Tell whether their first words are a fragment of a longer run, or end at a number within it ("Left 4 Dead")."""
     following = Counter(name.words[length : length + 1] for name in names if length not in name.breaks)
-    if max(following.values(), default=0) >= _MOSTLY * len(names):
-        return True
-    endings = {name.words[length : length + 2] for name in names if name.is_marked(length)}
-    return len(endings) == 1 and len(endings.pop()) == 2
+    word, count = max(following.items(), key=lambda each: each[1], default=((), 0))
+    if count >= _MOSTLY * len(names):
+        is_subtitled = any(name.breaks.get(length) == ":" for name in names)
+        return not (is_subtitled and _NUMERAL.fullmatch("".join(word)))
+    endings = [name.words[length : length + 2] for name in names if name.is_marked(length)]
+    is_one_ending = len(set(endings)) == 1 and len(endings[0]) == 2 and len(endings) >= _COHESION * len(names)
+    return is_one_ending and not any(name.breaks.get(length) == ":" for name in names)
+
+
+def _follow_another(names: list[_Name], length: int) -> bool:
+    """Tell whether most are named after a longer title, so that a short one only happens to start alike."""
+    longer = [name.words for name in names if not (name.is_marked(length) or length in name.breaks)]
+    original = min(longer, key=len, default=())
+    return sum(words[: len(original)] == original for words in longer) >= _MOSTLY * len(names)
 
 
 def _runs_in(name: _Name) -> set[Run]:
@@ -346,15 +401,25 @@ def _runs_in(name: _Name) -> set[Run]:
 
 
 def _at_ends(strengths: dict[Run, float], names: list[_Name], counts: Counter[Run]) -> dict[Run, float]:
-    """Long names are full of claims, as in "Long Lasting". What a thing is stands where a clause ends."""
-    ending = Counter(
-        name.words[max(end - n, 0) : end]
-        for name in names
-        for end in name.ends()
-        for n in (2, 3, 4)
-        if name.words[max(end - n - 1, 0)] not in ("for", "with")
-    )
+    """Long names are full of claims, as in "Long Lasting". What a thing is stands where the first clause ends."""
+    ends = ((name.words, name.end_of_kind()) for name in names)
+    ending = Counter(words[end - n : end] for words, end in ends for n in (2, 3, 4) if n <= end)
     return {run: each for run, each in strengths.items() if ending[run] >= _OFTEN * counts[run]}
+
+
+def _in_first_clauses(
+    strengths: dict[Run, float], names: list[_Name], counts: Counter[Run]
+) -> dict[Run, float]:
+    """What mostly follows the name is a claim or a variant, as in "Dog Food, Natural Ingredients"."""
+    later = Counter(
+        run
+        for name in names
+        for start in range(
+            min((at for at in name.breaks if at >= _FEWEST), default=_MOST_WORDS), len(name.words)
+        )
+        for run in name.runs_from(start, _LONGEST_RANGE)
+    )
+    return {run: each for run, each in strengths.items() if later[run] < _MOSTLY * counts[run]}
 
 
 def _segments(name: _Name, strengths: dict[Run, float], first: int = 0) -> list[tuple[int, int]]:

@@ -4,8 +4,6 @@ import html
 import re
 import string
 import unicodedata
-from functools import lru_cache
-from itertools import takewhile
 
 import numpy as np
 import pyarrow as pa
@@ -19,16 +17,7 @@ _YEAR = re.compile(r"\(\d{4}\)$")
 _TIGHT_YEAR = re.compile(r"\((?=\d{4}\)\n)")  # It matches a year with no space before it.
 _INVERTED = re.compile(r"(.*), (The|A|An|Le|La|Les|Il|El|Der|Die|Das)(: .*)?")
 _SMALL_WORDS = re.compile(r"(?<= )(Of|And|To|With|In|On|For|The)(?= )")
-_SHORTEST_CITED, _LONGEST_CITED = 20, 64  # A title that is cut keeps between so many characters.
-_LONGEST_WHOLE = 100  # A title with no place to cut it stays whole up to here.
 _ACRONYMS = re.compile(r"\b(\dd|Uv|Led|Usb|Tv|Dvd|Cd|Xl|Xxl|Uk|Usa|Diy|Bbq|Ii|Iii|Iv)\b")
-_BEFORE_A_VARIANT = re.compile(r"(?i)[ (]+(size|colou?r|gr|größe|farbe|taille|couleur|talla)[.:]?$")
-_SET_OF = re.compile(r"\b(Set|Pack|Box)/(?=\d)")
-_DETAILS = (
-    re.compile(r", | ?[(\[|*~]|:? [-\u2013\u2014] |; "),
-    re.compile(r"(?i) (with|for|by|from) |[:.] | \d[\d.]*[- ]?(fl|oz|ounces?|ml|g|count|pack)\b"),
-)
-_LOOSE_END = re.compile(r"(?i)( (and|or|with|for|of|the|a|in|to|by|&|-|\+)|[,:;(/-])+$")
 _FOREIGN_MARKS = re.compile(r"[^\w\x00-\x7f]")
 _MARKS = bytes(each for each in range(128) if not chr(each).isalnum() and chr(each) not in "\n\t")
 
@@ -103,49 +92,19 @@ def _is_in_capitals(title: str) -> bool:
     return len(title) > 8 and " " in title and "".join(words).isupper()
 
 
-@lru_cache(maxsize=2**16)
-def citation(title: str) -> str:
-    """Shorten a title for a sentence. A long one ends where its details begin.
-
-    >>> citation("Acme Daily Face Cream with Aloe, Fragrance Free, for Dry and Sensitive Skin, 8 Ounce (Pack of 2)")
-    'Acme Daily Face Cream with Aloe'
-    """
-    title = _SET_OF.sub(r"\1 of ", readable(title)).replace(" ,", ",")
-    if len(title) <= _LONGEST_CITED:
-        return title
-    for mark in _DETAILS:
-        found = mark.search(title, _SHORTEST_CITED, _LONGEST_CITED + 10)
-        if found and _is_whole(name := title[: found.start()].rstrip(" ,")):
-            return name
-    if len(title) <= _LONGEST_WHOLE:
-        return title
-    return _LOOSE_END.sub("", title[:_LONGEST_CITED].rpartition(" ")[0] or title[:_LONGEST_CITED]) + "…"
-
-
-def shared_name(titles: list[str]) -> str | None:
-    """Return what the titles of a family start with, without the words that announce a size or a color.
-
-    >>> shared_name(["Shirt Anna, Size S", "Shirt Anna, Size M"])
-    'Shirt Anna'
-    """
-    words = takewhile(lambda each: len(set(each)) == 1, zip(*map(str.split, titles), strict=False))
-    name = _LOOSE_END.sub("", _BEFORE_A_VARIANT.sub("", " ".join(each[0] for each in words)))
-    return name if 2 * len(name) >= min(map(len, titles)) > 0 and _is_whole(name) else None
-
-
-def _is_whole(name: str) -> bool:
-    return name.count("(") == name.count(")") and not _LOOSE_END.search(name)
-
-
 def readable(title: str) -> str:
     """Tidy a title: 'The Godfather' for 'Godfather, The (1972)', and 'Jumbo Bag' for 'JUMBO  BAG'."""
     title = " ".join((html.unescape(title) if ";" in title else title).split())
-    if _YEAR.search(title):
+    if _YEAR.search(title) or _INVERTED.fullmatch(title.partition(" (")[0]):
         title = title.partition(" (")[0] or title
     if parts := _INVERTED.fullmatch(title):
         title = f"{parts[2]} {parts[1]}{parts[3] or ''}"
     if _is_in_capitals(title):
-        title = re.sub(r'(?<=[-/+,("])[a-z]', lambda letter: letter[0].upper(), string.capwords(title))
-        title = _ACRONYMS.sub(lambda word: word[0].upper(), title)
-        title = _SMALL_WORDS.sub(lambda word: word[0].lower(), title)
+        title = in_title_case(title)
     return title.rstrip(" ,") or title
+
+
+def in_title_case(capitals: str) -> str:
+    text = re.sub(r'(?<=[-/+,("&])[a-z]', lambda letter: letter[0].upper(), string.capwords(capitals))
+    text = _ACRONYMS.sub(lambda word: word[0].upper(), text)
+    return _SMALL_WORDS.sub(lambda word: word[0].lower(), text)

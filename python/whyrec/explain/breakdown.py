@@ -20,7 +20,8 @@ _Group = tuple[int, float, tuple[str, list[int], list[int], int | None] | None]
 
 
 class Theme(NamedTuple):
-    # It is "fact", "people", "item", "repeat", "popular", "selling", "neighbors", "concept" or "rule".
+    # It is "fact", "people", "item", "repeat", "popular", "selling", "neighbors", "concept", "rule" or "rated_low".
+    # A short reason's may also be "edition", "unlike" or "history".
     kind: str
     share: float
     places: list[int]  # They are in the history, the largest part first.
@@ -106,7 +107,7 @@ class Breakdown:
     def _of_concepts(self, group: GroupParts, column: int) -> list[_Group]:
         """A concept of which the user has one item says little, so it is named only for want of a better."""
         amounts, own = np.maximum(group.amounts[:, column], 0), self.history.items
-        free = self.narrator.citable[own]
+        free = self.narrator.citable[own] & ~self._rated_low
         largest = [at for at in np.argsort(-amounts, kind="stable")[:_CONCEPTS].tolist() if amounts[at] > 0]
         found: list[_Group] = []
         for fewest in (2, 1):
@@ -124,10 +125,19 @@ class Breakdown:
         return [*found, (column, amounts.sum(), None)]
 
     @cached_property
+    def _rated_low(self) -> np.ndarray:
+        """Which items of the history the person rated low. They are no reason."""
+        ratings = self.history.ratings
+        return np.zeros(len(self.sources), bool) if ratings is None else ratings < self.narrator.low_below
+
+    @cached_property
+    def _accounts(self) -> list[tuple[Any, ...]]:
+        return self.narrator.native.account(self._batch, self._groups, 1)
+
+    @cached_property
     def themes(self) -> list[list[Theme]]:
         """Each candidate's themes, the largest first. A shop's rule has its share of the score, and is no theme."""
-        told = self.narrator.native.account(self._batch, self._groups, 1)
-        themes = (_without_echoes([self._theme(theme) for theme in each]) for each, _ in told)
+        themes = (_without_echoes([self._theme(theme) for theme in each]) for each, _, _ in self._accounts)
         return [[t for t in each if t.kind != "rule" or t.feature is not None] for each in themes]
 
     @cached_property
@@ -140,7 +150,7 @@ class Breakdown:
         pinned = [column for column, item in enumerate(self.items.tolist()) if item in self._pinned]
         pins: list[_Group] = [(column, _ALL_OF_THE_SCORE, ("rule", [], [], None)) for column in pinned]
         told = self.narrator.native.account(self._batch, self._groups + pins, again)
-        themes = (short and self._sharpened(self._theme(short), at) for at, (_, short) in enumerate(told))
+        themes = (short and self._sharpened(self._theme(short), at) for at, (_, short, _) in enumerate(told))
         return [Short(theme.text, theme) if theme else Short(self._nothing, None) for theme in themes]
 
     def _sharpened(self, theme: Theme, column: int) -> Theme:
@@ -163,13 +173,13 @@ class Breakdown:
     def heading(self, theme: Theme | None) -> str:
         """Return the heading of the shelf for items whose short reason this is."""
         narrator, shelves = self.narrator, self.narrator.wording.shelves
+        if theme and theme.kind in ("repeat", "popular", "selling"):
+            return narrator.say(shelves["repeat" if theme.kind == "repeat" else "popular"])
         if theme and theme.feature is not None:
             phrase = narrator.phrases[theme.feature].many
             return narrator.say(shelves["fact"], phrase=phrase, phrases=phrase)
         if theme and theme.kind in ("attribute", "context"):
             return theme.text.removesuffix(".")
-        if theme and theme.kind in ("repeat", "popular", "selling"):
-            return narrator.say(shelves["repeat" if theme.kind == "repeat" else "popular"])
         if theme and theme.places:
             lead = theme.places[0]
             return narrator.say(
@@ -178,14 +188,21 @@ class Breakdown:
         return narrator.say(shelves["rest"])
 
     def cited(self, theme: Theme | None) -> list[Any]:
-        ids = self.narrator.catalog.items.plain
-        return [ids[self.sources[place]] for place in theme.places] if theme else []
+        """On its own page, an item that may not be named is in a theme all the same."""
+        ids, printable = self.narrator.catalog.items.plain, self.narrator.printable
+        sources = [self.sources[place] for place in theme.places] if theme else []
+        return [ids[item] for item in sources if printable[item] or self._about == "person"]
 
     def columns(self, short: bool) -> dict[str, list[Any]]:
         """Return what `explain=` adds to a list."""
         if short:
             return self.short_columns(self.shorts())
-        return {"reason": [" ".join(map(line, themes)) or self._nothing for themes in self.themes]}
+        unlike = self.narrator.say(self.narrator.wording.sentences["unlike"])
+        lines = [
+            unlike if is_outweighed else " ".join(map(line, themes)) or self._nothing
+            for themes, (_, _, is_outweighed) in zip(self.themes, self._accounts, strict=True)
+        ]
+        return {"reason": lines}
 
     def short_columns(self, shorts: list[Short]) -> dict[str, list[Any]]:
         facts = self.narrator.catalog.facts

@@ -93,26 +93,35 @@ class Discretion:
             return False
         return not pattern_of(self._never["facts"]).fullmatch(re.sub(" *[<>=!]+ *", ": ", text))
 
-    def items(self, titles: list[str]) -> np.ndarray:
-        """Tell which items may be cited."""
-        catalog, facts = self._catalog, self._catalog.facts
+    def printable(self, titles: list[str]) -> np.ndarray:
+        """Tell which items may be named on their own page."""
+        catalog = self._catalog
         # A bare id is not cited where other items have titles.
         is_titled = bool(catalog.titles and any(catalog.titles))
-        citable = np.array(list(map(bool, catalog.titles or ())) if is_titled else [True] * len(catalog))
-        has_title = citable.copy()
-        citable[catalog.fees] = False
+        printable = np.array(list(map(bool, catalog.titles or ())) if is_titled else [True] * len(catalog))
+        printable[catalog.fees] = False
         if self._never["items"]:
             barred = pattern_of(self._never["items"])
             for item, key in enumerate(catalog.items.keys):
-                citable[item] &= not any(map(barred.fullmatch, (key, catalog.title(item), titles[item])))
+                printable[item] &= not any(map(barred.fullmatch, (key, catalog.title(item), titles[item])))
         if is_titled:
-            citable &= ~np.array(list(map(self._lexicon.is_delicate, catalog.titles or ())), bool)
+            printable &= ~np.array(list(map(self._lexicon.is_delicate, catalog.titles or ())), bool)
+        return self._by_family(printable)
+
+    def citable(self, printable: np.ndarray) -> np.ndarray:
+        """Tell which of those may also be held up to the person who chose them."""
+        facts, citable = self._catalog.facts, printable.copy()
         # The owner's own genre or category tells what an item is. A tag may be anyone's joke.
         for predicate in filter(_GENRES.fullmatch, facts.predicate_names):
             for feature in facts.with_predicate(predicate):
                 if self._lexicon.is_offensive(words_of(facts.names(feature)[1])):
                     citable[facts.items_with(feature)] = False
-        if catalog.families is not None:  # What bars one size bars them all.
-            barred_families = catalog.families[~citable & has_title]
-            citable &= ~np.isin(catalog.families, barred_families)
-        return citable
+        return self._by_family(citable)
+
+    def _by_family(self, allowed: np.ndarray) -> np.ndarray:
+        """What bars one size bars them all. A missing title bars only its own item."""
+        families, titles = self._catalog.families, self._catalog.titles or ()
+        if families is None:
+            return allowed
+        has_title = np.array(list(map(bool, titles))) if any(titles) else True
+        return allowed & ~np.isin(families, families[~allowed & has_title])

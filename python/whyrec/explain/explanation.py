@@ -113,6 +113,10 @@ def explained(breakdown: Breakdown, column: int, score: float, short: str) -> Ex
         notes.append(
             f"Shares are of what speaks for it. What speaks against it weighs {against:.0%} of that."
         )
+    for low in (theme for theme in breakdown.themes[column] if theme.kind == "rated_low"):
+        notes.append(
+            f"The person gave a low rating to {catalog.list_titles(breakdown.history.items[low.places])}."
+        )
     if not len(breakdown.history.items):
         lifted = sorted({_SOURCES[group.kind] for group in parts.groups if group.trait})
         notes.append(
@@ -160,7 +164,7 @@ def edges(parts: Parts) -> Parts:
     """Return what speaks for each of two candidates, less what the same source adds to the other."""
 
     def edge(amounts: np.ndarray) -> np.ndarray:
-        return np.where(amounts > 0, amounts - amounts[:, ::-1], 0)
+        return np.where(amounts > 0, amounts - amounts[:, ::-1], 0).clip(0)
 
     groups = [group._replace(amounts=edge(group.amounts)) for group in parts.groups]
     return Parts(edge(parts.amounts), groups, parts.itemized)
@@ -173,7 +177,9 @@ def _comparison(favoring: Breakdown, lead: float) -> str:
     verdict = narrator.say(narrator.wording.sentences["ahead" if lead else "level"], item=item, other=other)
     short = favoring.shorts(again=1)[winner]
     # A count of the winner's fans would be no answer, since the other may have more.
-    is_an_answer = lead and short.theme and short.theme.kind not in ("popular", "selling")
+    is_an_answer = (
+        lead and short.theme and short.theme.kind not in ("popular", "selling", "unlike", "history")
+    )
     return f"{verdict} {short.text}" if is_an_answer else verdict
 
 

@@ -12,12 +12,14 @@ from whyrec.caching import Lazy
 from whyrec.domain.calendar import RECENT_DAYS
 from whyrec.domain.catalog import Catalog
 from whyrec.domain.histories import Histories
-from whyrec.domain.titles import citation, first_alike, shared_name
+from whyrec.explain.citations import Citations
 from whyrec.explain.discretion import Discretion
 from whyrec.explain.evidence import Evidence
-from whyrec.explain.phrases import Phrase, Phrases
+from whyrec.explain.phrases import Phrase, Phrases, encyclopedic
+from whyrec.explain.standing import popular_among
 from whyrec.explain.tags import Tags
 from whyrec.explain.terms import Terms
+from whyrec.explain.typical import OF_SUBJECTS, OF_TAGS, typical, without_strays
 from whyrec.explain.wording import Wording, english, read_wording
 from whyrec.explain.worth import worth_of_facts
 from whyrec.kernels import Lists
@@ -27,6 +29,7 @@ SHORT_COLUMNS = ("reason", "reason_items", "reason_facts")
 
 _TOPS = (5, 10, 100)  # of the usual scales of ratings
 _MOST_POPULAR = 0.9  # An item with more fans than this share of the others is among the most popular.
+_LOW = 0.75  # A rating under this part of a like is low: under 3 of 5, or under 6 of 10.
 _MOST_WORDINGS = 16
 _WORK = 2_000  # A list's reasons take about as long as this many multiply-adds for each amount.
 _OF_ITEMS = ("low", "left_out", "ahead", "level")  # These answer `explain`, and are no reasons.
@@ -51,6 +54,10 @@ class _Tables:
     worth: np.ndarray
     worth_by_facts: np.ndarray
     citable: np.ndarray
+    reads_well: np.ndarray
+    works: np.ndarray
+    popular_among: np.ndarray
+    low_below: float
     namesakes: np.ndarray
     families: np.ndarray
     links: tuple[Any, ...]
@@ -95,36 +102,37 @@ def _compiled(template: str, known: dict[str, Any]) -> Template:
     return pieces, _is_capitalized(template)
 
 
-def _cited_titles(catalog: Catalog) -> list[str]:
-    """Return each item's name in a sentence. Nobody is told their size, so a family goes by its shared name."""
-    titles = [catalog.title(item) for item in range(len(catalog))]
-    if catalog.families is not None and catalog.titles:
-        members: dict[int, list[str]] = {}
-        for first, title in zip(catalog.families.tolist(), titles, strict=True):
-            members.setdefault(first, []).append(title)
-        names = {first: shared_name(each) for first, each in members.items() if len(each) > 1}
-        titles = [
-            names.get(first) or own for first, own in zip(catalog.families.tolist(), titles, strict=True)
-        ]
-    return list(map(citation, titles))
+def _low_below(like_from: float | None) -> float:
+    return -np.inf if like_from is None else min(like_from, _LOW * like_from)
 
 
 class Narrator:
     def __init__(self, catalog: Catalog, evidence: Evidence, wording: Wording):
         self.catalog, self.evidence, self.wording = catalog, evidence, wording
         self.terms, self.discretion = Terms.of(catalog, wording), Discretion(catalog, wording)
-        self.titles = _cited_titles(catalog)
+        self._citations = Citations.of(catalog, self.terms.noun == "product", self.discretion.stop_words)
+        self.titles, self.low_below = self._citations.names, _low_below(catalog.like_from)
         self._tags = Tags(catalog, wording, self.discretion.stop_words)
         self.phrases = Phrases(catalog, wording, self.terms, self._tags).allowed_by(self.discretion)
-        self.citable = self.discretion.items(self.titles)
+        self.printable = self.discretion.printable(self.titles)
+        self.citable = self.discretion.citable(self.printable)
         labels = catalog.items.plain, list(zip(catalog.facts.predicates, catalog.facts.objects, strict=True))
         self.native = _core.Narrator(self._tables(), self._words(), labels)
+
+    def _central(self, holds: sparse.csr_array) -> sparse.csr_array:
+        """Keep the facts that describe their items. A file of format 1 or 2 has nothing to judge that by."""
+        if (company := self.evidence.company) is not None:
+            holds = typical(holds, self._tags.free, OF_TAGS, company)
+            holds = typical(holds, encyclopedic(self.catalog.facts), OF_SUBJECTS, company)
+            if self.terms.noun != "product":
+                holds = without_strays(holds, self.catalog, self.titles, company)
+        holds.eliminate_zeros()
+        return holds.sorted_indices()
 
     def _tables(self) -> _Tables:
         catalog, evidence, size = self.catalog, self.evidence, len(self.catalog)
         worth, by_facts = worth_of_facts(catalog.facts, self.phrases, evidence.lift)
-        named = sparse.csr_array(catalog.facts.unified.multiply(by_facts > 0))
-        named.eliminate_zeros()
+        named = self._central(sparse.csr_array(catalog.facts.unified.multiply(by_facts > 0)))
         links = evidence.links
         links = kernels.csr(
             links.data, links.indices, np.pad(links.indptr, (0, size - catalog.rated), "edge"), size
@@ -135,11 +143,15 @@ class Narrator:
             # Recent buyers are counted by the size, so a family's sentence tells of all its fans instead.
             recent = recent * (np.bincount(families)[families] == 1)[: catalog.rated]
         return _Tables(
-            facts=kernels.raw(self._tags.typical(named, evidence.company).sorted_indices()),
+            facts=kernels.raw(named),
             worth=worth,
             worth_by_facts=by_facts,
             citable=self.citable,
-            namesakes=first_alike(self.titles),
+            reads_well=self._citations.reads_well & self.printable,
+            works=self._citations.works,
+            popular_among=popular_among(named, by_facts, evidence.fans),
+            low_below=self.low_below,
+            namesakes=self._citations.namesakes,
             families=families,
             links=kernels.raw(links),
             fans=evidence.fans.astype(np.uint32),
@@ -171,7 +183,10 @@ class Narrator:
             templates[key] = templates[key][0], False
         return _Words(
             templates,
-            self.titles,
+            [
+                title if shown else ""
+                for title, shown in zip(self.titles, self.printable.tolist(), strict=True)
+            ],
             self.phrases,
             self.terms.verbs,
             verbs["rating"],

@@ -1,13 +1,16 @@
 """A catalog's facts as noun phrases, in the owner's words."""
 
 import re
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
 
 from whyrec.caching import cached_property
 from whyrec.domain.catalog import Catalog
+from whyrec.domain.facts import Facts
 from whyrec.domain.names import IRI, LINE, WORDS
+from whyrec.domain.titles import in_title_case
 from whyrec.explain.discretion import Discretion
 from whyrec.explain.tags import Tags
 from whyrec.explain.terms import Terms
@@ -23,11 +26,27 @@ _QUALIFIER = re.compile(r" \([^()]*\)")  # It matches the end of "John Williams 
 _YES = ("yes", "true")
 _EMPTY = re.compile(
     r"(?i)no|false|none|null|nan|unknown|others?|misc(ellaneous)?|general|generic|various( artists)?|default"
-    r"|uncategori[sz]ed|unbranded|n/a|\(no genres listed\)"
+    r"|uncategori[sz]ed|unbranded|national|private( label)?|(own|store) brand|n/a|\(no genres listed\)"
 )
 _LONGEST = 70  # An object has at most this many characters.
 _FORMATS, _FEW_FORMATS = ("type", "format", "media type", "medium", "source", "rating"), 20
-_ADJECTIVES = {"Children": "children's", "Animation": "animated"}
+_ADJECTIVES = {
+    "Children": "children's",
+    "Children's": "children's",
+    "Animation": "animated",
+    "Film-Noir": "noir",
+}
+_GENRES, _FEWEST_GENRES = {"comedy", "drama", "horror", "thriller", "romance", "documentary", "western"}, 4
+_FEWEST_OF_A_KIND = (
+    3  # So many of an encyclopedia's categories end alike, as in "comedy films", if that is a genre.
+)
+_AFTER_A_PERSON = re.compile(r"\w+ (directed|written|based on works) by .+")
+# It finds what gives a stockroom's label away: a word without a vowel, a figure, or marks that join words.
+_SHORTHAND = re.compile(
+    r"\b(?!TV|DVD|BBQ|LCD|CD|PC)[B-DF-HJ-NP-TV-XZ]{2,}\b|[\d/(:]|\w&\w| -|- |\b(MISC|OTHER)"
+)
+_FEWEST_CUT = 5  # If so many labels have the greatest length, they were cut to fit.
+_MOSTLY = 0.7
 _NATIONALITY = re.compile(
     r"\b(american|british|english|irish|scottish|french|german|italian|spanish|russian|swedish|norwegian|finnish"
     r"|polish|turkish|brazilian|canadian|australian|japanese|korean|chinese|latin|christian|[jk](?=-))\b"
@@ -43,9 +62,22 @@ class Phrase(NamedTuple):
     series: str | None = None  # It is the name of the series, if the fact is one.
 
 
+def encyclopedic(facts: Facts) -> np.ndarray:
+    """Mark an encyclopedia's categories. An article is filed under everything that it touches on."""
+    marks = np.zeros(len(facts), bool)
+    for feature in facts.with_predicate("subject") if facts.has_predicate("subject") else ():
+        marks[feature] = facts.kind(feature) == "entity"
+    return marks
+
+
+def _ending(name: str) -> tuple[str, ...]:
+    return tuple(re.split("[- ]", _QUALIFIER.sub("", name))[-2:])
+
+
 class Phrases:
     def __init__(self, catalog: Catalog, wording: Wording, terms: Terms, tags: Tags):
         self._facts, self._wording, self._terms, self._tags = catalog.facts, wording, terms, tags
+        self._is_encyclopedic = encyclopedic(catalog.facts)
 
     def allowed_by(self, discretion: Discretion) -> dict[int, Phrase]:
         """Return the phrase of each fact that two items share and that may be named.
@@ -64,15 +96,13 @@ class Phrases:
             return False
         if feature in self._tags:
             return self._tags.describes(feature)
-        if (
-            _NATIONALITY.fullmatch(name.casefold().removesuffix(f" {self._terms.things}"))
-            and predicate == "subject"
-        ):
-            return False  # Any co-production is among the "French films".
+        if self._is_encyclopedic[feature]:
+            is_series = name.rpartition(" ")[0] in self._series and name.endswith(self._terms.things)
+            return is_series or self._is_a_genre(name) or bool(_AFTER_A_PERSON.fullmatch(name))
+        if name.isupper() and predicate in self._stockroom_widths:
+            return len(name) < self._stockroom_widths[predicate] and not _SHORTHAND.search(name)
         if predicate == LINE and self._terms.noun in _NO_SERIES:
             return False
-        if predicate == "subject" and name.removesuffix(f" {self._terms.things}") in self._companies:
-            return False  # "Miramax films" is the distributor again.
         is_measure = kind == "number" and (" to " in name or name[-1] == "s" or predicate in facts.measures)
         is_id = _ID.fullmatch(name) or (_CODED.search(predicate) and re.search(r"\d", name))
         return (
@@ -81,10 +111,49 @@ class Phrases:
             and predicate.casefold() not in self._formats
         )
 
+    def _is_a_genre(self, category: str) -> bool:
+        """ "Miramax films", "French films" and "Rail transport films" are none."""
+        head, *noun = _ending(category)
+        is_common = head.islower() or len(category.split()) == 2  # A category starts with a capital.
+        return is_common and self._endings[(head.lower(), *noun)] >= _FEWEST_OF_A_KIND
+
     @cached_property
-    def _companies(self) -> set[str]:
-        present = filter(self._facts.has_predicate, ("distributor", "studio"))
-        return {self._facts.names(f)[1] for name in present for f in self._facts.with_predicate(name)}
+    def _series(self) -> set[str]:
+        return {self._facts.objects[f] for f in np.flatnonzero(self._facts.under(LINE)).tolist()}
+
+    @cached_property
+    def _endings(self) -> Counter[tuple[str, ...]]:
+        return Counter(
+            _ending(self._facts.names(f)[1]) for f in np.flatnonzero(self._is_encyclopedic).tolist()
+        )
+
+    @cached_property
+    def _objects(self) -> dict[str, list[str]]:
+        """The short names of the stated objects, by their predicate's."""
+        objects: dict[str, list[str]] = {}
+        for feature in np.flatnonzero(~self._facts.under(WORDS, LINE)).tolist():
+            predicate, name = self._facts.names(feature)
+            objects.setdefault(predicate, []).append(name)
+        return objects
+
+    @cached_property
+    def _stockroom_widths(self) -> dict[str, float]:
+        """The predicates whose labels are kept in capitals, each with the length at which they were cut off."""
+        widths = {}
+        for predicate, names in self._objects.items():
+            if sum(name.isupper() and len(name) > 4 for name in names) > _MOSTLY * len(names):
+                longest, count = max(Counter(map(len, names)).items())
+                widths[predicate] = longest - 1 if count >= _FEWEST_CUT and longest >= 20 else np.inf
+        return widths
+
+    @cached_property
+    def _genre_predicates(self) -> set[str]:
+        """The predicates that hold genres, whatever they are called."""
+        return {
+            predicate
+            for predicate, names in self._objects.items()
+            if len(_GENRES.intersection(map(str.casefold, names))) >= _FEWEST_GENRES
+        }
 
     @cached_property
     def _formats(self) -> set[str]:
@@ -114,6 +183,12 @@ class Phrases:
             is_genre = self._tags.is_genre(feature) or bool(_NATIONALITY.fullmatch(name))
             is_genre &= self._terms.noun in _MUSIC
             keys = ["genre"] * (is_genre and keys[1] not in wording.own_predicates) + keys
+        elif predicate in self._genre_predicates and keys[1] not in {
+            "genre",
+            "genres",
+            *wording.own_predicates,
+        }:
+            keys = ["named genre"] * (self._terms.noun in ("title", "item")) + ["genre", *keys]
         elif keys[1] in ("genre", "genres") and self._terms.noun in ("title", "item"):
             keys = ["named genre"] * (keys[1] not in wording.own_predicates) + keys
         elif re.fullmatch(r"\d{3}0s", name):
@@ -124,6 +199,8 @@ class Phrases:
         predicate, name = self._facts.names(feature)
         key, name = self._key(feature), _QUALIFIER.sub("", name)
         template = self._wording.predicates[key]
+        if name.isupper() and len(name) > 3 and predicate in self._stockroom_widths:
+            name = in_title_case(name)
         is_series = predicate == LINE and self._terms.noun != "product"
         if is_series:
             name = re.sub("['\u2019]s$", "", name)  # We say "two Tom Clancy games".

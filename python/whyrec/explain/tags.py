@@ -4,9 +4,7 @@ import re
 from collections import Counter
 
 import numpy as np
-from scipy import sparse
 
-from whyrec import kernels
 from whyrec.domain.catalog import Catalog
 from whyrec.explain.discretion import pattern_of, words_of
 from whyrec.explain.wording import Wording
@@ -19,9 +17,9 @@ _MANY_TAGS = 300  # From this many, of which most have one item, tags are taken 
 # A free tag needs so many items, where it is not known how many people gave it.
 _FEWEST_ITEMS, _LEAST_SHARE = 10, 0.002
 _FEWEST_USES = 4  # So many different free tags must have each of its words.
-_TYPICAL = 3  # This many free tags of one item may be named.
-_RARITY = 0.3
+_ABBREVIATED = 3  # A word of so few letters may be an abbreviation.
 _MOSTLY = 0.5
+_FEWEST_GENRES = 3  # Free tags with so many such words have a vocabulary of genres.
 _FEWEST_KINDS = 12  # A genre's word ends this many different tags, as in "hard rock" and "indie rock".
 
 
@@ -37,10 +35,16 @@ class Tags:
         self._fewest = max(_FEWEST_ITEMS, _LEAST_SHARE * len(catalog))
         self._uses = Counter(word for words in self._words.values() for word in set(words))
         self._kinds = Counter(words[-1] for words in self._words.values() if len(words) > 1)
+        self._heads = tuple(filter(self._is_head, self._kinds))
         self._titles = {title.casefold() for title in catalog.titles or ()} if own else set()
 
     def __contains__(self, feature: int) -> bool:
         return feature in self._words
+
+    @property
+    def free(self) -> np.ndarray:
+        """Marks the facts that are anyone's free text."""
+        return np.isin(np.arange(len(self._facts)), list(self._words)) & self._are_free
 
     def describes(self, feature: int) -> bool:
         name, words = self._facts.names(feature)[1].casefold(), self._words[feature]
@@ -50,42 +54,19 @@ class Tags:
             return False
         if not self._are_free:
             return True
-        if not re.search("[aeiouy\\d]", name) and name.isascii():
-            return False  # An abbreviation such as "rnb" has lost its spelling.
+        if len(self._heads) >= _FEWEST_GENRES and not self.is_genre(feature):
+            return False  # Beside "synthpop" and "heavy metal", "party" tells of an occasion.
+        if len(name) <= _ABBREVIATED and name.isascii() and name.isalpha() and name not in self._heads:
+            return False  # An abbreviation such as "ebm" has lost its capitals.
         is_common = self._facts.counts[feature] >= self._fewest and name not in self._titles
         is_whole = len(words) == 1 or self._is_head(words[-1])
         return is_common and is_whole and all(self._uses[word] >= _FEWEST_USES for word in words)
 
     def is_genre(self, feature: int) -> bool:
         """Tell whether it can stand before a noun, as in "post-punk artists"."""
-        return self._are_free and self._is_head(self._words[feature][-1])
+        return self._are_free and self._words[feature][-1].endswith(self._heads)
 
     def _is_head(self, word: str) -> bool:
         """Tell whether it ends many tags, and seldom stands elsewhere."""
         kinds = self._kinds[word]
         return kinds >= max(_FEWEST_KINDS, _MOSTLY * self._uses[word]) and not word.endswith(("s", "y"))
-
-    def typical(self, holds: sparse.csr_array, company: sparse.csr_array | None) -> sparse.csr_array:
-        """Return these items by facts, with only the free tags that an item's company shares most.
-
-        A well-known item has been given every tag by someone.
-        """
-        if not self._are_free or company is None:
-            return holds
-        is_tag, rated = np.isin(np.arange(holds.shape[1]), list(self._words)), company.shape[0]
-        tags = sparse.csr_array(holds.multiply(is_tag))
-        tags.eliminate_zeros()
-        # Each of the company has one vote, which is split among its tags.
-        votes = kernels.scale_rows(tags, np.maximum(np.diff(tags.indptr), 1) ** -0.5)[:rated]
-        closeness = company.multiply(company)
-        support = sparse.csr_array(
-            (closeness @ votes).multiply(tags[:rated]).multiply(np.maximum(self._facts.counts, 1) ** -_RARITY)
-        )
-        rows, columns = support.nonzero()
-        values = kernels.cells(support.sorted_indices(), rows, columns)
-        order = np.lexsort((-values, rows))
-        first = rows.searchsorted(rows)
-        kept = order[(np.arange(len(rows)) - first < _TYPICAL) & (values[order] >= values[order][first] / 2)]
-        typical = sparse.csr_array((np.ones(len(kept), np.float32), (rows[kept], columns[kept])), holds.shape)
-        has_few = np.diff(tags.indptr) <= _TYPICAL
-        return sparse.csr_array(holds - tags + kernels.scale_rows(tags, has_few).maximum(typical))

@@ -30,7 +30,7 @@ _FURTHER = {
     "people_some": {"count", "did"},
     "item_people_some": {"count"},
     "popular_top": {"count"},
-    "popular_few": {"count"},
+    "popular_among": {"count"},
     "baskets": {"count"},
     "baskets_many": {"counts"},
     "item_baskets": {"count"},
@@ -52,7 +52,14 @@ _STAND_INS = {
     "item_together": "none",
     "item_none": "none",
     "popular_top": "popular",
-    "popular_few": "popular",
+    "popular_among": "popular",
+    "fact_unnamed": "fact_one",
+    "edition": "because",
+    "item_edition": "item_none",
+    "rated_low": "none",
+    "unlike": "none",
+    "history": "none",
+    **{f"item_{name}_unnamed": "item_none" for name in ("fact", "people", "baskets")},
 }
 
 

@@ -2,25 +2,37 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection
 
 import numpy as np
 
 from whyrec.domain.facts import Facts
 from whyrec.domain.names import LINE
+from whyrec.explain.phrases import encyclopedic
+from whyrec.explain.wording import english
 
 _LEAST_LIFT = 1.2
 # Each is a share of the catalog, and the lift that a fact of so many needs.
 _BROAD, _LEAST_BROAD_LIFT = 0.03, 1.3
 _TOO_BROAD = 0.4  # What so much of a catalog has says nothing.
+_BROADEST_SUBJECT = 0.1
 _SMALLEST_CATALOG = 300  # In a smaller one, no fact is as broad as its share says.
 _MOST_LIFT = 3.0
 _OF_A_LINE = 8.0
+_QUOTED = 0.8  # A label that must be quoted reads worse than a phrase of its own.
 _FEW_OBJECTS = 100  # A predicate with no more is one of the shelves that the owner sorts the catalog into.
 _YEAR = re.compile(r"\d{4}(s \w+| .+)")  # A name such as "1997 films" is a band of numbers in words.
 
 
-def worth_of_facts(facts: Facts, named: Iterable[int], lift: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _are_quoted(facts: Facts, named: Collection[int]) -> np.ndarray:
+    """The English phrases decide, so that every language gives the same reasons."""
+    phrases, marks = english().predicates, np.zeros(len(facts), bool)
+    for feature in named:
+        marks[feature] = "“" in phrases.get(facts.names(feature)[0].casefold(), phrases["*"])
+    return marks
+
+
+def worth_of_facts(facts: Facts, named: Collection[int], lift: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Rate each fact twice: for any score, where people must act on it, and for a score from facts alone."""
     lift = np.pad(lift, (0, len(facts) - len(lift)), constant_values=1)
     is_named = np.zeros(len(facts), bool)
@@ -29,6 +41,8 @@ def worth_of_facts(facts: Facts, named: Iterable[int], lift: np.ndarray) -> tupl
     share = np.maximum(facts.unified.sum(axis=0), 1) / max(facts.holds.shape[0], _SMALLEST_CATALOG)
     objects = Counter(facts.predicates)
     is_shelf = np.array([objects[predicate] <= _FEW_OBJECTS for predicate in facts.predicates], bool)
+    is_subject = encyclopedic(facts)
+    is_shelf |= is_subject & (share <= _BROADEST_SUBJECT)  # Only its genres have phrases.
     is_named &= share <= _TOO_BROAD
     is_named &= facts.counts < facts.holds.shape[0]
     is_acted_on = lift >= np.where(share > _BROAD, _LEAST_BROAD_LIFT, _LEAST_LIFT)
@@ -36,4 +50,5 @@ def worth_of_facts(facts: Facts, named: Iterable[int], lift: np.ndarray) -> tupl
     # A narrow fact tells more than a broad one.
     narrowness = (share / 0.01) ** -0.1
     worth = np.where(facts.under(LINE), _OF_A_LINE, lift.clip(1, _MOST_LIFT)) * narrowness * is_named
+    worth *= np.where(_are_quoted(facts, named) & ~is_subject, _QUOTED, 1)
     return (worth * is_acted_on).astype(np.float32), (worth + is_named).astype(np.float32)

@@ -20,3 +20,15 @@ def discoveries(p_values: np.ndarray, tests: float, false_share: float) -> np.nd
     ordered = np.sort(p_values)
     passing = ordered[ordered * tests <= false_share * np.arange(1, len(ordered) + 1)]
     return p_values <= passing.max(initial=-1)
+
+
+def discoveries_by_row(
+    p_values: np.ndarray, offsets: np.ndarray, tests: float, false_share: float
+) -> np.ndarray:
+    """Make that choice within each row of a compressed matrix, of which each has so many `tests`."""
+    rows = np.arange(len(offsets) - 1).repeat(np.diff(offsets))
+    ordered = p_values[np.lexsort((p_values, rows))]
+    passes = ordered * tests <= false_share * (np.arange(len(rows)) - offsets[rows] + 1)
+    largest = np.full(len(offsets) - 1, -1.0)
+    np.maximum.at(largest, rows[passes], ordered[passes])
+    return p_values <= largest[rows]

@@ -125,6 +125,8 @@ def _step(breakdown: Breakdown, theme: Theme) -> Node:
         predicate, name = breakdown.narrator.catalog.facts.names(theme.feature)
         return Node(name, predicate)
     together = "Ordered together" if breakdown.narrator.evidence.by_order else "Chosen by the same people"
+    if theme.kind == "rated_low":
+        return Node("Rated low", "people", stated=False)
     if theme.kind == "item":
         return Node("Linked by the model", "people", stated=False)
     return Node("The item itself" if theme.kind == "repeat" else together, theme.kind, stated=False)

@@ -10,7 +10,7 @@ use whyrec_core::cooccurrence;
 use whyrec_core::matrix::ranges;
 use whyrec_core::reasons::choice::{Deeds, choose};
 use whyrec_core::reasons::sentences::{Key, Name, Phrase, Sentence, Template, Words};
-use whyrec_core::reasons::themes::themes;
+use whyrec_core::reasons::themes::{Account, accounts, for_the_analyst};
 use whyrec_core::reasons::{About, Case, Events, Group, Kind, Tables, Theme};
 
 use crate::arrays::{
@@ -40,6 +40,10 @@ fn cooccurrences<'py>(
 }
 
 const KINDS: &[(Kind, &str)] = &[
+    (Kind::Edition, "edition"),
+    (Kind::Unlike, "unlike"),
+    (Kind::History, "history"),
+    (Kind::RatedLow, "rated_low"),
     (Kind::Fact, "fact"),
     (Kind::People, "people"),
     (Kind::Item, "item"),
@@ -52,7 +56,7 @@ const KINDS: &[(Kind, &str)] = &[
     (Kind::Rule, "rule"),
 ];
 /// The kinds of theme that a caller may bring. They need no more than their own fields to be told.
-const GROUP_KINDS: &[(Kind, &str)] = KINDS.split_at(6).1;
+const GROUP_KINDS: &[(Kind, &str)] = KINDS.split_at(10).1;
 const SUBJECTS: &[(About, &str)] = &[
     (About::Person, "person"),
     (About::Item, "item"),
@@ -82,6 +86,7 @@ type GivenGroup = (
 );
 /// (kind, share, places, counts, fact, text)
 type Told = (&'static str, f64, Vec<usize>, Vec<u32>, Option<i32>, String);
+type Accounted = (Vec<Told>, Option<Told>, bool);
 
 #[derive(FromPyObject)]
 struct GivenTables<'py> {
@@ -89,6 +94,10 @@ struct GivenTables<'py> {
     worth: Bound<'py, PyAny>,
     worth_by_facts: Bound<'py, PyAny>,
     citable: Bound<'py, PyAny>,
+    reads_well: Bound<'py, PyAny>,
+    works: Bound<'py, PyAny>,
+    popular_among: Bound<'py, PyAny>,
+    low_below: f64,
     namesakes: Bound<'py, PyAny>,
     families: Bound<'py, PyAny>,
     links: Bound<'py, PyTuple>,
@@ -296,7 +305,7 @@ impl Narrator {
 
     /// For each candidate: its sentence, the items that it cites, and its fact.
     fn shorts_of(&self, case: &Case, again: f64) -> Vec<(String, Vec<i32>, Option<i32>)> {
-        let all = themes(&self.tables, case);
+        let all = accounts(&self.tables, case);
         let short = |theme: Option<Theme>| match theme {
             None => (self.words.nothing(case.about), Vec::new(), None),
             Some(theme) => {
@@ -314,11 +323,19 @@ impl Narrator {
             ..0.005 => format!("{} (under 1%)", self.text(case, theme)),
             share => format!("{} ({:.0}%)", self.text(case, theme), 100.0 * share),
         };
-        let joined = |themes: Vec<Theme>| match themes.is_empty() {
-            true => self.words.nothing(case.about),
-            false => Vec::from_iter(themes.iter().map(line)).join(" "),
+        let joined = |(column, account): (usize, Account)| {
+            let is_outweighed = account.balance.is_outweighed(case);
+            let themes = for_the_analyst(&self.tables, case, column, account);
+            if is_outweighed {
+                self.text(case, &Theme::new(Kind::Unlike, 0.0, Vec::new()))
+            } else if themes.is_empty() {
+                self.words.nothing(case.about)
+            } else {
+                Vec::from_iter(themes.iter().map(line)).join(" ")
+            }
         };
-        themes(&self.tables, case).into_iter().map(joined).collect()
+        let all = accounts(&self.tables, case);
+        all.into_iter().enumerate().map(joined).collect()
     }
 
     /// What `work` gives for each case of the batch, end to end.
@@ -354,6 +371,10 @@ impl Narrator {
                 worth: kept(&given.worth)?,
                 worth_by_facts: kept(&given.worth_by_facts)?,
                 citable: kept(&given.citable)?,
+                reads_well: kept(&given.reads_well)?,
+                works: kept(&given.works)?,
+                popular_among: kept(&given.popular_among)?,
+                low_below: given.low_below,
                 namesakes: kept(&given.namesakes)?,
                 families: kept(&given.families)?,
                 links: kept_sparse(&given.links)?,
@@ -368,6 +389,9 @@ impl Narrator {
             given.worth,
             given.worth_by_facts,
             given.citable,
+            given.reads_well,
+            given.works,
+            given.popular_among,
             given.namesakes,
             given.families,
             given.links.into_any(),
@@ -377,7 +401,9 @@ impl Narrator {
         let (items, facts) = (words.titles.len(), tables.facts.columns());
         let rows = [tables.facts.rows(), tables.links.rows()];
         let numbers = [tables.namesakes.len(), tables.families.len()];
-        ensure_shapes([rows, numbers] == [[items; 2]; 2] && tables.citable.len() == items)?;
+        let marks = [tables.citable.len(), tables.reads_well.len()];
+        let kin = [tables.works.len(), tables.popular_among.len()];
+        ensure_shapes([rows, numbers, marks, kin] == [[items; 2]; 4])?;
         ensure_shapes([tables.worth.len(), tables.worth_by_facts.len()] == [facts; 2])?;
         let inside = tables
             .families
@@ -425,13 +451,14 @@ impl Narrator {
         self.each(py, &batch, threads, |case| self.lines_of(case))
     }
 
-    /// For each candidate of a batch of one list: its themes, and the one that the customer is told.
+    /// For each candidate of a batch of one list: its themes, the one that the customer is told,
+    /// and whether it is outweighed.
     fn account(
         &self,
         batch: Batch,
         groups: Vec<GivenGroup>,
         again: f64,
-    ) -> PyResult<Vec<(Vec<Told>, Option<Told>)>> {
+    ) -> PyResult<Vec<Accounted>> {
         let [case] = batch.cases(self.words.titles.len())?[..] else {
             return Err(PyValueError::new_err("there must be one history"));
         };
@@ -442,13 +469,19 @@ impl Narrator {
             groups: &groups,
             ..case
         };
-        let all = themes(&self.tables, &case);
+        let all = accounts(&self.tables, &case);
         let chosen = choose(&self.tables, self.deeds, &case, &all, again);
         let told = |theme| self.told(&case, theme);
-        let both = |(themes, short): (Vec<Theme>, Option<Theme>)| {
-            (themes.into_iter().map(told).collect(), short.map(told))
+        let both = |(column, (account, short)): (usize, (Account, Option<Theme>))| {
+            let is_outweighed = account.balance.is_outweighed(&case);
+            let themes = for_the_analyst(&self.tables, &case, column, account);
+            (
+                themes.into_iter().map(told).collect(),
+                short.map(told),
+                is_outweighed,
+            )
         };
-        Ok(all.into_iter().zip(chosen).map(both).collect())
+        Ok(all.into_iter().zip(chosen).enumerate().map(both).collect())
     }
 
     /// The verb for what the one history of a batch did with each of its items.

@@ -9,10 +9,12 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
 use whyrec_core::cooccurrence::cooccurrences;
-use whyrec_core::reasons::choice::{Deeds, choose, completed, last_resort, options};
+use whyrec_core::reasons::choice::{
+    Deeds, FAIR, choose, completed, last_resort, options, sharpened,
+};
 use whyrec_core::reasons::greedy_cover::{Block, cover};
 use whyrec_core::reasons::sentences::year_and_month;
-use whyrec_core::reasons::themes::{FAINT, themes};
+use whyrec_core::reasons::themes::{Account, FAINT, accounts, for_the_analyst};
 use whyrec_core::reasons::{About, Case, Kind, MOST, Tables, Theme};
 
 const ITEMS: usize = 14;
@@ -35,7 +37,8 @@ fn slow_cover(tables: &Tables, case: &Case, column: usize) -> Vec<Block> {
     let mut left: Vec<usize> = (0..case.history.len()).collect();
     left.retain(|&place| {
         let is_other = tables.namesakes[source(place)] != tables.namesakes[item];
-        amount(place) > 0.0 && is_other && tables.citable[source(place)]
+        let is_low = case.ratings.unwrap()[place] < tables.low_below;
+        amount(place) > 0.0 && is_other && !is_low && tables.citable[source(place)]
     });
     left.sort_by(|&a, &b| amount(b).total_cmp(&amount(a)));
     let mut blocks = Vec::new();
@@ -109,7 +112,7 @@ fn slow_choice(
     tables: &Tables,
     deeds: Deeds,
     case: &Case,
-    themes: &[Vec<Theme>],
+    themes: &[Account],
 ) -> Vec<Option<Theme>> {
     let says = |theme: &Theme| match theme.kind {
         Kind::Repeat => "again".to_owned(),
@@ -132,7 +135,8 @@ fn slow_choice(
         let fallback = || last_resort(tables, deeds, case, column, themes);
         chosen.push(
             best.map(|(_, theme)| completed(tables, deeds, case, column, theme))
-                .or_else(fallback),
+                .or_else(fallback)
+                .map(|theme| sharpened(tables, case, column, theme)),
         );
     }
     chosen
@@ -186,13 +190,14 @@ proptest! {
         worth in vec(select(vec![0.0f32, 0.5, 1.5, 3.0]), 2 * FACTS),
         (citable, namesakes) in (vec(prop::bool::weighted(0.9), ITEMS), vec(0..3 * ITEMS as i32, ITEMS)),
         history in subsequence((0..ITEMS as i32).collect::<Vec<_>>(), 0..=ITEMS),
-        (ratings, fans) in (vec(select(vec![2.0, 4.0, 5.0]), ITEMS), vec(0..5u32, RATED)),
+        (ratings, fans) in (vec(select(vec![2.0, 3.0, 4.0, 5.0]), ITEMS), vec(0..5u32, RATED)),
         (candidates, popularity) in (vec(0..ITEMS as i32, LISTED), vec(-1..4, LISTED)),
         (by_facts, min_people) in (any::<bool>(), 1..3u32),
     ) {
         let (families, (worth, worth_by_facts)) = (Vec::from_iter(0..ITEMS as i32), worth.split_at(FACTS));
         let tables = Tables {
             facts: facts.sparse(), worth, worth_by_facts, citable: &citable, namesakes: &namesakes,
+            reads_well: &[true; ITEMS], works: &families, popular_among: &[-1; ITEMS], low_below: 3.0,
             families: &families, links: links.sparse(), fans: &fans, recent: &[], many_fans: 0, by_order: false,
         };
         let total = |column| (0..history.len()).map(|at| amounts.at(at, column)).sum::<f64>() + f64::from(popularity[column]);
@@ -202,14 +207,25 @@ proptest! {
             history: &history, ratings: Some(&ratings), events: None, candidates: &candidates, amounts: &amounts,
             totals: &totals, groups: &[], about: About::Person, by_facts, min_people,
         };
-        let (deeds, found) = (Deeds { like_from: 4.0, usual: 0, cart: 1, purchase: 2 }, themes(&tables, &case));
+        let (deeds, found) = (Deeds { like_from: 4.0, usual: 0, cart: 1, purchase: 2 }, accounts(&tables, &case));
         prop_assert_eq!(cover(&tables, &case), Vec::from_iter((0..LISTED).map(|at| slow_cover(&tables, &case, at))));
-        prop_assert_eq!(&found, &Vec::from_iter((0..LISTED).map(|at| slow_themes(&tables, &case, at))));
+        prop_assert_eq!(Vec::from_iter(found.iter().map(|each| each.themes.clone())), Vec::from_iter((0..LISTED).map(|at| slow_themes(&tables, &case, at))));
         let chosen = choose(&tables, deeds, &case, &found, 0.5);
         prop_assert_eq!(&chosen, &slow_choice(&tables, deeds, &case, &found));
         for (column, theme) in chosen.iter().enumerate().filter_map(|(at, theme)| Some((at, theme.as_ref()?))) {
-            let speaks_for_it = |&place: &usize| theme.kind == Kind::Repeat || case.amount(place, column) > 0.0;
-            prop_assert!(theme.places.iter().all(|&place| ratings[place] >= 4.0) && theme.places.first().is_none_or(speaks_for_it));
+            let amount = |place: usize| case.amount(place, column);
+            let speaks_for_it = |&place: &usize| theme.kind == Kind::Repeat || amount(place) > 0.0;
+            prop_assert!(theme.places.iter().all(|&place| ratings[place] >= 3.0) && theme.places.first().is_none_or(speaks_for_it));
+            let largest = (0..history.len()).map(amount).fold(0.0, f64::max);
+            let cited: f64 = theme.places.iter().map(|&place| amount(place).max(0.0)).sum();
+            if matches!(theme.kind, Kind::Fact | Kind::People | Kind::Item) {
+                prop_assert!(totals[column] > 0.0 && cited >= FAIR * largest - 1e-9);
+            }
+        }
+        for (column, account) in found.into_iter().enumerate() {
+            for theme in for_the_analyst(&tables, &case, column, account).iter().filter(|theme| theme.kind != Kind::Repeat) {
+                prop_assert!(theme.places.iter().all(|&place| (ratings[place] < 3.0) == (theme.kind == Kind::RatedLow)));
+            }
         }
     }
 }

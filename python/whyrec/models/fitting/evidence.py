@@ -16,7 +16,7 @@ from whyrec.caching import cached_property
 from whyrec.domain.catalog import Catalog
 from whyrec.domain.histories import Histories
 from whyrec.explain.evidence import Evidence, links_among, pair_counts
-from whyrec.features.chance import discoveries, p_values
+from whyrec.features.chance import discoveries, discoveries_by_row, p_values
 from whyrec.models.fitting import ridge
 from whyrec.models.fitting.training import Groups, Training
 from whyrec.ranking.query import MIN_PEOPLE
@@ -29,6 +29,7 @@ _IN_BASKETS = 0.3
 _LARGE_GROUP = 50  # A basket or a history of this many items counts half.
 _DAMPING = 0.4
 _LEAST_LIFT = 1.5
+_LEAST_LIFT_IN_BASKETS = 1.25  # What is in many baskets can't be in many more.
 _FALSE_SHARE = 0.1  # This share of the pairs that count as related may be so by chance.
 _FEWEST_GROUPS = 100  # Below this, nothing could be told from chance, so every pair counts as related.
 _SHRINKAGE = 3  # A pair of this many people counts half.
@@ -145,6 +146,15 @@ class _Pairs:
         )
 
     @cached_property
+    def partners(self) -> np.ndarray:
+        """Each item's list is tested by itself. That is enough where a regression must also find the pair."""
+        if self.margins.groups < _FEWEST_GROUPS:
+            return self.related
+        chances, tests = p_values(self.people.data, self.lift), float((self.margins.people > 1.5).sum())
+        are_sure = discoveries_by_row(chances, self.people.indptr, tests, _FALSE_SHARE)
+        return self.related | (are_sure & (self.lift >= _LEAST_LIFT_IN_BASKETS))
+
+    @cached_property
     def excess(self) -> np.ndarray:
         """The people beyond chance, and less where they are few."""
         people = self.people.data
@@ -184,13 +194,13 @@ def _regression(data: Training, pairs: _Pairs, threads: int | None) -> sparse.cs
     """Regress each item on the others of its baskets, so that an item that is everywhere explains nothing."""
     catalog = data.catalog
     gram, items = data.product(partial(_weighted, catalog), guests=True), catalog.rated
-    ridges = np.full(items, 10 + 2 * gram[0].multiply(gram[1].T).sum() / items)
+    ridges = np.full(items, 10 + gram[0].multiply(gram[1].T).sum() / items / 4)
     if items > ridge.WHOLE:
         weights = ridge.solve_in_blocks(gram, None, ridges, ridge.blocks(gram, threads), threads)
     else:
         weights = ridge.solve(ridge.dense_product(gram, threads), None, ridges, threads)[0]
     weights = ridge.pruned(weights, catalog.popularity[:items], threads)
-    related = pairs.matrix(pairs.related)
+    related = pairs.matrix(pairs.partners)
     return sparse.csr_array(weights.multiply(related.maximum(related.T))).sorted_indices()
 
 

@@ -1,24 +1,29 @@
 //! What a person did with each item, and the one theme of each candidate that they are told.
 
-use super::themes::{FAINT, of_items, popular};
+use super::themes::{Account, WORTH_TELLING, of_items, popular};
 use super::{About, Case, Events, Kind, Tables, Theme};
 
 // A theme's appeal is its share of the score times one of these. A fact's worth multiplies it further.
-const FACT: f64 = 1.5;
+const FACT: f64 = 2.0;
 const LINKED: f64 = 1.2;
 const PLAIN: f64 = 0.8;
 const POPULAR: f64 = 0.2;
 /// In a basket, "often bought with" beats a shared category, and not a shared line.
-const ORDERED: f64 = 7.0;
+const ORDERED: f64 = 9.0;
 /// Having had the item itself is always told.
 const REPEAT: f64 = f64::INFINITY;
+/// What is left of the appeal where the sentence needs a name that reads badly.
+const CLUMSY: f64 = 0.3;
+
+/// A reason gives at least this part of what the strongest item gives. Popularity gives this part of the whole.
+pub const FAIR: f64 = 0.2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Deed {
     /// An event of this kind.
     Kind(usize),
-    /// A rating below a like, which is no reason to give.
-    LowRating,
+    /// A rating below a like, which is a reason only for want of any other.
+    BelowLike,
 }
 
 /// How to tell what someone did.
@@ -42,7 +47,7 @@ impl Deeds {
     /// Of several events, the weightiest counts, and of those the latest.
     pub fn at(&self, case: &Case, place: usize) -> Deed {
         if case.ratings.is_some_and(|all| all[place] < self.like_from) {
-            return Deed::LowRating;
+            return Deed::BelowLike;
         }
         let weightiest = |events: Events| {
             let by_weight =
@@ -84,9 +89,9 @@ pub fn options(
     deeds: Deeds,
     case: &Case,
     column: usize,
-    themes: &[Theme],
+    Account { themes, balance }: &Account,
 ) -> Vec<(f64, Theme)> {
-    let is_liked = |place: &usize| deeds.at(case, *place) != Deed::LowRating;
+    let is_liked = |place: &usize| deeds.at(case, *place) != Deed::BelowLike;
     let mut options = Vec::new();
     if let Some(place) = case.own_place(column).filter(is_liked) {
         let mut places = vec![place];
@@ -99,7 +104,8 @@ pub fn options(
         }
         options.push((REPEAT, Theme::new(Kind::Repeat, 0.0, places)));
     }
-    for theme in themes {
+    let is_outweighed = balance.is_outweighed(case);
+    for theme in (themes.iter()).filter(|theme| !is_outweighed || theme.kind == Kind::Rule) {
         let sum = |places: &[usize]| {
             places
                 .iter()
@@ -132,10 +138,12 @@ pub fn options(
                     } else {
                         PLAIN
                     };
+                    let reads_well = tables.reads_well[case.history[place] as usize];
+                    let appeal = if reads_well { appeal } else { CLUMSY * appeal };
                     options.push((appeal * told.share, told));
                 }
             }
-            (Kind::Popular | Kind::Selling, _) => {
+            (Kind::Popular | Kind::Selling, _) if theme.share >= FAIR => {
                 options.push((POPULAR * theme.share, theme.clone()))
             }
             (Kind::Neighbors | Kind::Concept | Kind::Trait, _) => {
@@ -145,6 +153,10 @@ pub fn options(
             _ => {}
         }
     }
+    let least = FAIR * balance.largest / balance.whole;
+    options.retain(|(_, theme)| {
+        theme.share >= least || matches!(theme.kind, Kind::Repeat | Kind::Rule)
+    });
     // "Because" would be false of what a rule put there. Statements about the person stay true.
     if is_promoted(themes) {
         options.retain(|(_, theme)| theme.kind != Kind::Item);
@@ -152,26 +164,31 @@ pub fn options(
     options
 }
 
-/// For want of a theme to tell: the liked item that adds the most, or else the candidate's fans.
+/// For want of a theme to tell: the item that adds the most, a liked one if any will do, or else what is true.
 pub fn last_resort(
     tables: &Tables,
     deeds: Deeds,
     case: &Case,
     column: usize,
-    themes: &[Theme],
+    Account { themes, balance }: &Account,
 ) -> Option<Theme> {
+    let bare = |kind| Some(Theme::new(kind, 0.0, Vec::new()));
     if is_promoted(themes) {
-        return Some(Theme::new(Kind::Rule, 0.0, Vec::new()));
+        return bare(Kind::Rule);
+    }
+    if balance.is_outweighed(case) {
+        return bare(Kind::Unlike);
     }
     let amount = |place: usize| case.amount(place, column);
-    let places = 0..case.history.len();
-    let least = FAINT * places.clone().map(amount).fold(0.0, f64::max);
-    let lead = places
-        .filter(|&place| amount(place) > least && tables.may_cite(case, place, column))
-        .filter(|&place| deeds.at(case, place) != Deed::LowRating)
-        .min_by(|&a, &b| amount(b).total_cmp(&amount(a)));
+    let is_liked = |place: usize| deeds.at(case, place) != Deed::BelowLike;
+    let lead = (0..case.history.len())
+        .filter(|&place| amount(place) > FAIR * balance.largest)
+        .filter(|&place| tables.may_cite(case, place, column))
+        .min_by(|&a, &b| (is_liked(b).cmp(&is_liked(a))).then(amount(b).total_cmp(&amount(a))));
     match lead {
         Some(place) => Some(of_items(tables, case, column, 0.0, vec![place])),
+        None if case.about != About::Person => None,
+        None if balance.of_history > (1.0 - FAIR) * balance.whole => bare(Kind::History),
         None => popular(tables, case, column, 0.0),
     }
 }
@@ -202,26 +219,43 @@ pub fn completed(
     theme
 }
 
+/// Says more of a theme where the catalog allows: among what it is popular, or that it is an edition.
+pub fn sharpened(tables: &Tables, case: &Case, column: usize, mut theme: Theme) -> Theme {
+    let item = case.candidates[column] as usize;
+    let is_edition =
+        |place: usize| tables.works[case.history[place] as usize] == tables.works[item];
+    match (theme.kind, &theme.places[..]) {
+        (Kind::Popular, _) if theme.counts[0] < WORTH_TELLING => {
+            theme.fact = Some(tables.popular_among[item]).filter(|&fact| fact >= 0);
+        }
+        (Kind::Fact | Kind::People | Kind::Item, &[place]) if is_edition(place) => {
+            theme.kind = Kind::Edition;
+        }
+        _ => {}
+    }
+    theme
+}
+
 /// One theme for each candidate. Each time that the list gives a reason, its appeal is multiplied by `again`.
 pub fn choose(
     tables: &Tables,
     deeds: Deeds,
     case: &Case,
-    themes: &[Vec<Theme>],
+    accounts: &[Account],
     again: f64,
 ) -> Vec<Option<Theme>> {
     let mut given: Vec<(Topic, f64)> = Vec::new();
-    let choose_one = |(column, themes): (usize, &Vec<Theme>)| {
+    let choose_one = |(column, account): (usize, &Account)| {
         let place_of = |theme: &Theme| given.iter().position(|each| each.0 == topic(theme));
         let claim = |(appeal, theme): (f64, Theme)| {
             let at = place_of(&theme);
             (appeal * at.map_or(1.0, |at| given[at].1), at, theme)
         };
-        let claims = options(tables, deeds, case, column, themes)
+        let claims = options(tables, deeds, case, column, account)
             .into_iter()
             .map(claim);
         let Some((_, at, theme)) = claims.min_by(|a, b| b.0.total_cmp(&a.0)) else {
-            return last_resort(tables, deeds, case, column, themes);
+            return last_resort(tables, deeds, case, column, account);
         };
         let wear = if theme.kind == Kind::Repeat {
             1.0
@@ -234,5 +268,8 @@ pub fn choose(
         }
         Some(completed(tables, deeds, case, column, theme))
     };
-    themes.iter().enumerate().map(choose_one).collect()
+    let chosen = accounts.iter().enumerate().map(choose_one).enumerate();
+    chosen
+        .map(|(column, theme)| Some(sharpened(tables, case, column, theme?)))
+        .collect()
 }

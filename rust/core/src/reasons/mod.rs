@@ -22,6 +22,14 @@ pub struct Tables<'a> {
     pub worth_by_facts: &'a [f32],
     /// Which items a reason may name.
     pub citable: &'a [bool],
+    /// Which of their names read well. A sentence does without any other where it can.
+    pub reads_well: &'a [bool],
+    /// Items with the same number here are editions of one work.
+    pub works: &'a [i32],
+    /// For each item, a fact among whose items it is one of the most popular, or -1.
+    pub popular_among: &'a [i32],
+    /// The items with a rating below this have a theme of their own, and are in no other.
+    pub low_below: f64,
     /// Items with the same number here read alike, so one is no reason for the other.
     pub namesakes: &'a [i32],
     /// The first item of each item's family, under which its people are counted.
@@ -85,6 +93,14 @@ pub struct Group {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
+    /// Its item is another edition of the candidate. This and the next two are only ever short reasons.
+    Edition,
+    /// What speaks against the candidate weighs about as much as what speaks for it.
+    Unlike,
+    /// The score comes from items that may not be cited.
+    History,
+    /// The person rated its items low. It is never a short reason.
+    RatedLow,
     /// Its items share a fact with the candidate.
     Fact,
     /// Many people had each of its items and the candidate.
@@ -137,6 +153,11 @@ impl Case<'_> {
         self.history.binary_search(&self.candidates[column]).ok()
     }
 
+    /// Whether the list is about one item, which the customer has before them.
+    pub fn is_on_a_page(&self) -> bool {
+        self.about != About::Person && self.history.len() == 1
+    }
+
     pub fn groups_of(&self, column: usize) -> &[Group] {
         let start = self.groups.partition_point(|group| group.column < column);
         let end = self.groups.partition_point(|group| group.column <= column);
@@ -155,13 +176,20 @@ impl Tables<'_> {
         table[fact as usize].into()
     }
 
-    /// The number that this item of the history shares with its namesakes, if it may be named at all.
-    pub fn cited_as(&self, case: &Case, place: usize) -> Option<i32> {
-        let source = case.history[place] as usize;
-        self.citable[source].then(|| self.namesakes[source])
+    pub fn is_low(&self, case: &Case, place: usize) -> bool {
+        case.ratings.is_some_and(|all| all[place] < self.low_below)
     }
 
-    /// Whether it may be named as a reason for that candidate.
+    /// The number that this item of the history shares with its namesakes, if it may be a reason.
+    ///
+    /// On its own page, an item that may not be named can still be spoken of.
+    pub fn cited_as(&self, case: &Case, place: usize) -> Option<i32> {
+        let source = case.history[place] as usize;
+        let is_open = self.citable[source] || case.is_on_a_page();
+        (is_open && !self.is_low(case, place)).then(|| self.namesakes[source])
+    }
+
+    /// Whether it may be a reason for that candidate.
     pub fn may_cite(&self, case: &Case, place: usize, column: usize) -> bool {
         let own = self.namesakes[case.candidates[column] as usize];
         self.cited_as(case, place).is_some_and(|name| name != own)

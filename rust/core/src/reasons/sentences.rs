@@ -3,12 +3,11 @@
 use std::fmt::Write;
 
 use super::choice::{Deed, Deeds};
+use super::themes::WORTH_TELLING;
 use super::{About, Case, Kind, Tables, Theme};
 
 /// From this share of an item's fans, their whole number is worth saying.
-const MANY: f64 = 1.0 / 3.0;
-/// A smaller number of people looks like chance, whether or not it is.
-const WORTH_TELLING: u32 = 20;
+const MANY: f64 = 0.5;
 /// The longest name of a series, in bytes, that a sentence says beside a title that has it too.
 const SHORT_NAME: usize = 16;
 const DAY: f64 = 86_400.0;
@@ -31,6 +30,8 @@ macro_rules! named {
 named!(Key {
     FactOne = "fact_one",
     FactMany = "fact_many",
+    FactUnnamed = "fact_unnamed",
+    Edition = "edition",
     LineFirst = "line_first",
     LineMany = "line_many",
     Because = "because",
@@ -53,10 +54,13 @@ named!(Key {
     Neighbors = "neighbors",
     Popular = "popular",
     PopularTop = "popular_top",
-    PopularFew = "popular_few",
+    PopularAmong = "popular_among",
     Selling = "selling",
     Asked = "asked",
     Featured = "featured",
+    RatedLow = "rated_low",
+    Unlike = "unlike",
+    History = "history",
     None = "none",
     ItemFact = "item_fact",
     ItemLineFirst = "item_line_first",
@@ -65,6 +69,10 @@ named!(Key {
     ItemBaskets = "item_baskets",
     ItemSimilar = "item_similar",
     ItemTogether = "item_together",
+    ItemEdition = "item_edition",
+    ItemFactUnnamed = "item_fact_unnamed",
+    ItemPeopleUnnamed = "item_people_unnamed",
+    ItemBasketsUnnamed = "item_baskets_unnamed",
     ItemNone = "item_none",
 });
 
@@ -103,6 +111,7 @@ pub struct Phrase {
 pub struct Words {
     /// In the order of `Key::ALL`.
     pub templates: Vec<Template>,
+    /// One that may not be printed even on its own page is empty.
     pub titles: Vec<String>,
     /// For each fact, its place among the phrases if it may be named.
     pub phrase_places: Vec<Option<u32>>,
@@ -212,8 +221,34 @@ impl Sentence<'_> {
     }
 
     pub fn key(&self) -> Key {
+        let key = self.key_with_names();
+        let Some(&place) = self.theme.places.first() else {
+            return key;
+        };
+        let lead = self.case.history[place] as usize;
+        if self.tables.reads_well[lead] {
+            return key;
+        }
+        let is_on_a_page = self.case.is_on_a_page();
+        match key {
+            Key::FactOne | Key::LineFirst => Key::FactUnnamed,
+            Key::FactMany => Key::LineMany,
+            Key::ItemFact | Key::ItemLineFirst => Key::ItemFactUnnamed,
+            Key::ItemPeople | Key::ItemPeopleSome if is_on_a_page => Key::ItemPeopleUnnamed,
+            Key::ItemBaskets if is_on_a_page => Key::ItemBasketsUnnamed,
+            Key::ItemSimilar | Key::ItemTogether if self.title(place).is_empty() => Key::ItemNone,
+            _ => key,
+        }
+    }
+
+    fn key_with_names(&self) -> Key {
         let (theme, about) = (self.theme, self.case.about);
         match theme.kind {
+            Kind::Edition if about == About::Person => Key::Edition,
+            Kind::Edition => Key::ItemEdition,
+            Kind::RatedLow => Key::RatedLow,
+            Kind::Unlike => Key::Unlike,
+            Kind::History => Key::History,
             Kind::Fact => self.fact_key(),
             Kind::People => self.people_key(),
             Kind::Item if about == About::Item => Key::ItemSimilar,
@@ -244,10 +279,10 @@ impl Sentence<'_> {
     fn popular_key(&self) -> Key {
         let count = self.theme.counts[0];
         match self.theme.kind {
-            Kind::Selling if count >= WORTH_TELLING => Key::Selling,
-            _ if count >= WORTH_TELLING => Key::Popular,
-            _ if count >= self.tables.many_fans => Key::PopularTop,
-            _ => Key::PopularFew,
+            Kind::Selling => Key::Selling,
+            _ if self.theme.fact.is_some() => Key::PopularAmong,
+            _ if (self.tables.many_fans..WORTH_TELLING).contains(&count) => Key::PopularTop,
+            _ => Key::Popular,
         }
     }
 

@@ -6,24 +6,76 @@ use super::{About, Case, Kind, MOST, Tables, Theme};
 /// A theme with less than this part of the largest one's share is not worth a row.
 pub const FAINT: f64 = 0.05;
 
-/// For each candidate, at most three themes, the largest first.
-pub fn themes(tables: &Tables, case: &Case) -> Vec<Vec<Theme>> {
-    let covers = cover(tables, case).into_iter().enumerate();
-    covers
-        .map(|(column, blocks)| themes_of(tables, case, column, blocks))
-        .collect()
+/// A smaller number of people looks like chance, whether or not it is.
+pub const WORTH_TELLING: u32 = 20;
+/// A score with less than this part of what speaks for it left over is noise.
+const LEFT_OVER: f64 = 0.1;
+
+/// The sums of one candidate's parts.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Balance {
+    /// All that speaks for it.
+    pub whole: f64,
+    pub against: f64,
+    /// What the history's items give of the whole, and the most that one of them gives.
+    pub of_history: f64,
+    pub largest: f64,
+    pub popularity: f64,
 }
 
-fn themes_of(tables: &Tables, case: &Case, column: usize, blocks: Vec<Block>) -> Vec<Theme> {
-    let (mut sum, mut positive) = (0.0, 0.0);
-    for amount in (0..case.history.len()).map(|place| case.amount(place, column)) {
-        sum += amount;
-        positive += amount.max(0.0);
+impl Balance {
+    pub fn of(case: &Case, column: usize) -> Self {
+        let (mut sum, mut of_history, mut largest) = (0.0, 0.0, 0.0);
+        for amount in (0..case.history.len()).map(|place| case.amount(place, column)) {
+            sum += amount;
+            of_history += amount.max(0.0);
+            largest = amount.max(largest);
+        }
+        let bias = case.totals[column] - sum;
+        let groups = case.groups_of(column).iter().map(|group| group.amount);
+        Self {
+            whole: of_history + bias.max(0.0) + groups.sum::<f64>(),
+            against: of_history - sum + (-bias).max(0.0),
+            of_history,
+            largest,
+            popularity: bias.max(0.0),
+        }
     }
-    let popularity = (case.totals[column] - sum).max(0.0);
-    let groups = case.groups_of(column);
-    let whole = positive + popularity + groups.iter().map(|group| group.amount).sum::<f64>();
 
+    /// Whether nothing in a person's history is a reason for the candidate, since as much speaks against it.
+    pub fn is_outweighed(&self, case: &Case) -> bool {
+        let has_history = case.about == About::Person && !case.history.is_empty();
+        has_history && self.against > (1.0 - LEFT_OVER) * self.whole
+    }
+}
+
+/// What there is to say of one candidate.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Account {
+    /// At most three, the largest first.
+    pub themes: Vec<Theme>,
+    pub balance: Balance,
+}
+
+pub fn accounts(tables: &Tables, case: &Case) -> Vec<Account> {
+    let account = |(column, blocks)| {
+        let balance = Balance::of(case, column);
+        let themes = themes_of(tables, case, column, blocks, balance);
+        Account { themes, balance }
+    };
+    let covers = cover(tables, case).into_iter().enumerate();
+    covers.map(account).collect()
+}
+
+fn themes_of(
+    tables: &Tables,
+    case: &Case,
+    column: usize,
+    blocks: Vec<Block>,
+    balance: Balance,
+) -> Vec<Theme> {
+    let (whole, popularity) = (balance.whole, balance.popularity);
+    let groups = case.groups_of(column);
     let mut themes = Vec::with_capacity(2 * MOST);
     for block in blocks {
         let share = block.amount / whole;
@@ -43,20 +95,47 @@ fn themes_of(tables: &Tables, case: &Case, column: usize, blocks: Vec<Block>) ->
     if popularity > 1e-5 * whole {
         themes.extend(popular(tables, case, column, popularity / whole));
     }
-    let by_share = |a: &Theme, b: &Theme| b.share.total_cmp(&a.share);
-    themes.sort_by(by_share);
-    // Having had the item itself is always told, however little it adds.
     let own = case.own_place(column);
-    let repeat = own.filter(|&place| case.amount(place, column) > 0.0);
-    themes.truncate(MOST - usize::from(repeat.is_some()));
-    if let Some(place) = repeat {
+    if let Some(place) = own.filter(|&place| case.amount(place, column) > 0.0) {
         let share = case.amount(place, column) / whole;
         themes.insert(0, Theme::new(Kind::Repeat, share, vec![place]));
-        themes.sort_by(by_share);
     }
+    largest(themes)
+}
+
+/// Having had the item itself is always told, however little it adds.
+fn largest(mut themes: Vec<Theme>) -> Vec<Theme> {
+    themes.sort_by(|a, b| b.share.total_cmp(&a.share));
+    let is_repeat = |theme: &Theme| theme.kind == Kind::Repeat;
     let least = FAINT * themes.first().map_or(0.0, |theme| theme.share);
-    themes.retain(|theme| theme.share >= least || theme.kind == Kind::Repeat);
+    let (room, mut others) = (MOST - usize::from(themes.iter().any(is_repeat)), 0);
+    themes.retain(|theme| {
+        others += usize::from(!is_repeat(theme));
+        is_repeat(theme) || (others <= room && theme.share >= least)
+    });
     themes
+}
+
+/// A model may take any rating as interest. The analyst is told what low ones add, where a customer is not.
+pub fn for_the_analyst(
+    tables: &Tables,
+    case: &Case,
+    column: usize,
+    account: Account,
+) -> Vec<Theme> {
+    let amount = |place: usize| case.amount(place, column);
+    let adds = |&place: &usize| {
+        let item = case.history[place];
+        let is_other = item != case.candidates[column] && tables.citable[item as usize];
+        is_other && tables.is_low(case, place) && amount(place) > 0.0
+    };
+    let mut places = Vec::from_iter((0..case.history.len()).filter(adds));
+    places.sort_by(|&a, &b| amount(b).total_cmp(&amount(a)));
+    places.truncate(MOST);
+    let share = places.iter().map(|&place| amount(place)).sum::<f64>() / account.balance.whole;
+    let mut themes = account.themes;
+    themes.extend((share > 0.0).then(|| Theme::new(Kind::RatedLow, share, places)));
+    largest(themes)
 }
 
 /// Someone who has the candidate is one of those who are counted, and is no other person.
@@ -91,9 +170,12 @@ pub fn of_items(
 pub fn popular(tables: &Tables, case: &Case, column: usize, share: f64) -> Option<Theme> {
     let (item, least) = (case.candidates[column], least_people(case, column));
     let recent = tables.recent.get(item as usize).copied().unwrap_or(0);
-    let options = [(Kind::Selling, recent), (Kind::Popular, tables.fans(item))];
-    let (kind, count) = options.into_iter().find(|&(_, count)| count >= least)?;
-    (case.about == About::Person).then(|| Theme {
+    let (kind, count) = if recent >= least.max(WORTH_TELLING) {
+        (Kind::Selling, recent)
+    } else {
+        (Kind::Popular, tables.fans(item))
+    };
+    (case.about == About::Person && count >= least).then(|| Theme {
         counts: vec![count],
         ..Theme::new(kind, share, Vec::new())
     })
