@@ -13,9 +13,11 @@ from tests.data.logs import LOG, PLAIN, SOME, export, pairs, some
 
 import whyrec
 from whyrec.data import read_dataset
+from whyrec.data.database.sql import address
 from whyrec.data.plans.plan import Plan
 from whyrec.models.model import fitted_of
 from whyrec.project.drafting import find_out
+from whyrec.project.loading import storable
 from whyrec.project.writing import written
 
 pytestmark = pytest.mark.filterwarnings("error::whyrec.InputWarning")
@@ -181,7 +183,8 @@ def test_tonights_export_is_read_as_the_first_was(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "header", ["sku,name,category,margin", "Product ID;Title;Brand;Cost", "id\ttitle\tgenre\tmargin"]
+    "header",
+    ["sku,name,category,margin", "Artikelnummer;Bezeichnung;Marke;Preis", "id\ttitle\tclient\tmargin"],
 )
 def test_a_lone_catalog_is_drafted_as_a_new_shop(tmp_path, header):
     mark = re.search(r"[,;\t]", header)[0]
@@ -203,3 +206,31 @@ def test_every_catalog_has_its_private_columns_marked(tmp_path):
     )
     drafted(tmp_path, export(tmp_path, {}), first, second)
     assert set(project_in(tmp_path).settings()["private"]) == {"supplier", "margin"}
+
+
+def test_the_catalog_may_be_named_first(tmp_path):
+    PRODUCTS.to_csv(products := tmp_path / "products.csv", index=False)
+    assert drafted(tmp_path, products, export(tmp_path, {})) == drafted(
+        tmp_path, export(tmp_path, {}), products
+    )
+
+
+def test_all_changed_columns_are_named_at_once(tmp_path):
+    PRODUCTS.to_csv(products := tmp_path / "products.csv", index=False)
+    drafted(tmp_path, export(tmp_path, {}), products)
+    export(tmp_path, {"buyer": LOG["user"], "article": LOG["item"]}, ["customer_id", "sku"])
+    PRODUCTS.rename(columns={"photo": "picture", "unit_cost": "cogs"}).to_csv(products, index=False)
+    with refused("no columns 'customer_id', 'sku'", "'buyer', 'article'", "no columns 'photo', 'unit_cost'"):
+        project_in(tmp_path).load()
+
+
+@pytest.mark.parametrize(
+    "url", ["postgresql://shop:p@ss/w%25@db:5433/shop", "postgresql://shop@db/shop?password=p%40ss"]
+)
+def test_a_password_is_left_to_the_environment(monkeypatch, url):
+    stored = storable(url)
+    assert "ss" not in stored.replace("password", "") and "${WHYREC_DATABASE_PASSWORD}" in stored
+    with refused("Set that environment variable"):
+        address(stored)
+    monkeypatch.setenv("WHYREC_DATABASE_PASSWORD", address(url).password or "p@ss")
+    assert address(stored) == address(url) and storable(stored) == stored

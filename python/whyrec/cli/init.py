@@ -105,7 +105,7 @@ def init(
     """Draft whyrec.toml, which says what your data means, and mark each doubt in it."""
     from whyrec.project import Project
     from whyrec.project.drafting import find_out
-    from whyrec.project.loading import queried
+    from whyrec.project.loading import PASSWORD, queried, storable
     from whyrec.project.writing import written
 
     if schema:
@@ -122,8 +122,12 @@ def init(
     sources: list[Any] = [tables.get("events"), *(files or []), tables.get("catalog")]
     events, *others = filter(None, sources)
     found = find_out(events, others, reading, _ask if ask and _is_a_terminal() else None, tables.get("users"))
+    stored = storable(database) if queries and database else database
     with replacing(output) as file:
-        file.write(written(found, output, queries).encode())
+        origins = {name: origin | {"database": stored} for name, origin in queries.items()}
+        file.write(written(found, output, origins).encode())
+    if stored != database:
+        say(f"The password is not in the file. Set the environment variable {PASSWORD} to it before you fit.")
     _sum_up(found, output)
 
 

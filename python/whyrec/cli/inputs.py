@@ -364,7 +364,8 @@ class Inputs:
         if rows is None:
             return self._described(options)
         like = earlier.plan if earlier and self.dataset is None else None
-        return read_dataset(rows, cancel=cancel, like=like, **options)
+        read = partial(read_dataset, rows, cancel=cancel, like=like, **options)
+        return self.project.checked(read) if self.project and not self.facts else read()
 
     def _described(self, options: dict[str, Any]) -> "Dataset":
         """Load the facts and titles, without any rows."""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from whyrec.data import likely_fees, meeting, rdf, read_dataset
@@ -13,10 +14,10 @@ from whyrec.data.plans.plan import Answer, Doubt, Plan
 from whyrec.data.plans.sample import Sample
 from whyrec.data.plans.sniffing import Sniffed, sniff
 from whyrec.data.products import is_order_log
-from whyrec.data.tables.columns import KEY, Hints
+from whyrec.data.tables.columns import KEY, Hints, is_attribute
 from whyrec.data.tables.formats import table_from
 from whyrec.data.tables.table import Table, named, shown
-from whyrec.data.tables.values import first_filled, texts
+from whyrec.data.tables.values import are_empty, first_filled, texts
 from whyrec.data.tables.vendors import vendor_of, with_published_header
 from whyrec.data.titles import keyed, title_column
 from whyrec.data.traits import key_of_people
@@ -56,13 +57,19 @@ def find_out(
     events: Any, others: Sequence[Any], settings: Mapping[str, Any], ask: Ask | None = None, users: Any = None
 ) -> Findings:
     """`others` are catalogs, graphs and a table of people, in any order. Each source is a path or a table."""
-    encoding = settings.get("encoding") or "utf-8"
+    encoding, given_users = settings.get("encoding") or "utf-8", users
     with unvoiced():
         catalogs, described, users = _told_apart(others, users, encoding)
         found = _settled(events, dict(settings), lambda: meeting.ids_in(described, encoding, {}), ask)
-        if not catalogs and _is_a_catalog(found.sniffed):
+        if _is_a_catalog(found.sniffed):
+            if log := next(filter(partial(_is_a_log, encoding=encoding), catalogs), None):
+                rest = [each for each in others if each is not log]
+                return find_out(log, [events, *rest], settings, ask, given_users)
             found = Findings(None, replace(found.sniffed, doubts=[]), {})
-            catalogs, described = [events], [table_from(events, "The catalog", encoding)]
+            catalogs, described = (
+                [events, *catalogs],
+                [table_from(events, "The catalog", encoding), *described],
+            )
         found.catalogs, found.users = catalogs, users
         if found.users is not None:
             found.user_key = key_of_people(table_from(found.users, "The users", encoding))
@@ -81,12 +88,29 @@ def find_out(
 
 
 def _is_a_catalog(sniffed: Sniffed) -> bool:
-    """Tell whether a lone file has a titled row for each item, and neither people nor orders."""
+    """Tell whether a table describes each item once, and has no sign that somebody did something with it."""
     table, plan = sniffed.table, sniffed.plan
-    if not table.headed or any(plan.column(role) for role in ("user", "basket", "rating", "event")):
+    keys = KEY.matches(table.names)[:1] or plan.columns_of("item")
+    if not table.headed or not keys or plan.column("basket") or plan.item_lists:
         return False
-    keys = KEY.matches(table.names)
-    return bool(keys) and table.frame[keys[0]].is_unique and bool(title_column(table, keys[0], Hints()))
+    has_title = bool(title_column(table, keys[0], Hints()))
+    if plan.column("user") and (
+        not has_title or any(map(plan.column, ("timestamp", "rating", "event", "quantity")))
+    ):
+        return False
+    ids = table.frame[keys[0]][~are_empty(table.frame[keys[0]])]
+    is_described = has_title or any(is_attribute(name) or fit_of("price", name) for name in table.names)
+    return is_described and (len(texts(ids)[1]) == len(ids) or vendor_of(table).family is not None)
+
+
+def _is_a_log(source: Any, encoding: str) -> bool:
+    """Tell whether a file that came after a catalog holds what people did."""
+    if rdf.is_graph(source):
+        return False
+    sniffed = sniff(table_from(source, "The events", encoding), Plan())
+    plan = sniffed.plan
+    has_ids = sniffed.table.headed and plan.column("item") and (plan.column("user") or plan.column("basket"))
+    return bool(has_ids) and not _is_a_catalog(sniffed)
 
 
 def _is_about_people(table: Table) -> bool:

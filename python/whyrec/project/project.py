@@ -1,5 +1,7 @@
 """The whole of a project file."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -8,12 +10,13 @@ from pydantic import Field
 
 from whyrec import models
 from whyrec.data import Dataset, read_dataset
+from whyrec.data.tables.table import MissingColumnError
 from whyrec.data.traits import key_of_people
 from whyrec.errors import InputError, warn
 from whyrec.models.fitting.method import method_of
 from whyrec.models.fitting.reading import Reading
 from whyrec.models.model import fitted_of, varied
-from whyrec.project.loading import pictures_in, queried, table_of
+from whyrec.project.loading import lost_columns, pictures_in, queried, table_of
 from whyrec.project.placements import Experiment, Name, Placement, Results
 from whyrec.project.section import Database, File, Section
 from whyrec.project.settings import keywords_of, spelling_as_keys
@@ -112,10 +115,30 @@ class Project(Section):
                 'The project file names no events. Give a source under [events], such as "orders.csv".'
             )
         earlier = Reading.kept_in(fitted_of(like).plan if like else None).under_a_project()
+        read = partial(read_dataset, rows, self.catalogs() or None, cancel=cancel, like=earlier.plan)
         with spelling_as_keys():
-            return read_dataset(
-                rows, self.catalogs() or None, cancel=cancel, like=earlier.plan, **self.keywords()
-            )
+            return self.checked(partial(read, **self.keywords()))
+
+    def checked(self, read: Callable[[], Dataset]) -> Dataset:
+        """Read the data. Where a table lacks a column that the file names, name all that any table lacks."""
+        try:
+            data = read()
+        except MissingColumnError as error:
+            lost = {error.table: str(error)} | self._lost_columns()
+        else:
+            declared = {*self.catalog.private, self.catalog.family} - {None, "none"}
+            is_whole = not declared or data.facts is None or declared <= set(data.facts["predicate"].unique())
+            if is_whole or not (lost := self._lost_columns()):
+                return data
+        raise InputError("\n".join(lost.values()))
+
+    def _lost_columns(self) -> dict[str, str]:
+        return lost_columns(self.catalogs(), self.catalog) | lost_columns(
+            filter(None, [self._users()]), self.users
+        )
+
+    def _users(self) -> Any:
+        return self._queried(self.users, "The users' query") or self.users.source
 
     def described(self) -> Dataset:
         """Return the facts and titles alone, with no rows."""
@@ -150,8 +173,7 @@ class Project(Section):
 
     def users_table(self) -> pd.DataFrame | None:
         """Return a row for each person, with their id in the first column, `user`."""
-        source = self._queried(self.users, "The users' query") or self.users.source
-        if source is None:
+        if (source := self._users()) is None:
             return None
         table = table_of(source, self.users, "The users")
         key = table.pick(self.users.user) if self.users.user else key_of_people(table)

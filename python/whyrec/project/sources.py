@@ -13,7 +13,8 @@ class Source(Section):
     query: str | None = None
     """A SELECT that gives the table."""
     database: Database | None = None
-    """Where the query runs: an SQLite file or a URL. By default that of [events], or else the project's."""
+    """Where the query runs: an SQLite file or a URL. By default that of [events], or else the project's.
+    A password such as ${DB_PASSWORD} is taken from that environment variable."""
     sheet: Text | None = None
     """A workbook's sheet: a name, or a number from 1."""
     encoding: str | None = None

@@ -223,8 +223,11 @@ def _users(found: Findings, origin: list[str]) -> Iterator[str]:
 
 
 def _fit(found: Findings) -> Iterator[str]:
-    if found.verb or found.fees:
-        yield "[fit]"
+    yield "[fit]"
+    yield from _comment(
+        'The model is Auto, which tunes itself. "ease" is quicker, and "itemknn" suits very large data:'
+    )
+    yield f"# {line('method', 'ease')}"
     if found.verb:
         yield _key("verb", found.verb, "what reasons say that people did")
     if found.fees:

@@ -1,14 +1,16 @@
 """Tables from any SQL query, and lists into a table of any database that SQLAlchemy reaches."""
 
 import json
+import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from decimal import Decimal
 from itertools import chain
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import pandas as pd
 import sqlalchemy as sa
@@ -27,6 +29,7 @@ _TYPES = {
 }
 _LOGIN = re.compile(r"(?P<user>[\w+]+://[^:/]*:)(?P<password>[^@]*(?:@(?:(?!\?\w+=)[^@])*)*)(?=@)")
 _MISTYPED = re.compile(r"^postgres(ql)?(\+\w+)?:|(^|[\s;])(host|dbname|password)\s*=", re.IGNORECASE)
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
 _NO_URL = "The database is no URL. Give an SQLite file, or postgresql://user:password@host/name."
 
 
@@ -45,9 +48,36 @@ def _url(database: str) -> sa.URL:
         raise InputError(_NO_URL) from None
 
 
+def _with_password(url: sa.URL, change: Callable[[str], str]) -> sa.URL:
+    """Change the password, whether it stands before the host or among the options."""
+    if isinstance(option := url.query.get("password"), str):
+        url = url.update_query_dict({"password": change(option)})
+    return url.set(password=change(str(url.password))) if url.password else url
+
+
+def _from_environment(password: str) -> str:
+    """A password such as ${DB_PASSWORD} names a variable, so that a project file need not hold it."""
+    if (variable := _VARIABLE.fullmatch(password)) is None:
+        return password
+    if variable[1] not in os.environ:
+        raise InputError(
+            f"The database's password is to come from {variable[1]}. Set that environment variable."
+        )
+    return os.environ[variable[1]]
+
+
+def without_password(database: str, variable: str) -> str:
+    """Return the same URL, but with this variable in the place of any password."""
+    url, stand_in = _url(database), f"${{{variable}}}"
+    hidden = _with_password(url, lambda password: password if _VARIABLE.fullmatch(password) else stand_in)
+    if hidden == url:
+        return database
+    return hidden.render_as_string(hide_password=False).replace(quote(stand_in), stand_in)
+
+
 def address(database: str, existing: bool = False) -> sa.URL:
     """Read a URL, or the path of an SQLite file."""
-    url = _url(database)
+    url = _with_password(_url(database), _from_environment)
     # The URL may be an app's own, and name its driver. Only pg8000 takes options that psycopg doesn't.
     if url.get_backend_name() in ("postgres", "postgresql") and not url.drivername.endswith("+pg8000"):
         require("psycopg", "serve")

@@ -1,6 +1,7 @@
 """Guess once, from a sample, what each column of ratings or events means."""
 
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import pandas as pd
 
@@ -87,6 +88,7 @@ def _as_tidy(table: Table, given: Plan) -> Sniffed:
 
 def _resolved(table: Table, given: Plan) -> Plan:
     """Use the table's own names for the columns that the caller gave by number, or in another spelling."""
+    table.require([*chain(*given.roles.values()), *given.skip, *given.returns])
     roles = {role: tuple(map(table.pick, columns)) for role, columns in given.roles.items()}
     picked = [name for role, names in roles.items() for name in names if role not in ("price", "row_id")]
     if len(set(picked)) < len(picked):

@@ -11,8 +11,8 @@ from whyrec.data.plans.unfolding import unfolded
 from whyrec.data.sources import is_path
 from whyrec.data.tables.columns import ITEM, USER
 from whyrec.data.tables.formats import first_line
-from whyrec.data.tables.table import Form, Table, listed, named, shown
-from whyrec.errors import InputError, log, unvoiced
+from whyrec.data.tables.table import Form, MissingColumnError, Table, listed, named, shown
+from whyrec.errors import log, unvoiced
 
 
 def sniff_like(source: Any, earlier: Plan, settings: Mapping[str, Any], name: str = "The ratings") -> Sniffed:
@@ -26,8 +26,9 @@ def sniff_like(source: Any, earlier: Plan, settings: Mapping[str, Any], name: st
     if lost := [
         column for column in given.used if column in earlier.columns and named(column, names) is None
     ]:
-        raise InputError(
-            f"{table.name}: {_difference(earlier, names)} Correct the setting that names {shown(lost[0])}."
+        settings = "the setting that names" if len(lost) == 1 else "the settings that name"
+        raise MissingColumnError(
+            f"{table.name}: {_difference(earlier, names)} Correct {settings} {listed(lost, 60)}.", table.name
         )
     kept = _still_true(earlier, names, [named(column, names) for column in given.used])
     sniffed = sniff(table, kept.settled(settings))
@@ -101,7 +102,7 @@ def _kept_roles(earlier: Plan, free: list[str], has_new_columns: bool) -> dict[s
 def _difference(earlier: Plan, names: Sequence[str]) -> str:
     gone = [name for name in earlier.columns if name not in names]
     new = [name for name in names if name not in earlier.columns]
-    parts = [f"{verb} {listed(own)}" for verb, own in (("lacks", gone), ("adds", new)) if own]
+    parts = [f"{verb} {listed(own, 60)}" for verb, own in (("lacks", gone), ("adds", new)) if own]
     return f"its columns have changed since the model was fitted: it {', and '.join(parts)}." if parts else ""
 
 

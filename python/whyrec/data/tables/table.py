@@ -54,6 +54,14 @@ class Form:
             )
 
 
+class MissingColumnError(InputError):
+    """A setting names a column that its table lacks."""
+
+    def __init__(self, message: str, table: str = ""):
+        super().__init__(message)
+        self.table = table
+
+
 @dataclass(frozen=True)
 class Table:
     frame: pd.DataFrame  # Its column names are distinct text, and its index has lines or rows.
@@ -98,10 +106,24 @@ class Table:
         """Return the column that the user gave by name or by number."""
         if (found := named(column, self.names)) is not None:
             return found
-        raise InputError(
+        raise MissingColumnError(
             f"{self.name} has no column {shown(column)}.{did_you_mean(str(column), self.names)} "
-            f"Give one of {listed(self.names, 60)}, or a number from 1 to {len(self.names)}."
+            f"Give one of {listed(self.names, 60)}, or a number from 1 to {len(self.names)}.",
+            self.name,
         )
+
+    def require(self, columns: Sequence[Column]) -> None:
+        """Name all of these that it lacks at once, as an export's columns often change together."""
+        found = {column: named(column, self.names) for column in columns}
+        if len(lost := [column for column, name in found.items() if name is None]) > 1:
+            others = [name for name in self.names if name not in found.values()]
+            raise MissingColumnError(
+                f"{self.name} has no columns {listed(lost, 60)}. Correct the settings that name them."
+                + f" Its other columns are {listed(others, 60)}." * bool(others),
+                self.name,
+            )
+        for column in lost:
+            self.pick(column)
 
     def pick_context(self, columns: Sequence[Column]) -> tuple[str, ...]:
         """The hour and the weekday need no column, as they come from the time."""
