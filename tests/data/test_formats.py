@@ -15,6 +15,7 @@ from tests.data.files import refused, rows, saved
 
 from whyrec.data import read_facts, read_links, read_ratings, read_titles, write_table
 from whyrec.data.tables import delimited
+from whyrec.data.tables.formats import read_table
 from whyrec.data.tables.json_files import MAX_NESTING
 from whyrec.data.tables.layout import MAX_COLUMNS
 from whyrec.errors import InputError
@@ -153,3 +154,13 @@ def test_damaged_files_give_only_input_errors(tmp_path):
 @pytest.mark.slow
 def test_many_damaged_files_give_only_input_errors(tmp_path):
     assert fuzz(tmp_path, 3000) > 500
+
+
+def test_a_header_may_lie_under_groups(tmp_path):
+    table = read_table(saved(tmp_path, "Who,About,,\ncustomer_id,age,city,joined\n1,20,Bern,2019-03-14\n"))
+    assert table.names == ["customer_id", "age", "city", "joined"]
+
+
+def test_numbers_as_spreadsheets_and_wide_keyboards_write_them(tmp_path):
+    path = saved(tmp_path, "user,item,rating,created_at\na,x,\uff14\uff0e\uff15,45360\nb,x,3,45361\n")
+    assert rows(read_ratings(path)) == [("a", "x", 4.5, 1709942400), ("b", "x", 3, 1710028800)]

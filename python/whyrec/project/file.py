@@ -34,9 +34,10 @@ def parse_project(text: str, path: PathLike = PROJECT_FILE) -> Project:
     try:
         document = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        raise InputError(
-            f"{path} is not TOML: {error}. Put text in quotes, and a path with backslashes in single ones."
-        ) from None
+        cure = "Put text in quotes, and a path with backslashes in single ones."
+        if "\u00a0" in text:
+            cure += " It also has no-break spaces, as text from a web page does. Type those anew."
+        raise InputError(f"{path} is not TOML: {error}. {cure}") from None
     try:
         project = Project.model_validate(document, context={"folder": Path(path).expanduser().parent})
     except ValidationError as error:

@@ -107,7 +107,7 @@ class Cells:
     def numbers(self) -> np.ndarray:
         """The number of each distinct value, or NaN."""
         if (plain := values.plain_numbers(self.texts)) is not None:
-            return plain
+            return np.where(np.isfinite(plain), plain, np.nan)
         if sum(bool(_AMOUNT.fullmatch(text)) for text in self._head) <= 0.3 * len(self._head):
             return np.full(len(self), np.nan)
         return values.amounts(self.texts, None)

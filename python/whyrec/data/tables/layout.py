@@ -224,6 +224,8 @@ def _find_body(sample: list[list[str]], form: Form) -> tuple[int, list[str] | No
     for number, row in enumerate(sample[top:_MAX_TITLE], top):
         if _has_familiar_names(_filled(row), asked, is_top=number == top):
             return number + 1, row
+        if number == top + 1 and _lies_under_groups(row, sample[top], width):
+            return number + 1, row
         if _is_whole_data(_filled(row), width, is_top=number == top):
             break  # No header comes after a whole row of data.
     if form.header or _heads(sample[top], sample[top + 1 :], asked):
@@ -239,6 +241,13 @@ def _captions(rows: list[list[str]], width: int) -> int:
             is_header = len(set(cells)) == width and all(_shape(cell) == "word" for cell in cells)
             return number if is_header else 0
     return 0
+
+
+def _lies_under_groups(row: list[str], above: list[str], width: int) -> bool:
+    """Tell whether it is a whole row of names, under one whose few words each span several columns."""
+    cells, groups = _filled(row), _filled(above)
+    are_names = len(set(cells)) == width and all(_shape(cell) == "word" for cell in (*cells, *groups))
+    return are_names and len(groups) < width and any(map(is_known, cells)) and not any(map(is_known, groups))
 
 
 def _heads_a_matrix(row: list[str], width: int) -> bool:

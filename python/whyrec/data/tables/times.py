@@ -60,10 +60,10 @@ def are_serial_days(numbers: np.ndarray) -> bool:
     return len(numbers) > 0 and bool(numbers.min() >= 3_000 and numbers.max() <= 73_050)
 
 
-def are_serial_times(numbers: np.ndarray) -> bool:
+def are_serial_times(numbers: np.ndarray, maybe_whole: bool = False) -> bool:
     """Tell whether these are such days from 2000 to 2049, with the time of day as their fraction."""
     is_recent = len(numbers) > 0 and numbers.min() >= 36_526 and numbers.max() < 54_789
-    return bool(is_recent and (numbers.round(2) != numbers).mean() > 0.5)
+    return bool(is_recent and (maybe_whole or (numbers.round(2) != numbers).mean() > 0.5))
 
 
 def are_recent(numbers: np.ndarray) -> bool:
@@ -218,6 +218,14 @@ def _run_together(column: pd.Series, values: np.ndarray) -> np.ndarray | None:
     return fitting[0][codes] if len(fitting) == 1 else None
 
 
+def _are_a_spreadsheets(name: str, values: np.ndarray) -> bool:
+    """The less a name says that it holds dates, the more its numbers must."""
+    if re.search("date|datum", name.lower()):
+        return are_serial_days(values)
+    is_a_moment = bool(re.search(r"(?:[ _](?i:at|on)|[a-z]At)$", name))
+    return are_serial_times(values, maybe_whole=is_a_moment)
+
+
 def _counted_times(table: Table, name: str, values: np.ndarray) -> np.ndarray:
     column, least, most = table.frame[name], values.min(), values.max()
     for digits, form in _DIGITS.items():
@@ -230,8 +238,8 @@ def _counted_times(table: Table, name: str, values: np.ndarray) -> np.ndarray:
                 return days[codes]
     if re.search("date|datum", name.lower()) and (dates := _run_together(column, values)) is not None:
         return dates
-    if (re.search("date|datum", name.lower()) and are_serial_days(values)) or are_serial_times(values):
-        return (values - SERIAL_1970) * 86_400
+    if _are_a_spreadsheets(name, values):
+        return ((values - SERIAL_1970) * 86_400).round(3)
     if most <= _LATEST:
         return values
     if 6.29e17 <= least <= most <= 6.44e17:

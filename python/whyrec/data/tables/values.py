@@ -18,6 +18,7 @@ _UNSET = r"(?i)|false|no|n|f|nein|non|falsch|null|\\N|none|nan|n/a|-|\[\]|\{\}|0
 _UNMARKED = re.compile(r"(?a)-?\d+(?:\.(?!\d{3}$)\d+)?|[A-Za-z_ ]*")
 _STARS = re.compile(r"(?i)(\d+(?:[.,]\d)?) ?(?:(?:/|out of|of) ?(?:5|10)(?: stars)?|stars?)")
 _UNIT = r"(?<=\d) ?[^\W\d]{1,6}\.?$"  # as in '3 pcs'
+_FULL_WIDTH = {ord(mark) + 0xFEE0: mark for mark in "0123456789.,+-"}  # as East Asian keyboards type them
 _COUNTED = ("one", "two", "three", "four", "five")
 _GROUP_MARKS = "[ '\u2019\u00a0\u202f]"
 _CURRENCY = (
@@ -108,8 +109,10 @@ def spelled_numbers(cells: pd.Series, separator: str | None) -> tuple[np.ndarray
     if all(map(_UNMARKED.fullmatch, listed := cells.tolist())):
         plain = [float(cell) if cell[-1:].isdigit() else np.nan for cell in listed]
         return np.array(plain, float), np.zeros(len(cells), bool)
-    cells = cells.str.replace("\u2212", "-").str.replace(
-        rf"(?<=\d){_GROUP_MARKS}(?=\d{{3}}\b)", "", regex=True
+    cells = (
+        cells.str.translate(_FULL_WIDTH)
+        .str.replace("\u2212", "-")
+        .str.replace(rf"(?<=\d){_GROUP_MARKS}(?=\d{{3}}\b)", "", regex=True)
     )
     # Accountants write negative numbers so.
     cells = cells.str.replace(r"^\(([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2", regex=True)
