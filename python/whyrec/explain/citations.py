@@ -61,6 +61,7 @@ def _is_whole(name: str) -> bool:
     return name.count("(") == name.count(")") and not _LOOSE_END.search(name)
 
 
+@lru_cache(maxsize=2**17)
 def _tidy(title: str) -> str:
     title = readable(title)
     for shorthand, spelled in _SHORTHAND:

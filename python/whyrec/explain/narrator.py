@@ -15,7 +15,8 @@ from whyrec.domain.histories import Histories
 from whyrec.explain.citations import Citations
 from whyrec.explain.discretion import Discretion
 from whyrec.explain.evidence import Evidence
-from whyrec.explain.phrases import Phrase, Phrases, encyclopedic
+from whyrec.explain.labels import Labels
+from whyrec.explain.phrases import Phrase, Phrases
 from whyrec.explain.standing import popular_among
 from whyrec.explain.tags import Tags
 from whyrec.explain.terms import Terms
@@ -113,7 +114,10 @@ class Narrator:
         self._citations = Citations.of(catalog, self.terms.noun == "product", self.discretion.stop_words)
         self.titles, self.low_below = self._citations.names, _low_below(catalog.like_from)
         self._tags = Tags(catalog, wording, self.discretion.stop_words)
-        self.phrases = Phrases(catalog, wording, self.terms, self._tags).allowed_by(self.discretion)
+        self._labels = Labels(catalog.facts)
+        self.phrases = Phrases(catalog, wording, self.terms, self._tags, self._labels).allowed_by(
+            self.discretion
+        )
         self.printable = self.discretion.printable(self.titles)
         self.citable = self.discretion.citable(self.printable)
         labels = catalog.items.plain, list(zip(catalog.facts.predicates, catalog.facts.objects, strict=True))
@@ -123,7 +127,7 @@ class Narrator:
         """Keep the facts that describe their items. A file of format 1 or 2 has nothing to judge that by."""
         if (company := self.evidence.company) is not None:
             holds = typical(holds, self._tags.free, OF_TAGS, company)
-            holds = typical(holds, encyclopedic(self.catalog.facts), OF_SUBJECTS, company)
+            holds = typical(holds, self._labels.encyclopedic, OF_SUBJECTS, company)
             if self.terms.noun != "product":
                 holds = without_strays(holds, self.catalog, self.titles, company)
         holds.eliminate_zeros()
@@ -131,7 +135,9 @@ class Narrator:
 
     def _tables(self) -> _Tables:
         catalog, evidence, size = self.catalog, self.evidence, len(self.catalog)
-        worth, by_facts = worth_of_facts(catalog.facts, self.phrases, evidence.lift)
+        worth, by_facts = worth_of_facts(
+            catalog.facts, self.phrases, evidence.lift, self._labels.encyclopedic
+        )
         named = self._central(sparse.csr_array(catalog.facts.unified.multiply(by_facts > 0)))
         links = evidence.links
         links = kernels.csr(

@@ -1,17 +1,15 @@
 """A catalog's facts as noun phrases, in the owner's words."""
 
 import re
-from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
 
 from whyrec.caching import cached_property
 from whyrec.domain.catalog import Catalog
-from whyrec.domain.facts import Facts
 from whyrec.domain.names import IRI, LINE, WORDS
-from whyrec.domain.titles import in_title_case
 from whyrec.explain.discretion import Discretion
+from whyrec.explain.labels import QUALIFIER, Labels
 from whyrec.explain.tags import Tags
 from whyrec.explain.terms import Terms
 from whyrec.explain.wording import Wording
@@ -22,7 +20,6 @@ _ID = re.compile(
     r"|[a-zA-Z]+[_:#]\d+"
 )
 _CODED = re.compile(r"(?i)(ids?|codes?|features?|entity|attribute)$")
-_QUALIFIER = re.compile(r" \([^()]*\)")  # It matches the end of "John Williams (actor)".
 _YES = ("yes", "true")
 _EMPTY = re.compile(
     r"(?i)no|false|none|null|nan|unknown|others?|misc(ellaneous)?|general|generic|various( artists)?|default"
@@ -36,17 +33,6 @@ _ADJECTIVES = {
     "Animation": "animated",
     "Film-Noir": "noir",
 }
-_GENRES, _FEWEST_GENRES = {"comedy", "drama", "horror", "thriller", "romance", "documentary", "western"}, 4
-_FEWEST_OF_A_KIND = (
-    3  # So many of an encyclopedia's categories end alike, as in "comedy films", if that is a genre.
-)
-_AFTER_A_PERSON = re.compile(r"\w+ (directed|written|based on works) by .+")
-# It finds what gives a stockroom's label away: a word without a vowel, a figure, or marks that join words.
-_SHORTHAND = re.compile(
-    r"\b(?!TV|DVD|BBQ|LCD|CD|PC)[B-DF-HJ-NP-TV-XZ]{2,}\b|[\d/(:]|\w&\w| -|- |\b(MISC|OTHER)"
-)
-_FEWEST_CUT = 5  # If so many labels have the greatest length, they were cut to fit.
-_MOSTLY = 0.7
 _NATIONALITY = re.compile(
     r"\b(american|british|english|irish|scottish|french|german|italian|spanish|russian|swedish|norwegian|finnish"
     r"|polish|turkish|brazilian|canadian|australian|japanese|korean|chinese|latin|christian|[jk](?=-))\b"
@@ -62,22 +48,10 @@ class Phrase(NamedTuple):
     series: str | None = None  # It is the name of the series, if the fact is one.
 
 
-def encyclopedic(facts: Facts) -> np.ndarray:
-    """Mark an encyclopedia's categories. An article is filed under everything that it touches on."""
-    marks = np.zeros(len(facts), bool)
-    for feature in facts.with_predicate("subject") if facts.has_predicate("subject") else ():
-        marks[feature] = facts.kind(feature) == "entity"
-    return marks
-
-
-def _ending(name: str) -> tuple[str, ...]:
-    return tuple(re.split("[- ]", _QUALIFIER.sub("", name))[-2:])
-
-
 class Phrases:
-    def __init__(self, catalog: Catalog, wording: Wording, terms: Terms, tags: Tags):
+    def __init__(self, catalog: Catalog, wording: Wording, terms: Terms, tags: Tags, labels: Labels):
         self._facts, self._wording, self._terms, self._tags = catalog.facts, wording, terms, tags
-        self._is_encyclopedic = encyclopedic(catalog.facts)
+        self._labels = labels
 
     def allowed_by(self, discretion: Discretion) -> dict[int, Phrase]:
         """Return the phrase of each fact that two items share and that may be named.
@@ -96,11 +70,10 @@ class Phrases:
             return False
         if feature in self._tags:
             return self._tags.describes(feature)
-        if self._is_encyclopedic[feature]:
-            is_series = name.rpartition(" ")[0] in self._series and name.endswith(self._terms.things)
-            return is_series or self._is_a_genre(name) or bool(_AFTER_A_PERSON.fullmatch(name))
-        if name.isupper() and predicate in self._stockroom_widths:
-            return len(name) < self._stockroom_widths[predicate] and not _SHORTHAND.search(name)
+        if self._labels.encyclopedic[feature]:
+            return self._labels.is_telling(name)
+        if self._labels.is_shorthand(predicate, name):
+            return False
         if predicate == LINE and self._terms.noun in _NO_SERIES:
             return False
         is_measure = kind == "number" and (" to " in name or name[-1] == "s" or predicate in facts.measures)
@@ -110,50 +83,6 @@ class Phrases:
             and not _ID.fullmatch(predicate)
             and predicate.casefold() not in self._formats
         )
-
-    def _is_a_genre(self, category: str) -> bool:
-        """ "Miramax films", "French films" and "Rail transport films" are none."""
-        head, *noun = _ending(category)
-        is_common = head.islower() or len(category.split()) == 2  # A category starts with a capital.
-        return is_common and self._endings[(head.lower(), *noun)] >= _FEWEST_OF_A_KIND
-
-    @cached_property
-    def _series(self) -> set[str]:
-        return {self._facts.objects[f] for f in np.flatnonzero(self._facts.under(LINE)).tolist()}
-
-    @cached_property
-    def _endings(self) -> Counter[tuple[str, ...]]:
-        return Counter(
-            _ending(self._facts.names(f)[1]) for f in np.flatnonzero(self._is_encyclopedic).tolist()
-        )
-
-    @cached_property
-    def _objects(self) -> dict[str, list[str]]:
-        """The short names of the stated objects, by their predicate's."""
-        objects: dict[str, list[str]] = {}
-        for feature in np.flatnonzero(~self._facts.under(WORDS, LINE)).tolist():
-            predicate, name = self._facts.names(feature)
-            objects.setdefault(predicate, []).append(name)
-        return objects
-
-    @cached_property
-    def _stockroom_widths(self) -> dict[str, float]:
-        """The predicates whose labels are kept in capitals, each with the length at which they were cut off."""
-        widths = {}
-        for predicate, names in self._objects.items():
-            if sum(name.isupper() and len(name) > 4 for name in names) > _MOSTLY * len(names):
-                longest, count = max(Counter(map(len, names)).items())
-                widths[predicate] = longest - 1 if count >= _FEWEST_CUT and longest >= 20 else np.inf
-        return widths
-
-    @cached_property
-    def _genre_predicates(self) -> set[str]:
-        """The predicates that hold genres, whatever they are called."""
-        return {
-            predicate
-            for predicate, names in self._objects.items()
-            if len(_GENRES.intersection(map(str.casefold, names))) >= _FEWEST_GENRES
-        }
 
     @cached_property
     def _formats(self) -> set[str]:
@@ -183,24 +112,18 @@ class Phrases:
             is_genre = self._tags.is_genre(feature) or bool(_NATIONALITY.fullmatch(name))
             is_genre &= self._terms.noun in _MUSIC
             keys = ["genre"] * (is_genre and keys[1] not in wording.own_predicates) + keys
-        elif predicate in self._genre_predicates and keys[1] not in {
-            "genre",
-            "genres",
-            *wording.own_predicates,
-        }:
-            keys = ["named genre"] * (self._terms.noun in ("title", "item")) + ["genre", *keys]
-        elif keys[1] in ("genre", "genres") and self._terms.noun in ("title", "item"):
-            keys = ["named genre"] * (keys[1] not in wording.own_predicates) + keys
+        elif keys[1] in ("genre", "genres") or predicate in self._labels.of_genres:
+            usual = ["named genre"] * (self._terms.noun in ("title", "item")) + ["genre"]
+            is_worded = not wording.own_predicates.isdisjoint(keys[:2])
+            keys = keys if is_worded else usual + keys
         elif re.fullmatch(r"\d{3}0s", name):
             keys.insert(2, "decade")
         return next(key for key in keys if key in wording.predicates)
 
     def _worded(self, feature: int) -> Phrase:
         predicate, name = self._facts.names(feature)
-        key, name = self._key(feature), _QUALIFIER.sub("", name)
+        key, name = self._key(feature), self._labels.spelled(predicate, QUALIFIER.sub("", name))
         template = self._wording.predicates[key]
-        if name.isupper() and len(name) > 3 and predicate in self._stockroom_widths:
-            name = in_title_case(name)
         is_series = predicate == LINE and self._terms.noun != "product"
         if is_series:
             name = re.sub("['\u2019]s$", "", name)  # We say "two Tom Clancy games".

@@ -11,7 +11,7 @@ from whyrec.domain.catalog import Catalog
 from whyrec.domain.names import LINE
 
 _RARITY = 0.2  # A rare label needs a little less support than a common one.
-_SEQUEL = r"\W*$|\s*[:(]|\s[-\u2013]|\s(\d|[IVX]+\b)"
+_SEQUEL = re.compile(r"\W*$|\s*[:(]|\s[-\u2013]|\s(\d|[ivx]+\b)")  # It matches what follows a series' name.
 
 
 class Bar(NamedTuple):
@@ -55,9 +55,9 @@ def without_strays(
     for feature in np.flatnonzero(facts.under(LINE) & facts.found_lines).tolist():
         if not (word := facts.objects[feature]).isalpha():
             continue
-        members, marked = facts.items_with(feature), re.compile(f"(?i){word}({_SEQUEL})")
-        for item in members[members < catalog.rated].tolist():
-            own = company.indices[company.indptr[item] : company.indptr[item + 1]]
-            if not marked.search(names[item]) and not np.isin(members, own).any():
+        members = set(facts.items_with(feature).tolist())
+        for item in (each for each in members if each < catalog.rated):
+            own = company.indices[company.indptr[item] : company.indptr[item + 1]].tolist()
+            if members.isdisjoint(own) and not _SEQUEL.match(names[item].lower().partition(word.lower())[2]):
                 strays[item, feature] = 1
     return sparse.csr_array(holds - holds.multiply(strays.tocsr()))

@@ -8,14 +8,13 @@ import numpy as np
 
 from whyrec.domain.facts import Facts
 from whyrec.domain.names import LINE
-from whyrec.explain.phrases import encyclopedic
 from whyrec.explain.wording import english
 
 _LEAST_LIFT = 1.2
 # Each is a share of the catalog, and the lift that a fact of so many needs.
 _BROAD, _LEAST_BROAD_LIFT = 0.03, 1.3
 _TOO_BROAD = 0.4  # What so much of a catalog has says nothing.
-_BROADEST_SUBJECT = 0.1
+_BROADEST_SUBJECT = 0.1  # An encyclopedia's genre of up to this share is as good as the owner's own.
 _SMALLEST_CATALOG = 300  # In a smaller one, no fact is as broad as its share says.
 _MOST_LIFT = 3.0
 _OF_A_LINE = 8.0
@@ -32,7 +31,9 @@ def _are_quoted(facts: Facts, named: Collection[int]) -> np.ndarray:
     return marks
 
 
-def worth_of_facts(facts: Facts, named: Collection[int], lift: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def worth_of_facts(
+    facts: Facts, named: Collection[int], lift: np.ndarray, is_subject: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Rate each fact twice: for any score, where people must act on it, and for a score from facts alone."""
     lift = np.pad(lift, (0, len(facts) - len(lift)), constant_values=1)
     is_named = np.zeros(len(facts), bool)
@@ -41,8 +42,7 @@ def worth_of_facts(facts: Facts, named: Collection[int], lift: np.ndarray) -> tu
     share = np.maximum(facts.unified.sum(axis=0), 1) / max(facts.holds.shape[0], _SMALLEST_CATALOG)
     objects = Counter(facts.predicates)
     is_shelf = np.array([objects[predicate] <= _FEW_OBJECTS for predicate in facts.predicates], bool)
-    is_subject = encyclopedic(facts)
-    is_shelf |= is_subject & (share <= _BROADEST_SUBJECT)  # Only its genres have phrases.
+    is_shelf |= is_subject & (share <= _BROADEST_SUBJECT)
     is_named &= share <= _TOO_BROAD
     is_named &= facts.counts < facts.holds.shape[0]
     is_acted_on = lift >= np.where(share > _BROAD, _LEAST_BROAD_LIFT, _LEAST_LIFT)
