@@ -1,5 +1,6 @@
 """From a list to its clicks and sales: records, credits, merges and experiments."""
 
+import json
 import random
 import time
 from collections import Counter
@@ -309,6 +310,11 @@ def test_a_merge_takes_what_the_model_holds_of_the_visitor_also_through_a_refit(
     for visitor, account in (("7", "8"), ("8", "9")):
         assert site.post("/v1/users/merge", json={"from": visitor, "into": account}).is_success
     assert history("9") == history("7") == both
+    asked = ["recommend", str(shop), "--database", database, "--json"]
+    for whom in (["--user", "9"], ["--all"]):
+        rows = json.loads(CliRunner().invoke(app, asked + whom).stdout)
+        assert [row["item"] for row in rows if row["user"] == "9"] == ids(site, user="9")
+        assert not {"7", "8"} & {row["user"] for row in rows}
     CliRunner().invoke(app, ["refit", str(shop), "--database", database], catch_exceptions=False)
     eventually(lambda: rigs.health(site)["swaps"])
     assert history("9") == both and "7" not in site.app.state.live.served.known.users.keys

@@ -148,7 +148,7 @@ def joined(
     log.info(f"{store.place}: took in {counted(len(new), 'event')} and {counted(len(items), 'item')}.")
     if base is not None:
         base = base.without_users(_noted(Forgotten.of(store, after)(base.users)))
-        base = _merged(base, store.merges())
+        base = merged(base, store.merges())
         activity = base.followed_by(stored_activity(new, base.semantics))
     elif new:
         activity = stored_activity(new, _semantics_of(new, events, kinds))
@@ -162,7 +162,7 @@ def joined(
     return Joined(activity, facts, titles or None, (store.name, position))
 
 
-def _merged(activity: Activity, accounts: Mapping[str, str]) -> Activity:
+def merged(activity: Activity, accounts: Mapping[str, str]) -> Activity:
     """Put the rows of each visitor who has signed in under their account."""
     is_visitor = (
         np.array([key in accounts for key in activity.users.keys], bool) if accounts else np.zeros(0, bool)

@@ -1,18 +1,20 @@
 """A model and its event store: what a fit reads from it, and what lists must know of it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from whyrec.data.database.event_store import Item, Store
-from whyrec.data.database.stored import Forgotten, Joined, facts_of, joined, stored_activity
+from whyrec.data.database.stored import Forgotten, Joined, facts_of, joined, merged, stored_activity
 from whyrec.data.database.stored_traits import attributes_with_store, context_with_store
 from whyrec.data.dataset import Dataset
 from whyrec.data.traits import statements_of
 from whyrec.domain.catalog import Catalog
+from whyrec.domain.ids import Ids
 from whyrec.domain.kinds import DEFAULT_KINDS, KindChanges
+from whyrec.domain.people import People
 from whyrec.errors import LARGEST, InputError, log
 from whyrec.models.fitting import lifecycle
 from whyrec.models.fitting.fitted import Fitted
@@ -116,6 +118,18 @@ def _caught_up_traits(traits: FittedTraits, store: Store, after: int) -> FittedT
     return replace(traits, attributes=None).describing(attributes_with_store(held, store, after))
 
 
+def _signed_in(known: People, accounts: Mapping[str, str], catalog: Catalog) -> People:
+    """Move what the model holds of each visitor to their account."""
+
+    def are_visitors(users: Ids) -> np.ndarray:
+        return np.array([key in accounts for key in users.keys], bool)
+
+    if not are_visitors(known.users).any():
+        return known
+    theirs = known.forgetting(lambda users: ~are_visitors(users)).activity(catalog.items, catalog.semantics)
+    return known.forgetting(are_visitors).apply(merged(theirs, accounts), catalog.items)
+
+
 def caught_up(fitted: Fitted, store: Store, users: Collection[str] | None = None) -> Fitted:
     """Return the model as a server would have it now. Only the events of `users` are read, if those are named."""
     after, items = fitted.position_in(store.name), store.items()
@@ -127,6 +141,9 @@ def caught_up(fitted: Fitted, store: Store, users: Collection[str] | None = None
     known, catalog = fitted.known, fitted.catalog
     if known and forgotten.digests:
         known = known.forgetting(forgotten)
+    accounts = store.merges()
+    if known and accounts:
+        known = _signed_in(known, accounts, catalog)
     if known and events:
         activity = fitted.method.reader.kept_activity(stored_activity(events, catalog.semantics))
         known = known.apply(activity, catalog.items)
@@ -136,7 +153,9 @@ def caught_up(fitted: Fitted, store: Store, users: Collection[str] | None = None
         for user in {each.user for each in events}
         if user is not None and forgotten.digests
     }
-    forgotten = replace(forgotten, digests=forgotten.digests - returned)
+    # Among everyone's lists, a visitor who has signed in has none but their account's.
+    visitors = {store.digest(visitor) for visitor in accounts} if users is None else set()
+    forgotten = replace(forgotten, digests=(forgotten.digests - returned) | visitors)
     traits = _caught_up_traits(fitted.traits, store, after)
     fitted = replace(fitted, known=known, traits=traits, forgotten=forgotten if forgotten.digests else None)
     return restocked(fitted, items, [each for each in items if each.facts or each.title])
