@@ -22,7 +22,7 @@ def accounts_of(connection: sa.Connection, users: Collection[str | None]) -> dic
     """Return the account of each of these ids that has been merged into another."""
     named = [user for user in users if user is not None]
     query = sa.select(MERGES.c.visitor, MERGES.c.account).where(MERGES.c.visitor.in_(named))
-    return dict(connection.execute(query).tuples().all())
+    return dict(connection.execute(query).all())
 
 
 def ids_of(connection: sa.Connection, user: str) -> list[str]:
@@ -33,7 +33,7 @@ def ids_of(connection: sa.Connection, user: str) -> list[str]:
 
 def _attributes(connection: sa.Connection, users: Collection[str]) -> dict[str, dict[str, Any]]:
     query = sa.select(PEOPLE.c.user, PEOPLE.c.attributes).where(PEOPLE.c.user.in_(users))
-    return dict(connection.execute(query).tuples().all())
+    return dict(connection.execute(query).all())
 
 
 def _under(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:

@@ -224,7 +224,7 @@ class Book:
             MERGES.c.position.between(after + 1, until)
         )
         rows = self._connection.execute(query.distinct().order_by(MERGES.c.position).limit(most))
-        return dict(rows.tuples().all())
+        return dict(rows.all())
 
     def latest_position(self) -> int:
         return self._connection.execute(sa.select(STATE.c.position)).scalar_one()

@@ -16,7 +16,7 @@ def _events(histories: Histories, catalog: Catalog) -> str:
     if not catalog.ordered:
         return f"{events} in no order"
     is_main = kinds == catalog.calendar.kind
-    baskets = counted(np.count_nonzero(np.bincount(histories.baskets.of_events[is_main])), "basket")
+    baskets = counted(len(np.unique(histories.baskets.of_events[is_main])), "basket")
     if is_main.all():
         return f"{events} in {baskets}"
     return f"{events} ({is_main.sum():,} of the kind {catalog.kinds[catalog.calendar.kind].name!r}, in {baskets})"
