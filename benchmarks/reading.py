@@ -40,7 +40,7 @@ def write(path: Path, rows: int) -> None:
                 "description": names.take(items),
                 "quantity": np.where(random.random(len(orders)) < 0.02, -1, 1 + items % 5),
                 "created_at": pa.array(pd.to_datetime(1_600_000_000 + 60 * orders, unit="s").as_unit("s")),
-                "price": items % 400 / 4,
+                "price": (1 + items % 400) / 4,
             }
             pa.csv.write_csv(pa.table(part), file, pa.csv.WriteOptions(include_header=not start))
 

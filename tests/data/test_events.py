@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from tests.data.logs import LOG, export, some
 
 import whyrec
 from whyrec import InputError, InputWarning
@@ -17,6 +18,7 @@ from whyrec.data import (
 from whyrec.data.catalog import Hints
 from whyrec.data.facts import facts_and_titles
 from whyrec.data.matching import worded_like
+from whyrec.data.tables import runs
 
 ORDERS = """Invoice,SKU,Description,Qty,Order Date,Unit Price,Customer ID
 1,100,RED JUMBO BAG,5,2024-01-01,2,ann
@@ -157,3 +159,10 @@ def test_exact_numbers_and_words_reach_a_model_with_a_new_item():
     worded = worded_like(new[0], known)
     assert worded["object"].tolist() == ["4 to 5", "X", "red", "mug", "red mug"]
     assert worded["value"][0] == 4.25
+
+
+def test_a_long_log_is_read_by_runs_as_a_short_one_is_by_rows(tmp_path, monkeypatch):
+    path = export(tmp_path, {"customer_id": some("", LOG["user"])})
+    by_rows = whyrec.read_events(path)
+    monkeypatch.setattr(runs, "_LONG", 100)
+    pd.testing.assert_frame_equal(whyrec.read_events(path), by_rows)

@@ -344,7 +344,7 @@ def _left_after_cancelling(
         if idle := int(((kinds == code) & (after > 0)).sum()):
             said += f"; {idle:,} found too little to cancel"
         log.info(f"{table.name}: {said}.")
-        _doubt_many_returns(table, undoing, int((undone & (after == 0)).sum()), codes[amounts > 0], known)
+        _doubt_many_returns(table, undoing, int((undone & (after == 0)).sum()), codes, known)
     return left
 
 
@@ -352,7 +352,7 @@ def _doubt_many_returns(table: Table, undoing: Kind, cancelled: int, codes: np.n
     """At a library or a rental, nearly all is returned, and that takes nothing back."""
     if not table.from_file or "purchase" not in undoing.undoes or cancelled < _FEW_RETURNS:
         return
-    purchases = int(np.isin(codes, [known.code(name) for name in undoing.undoes]).sum())
+    purchases = sum(np.count_nonzero(codes == known.code(name)) for name in undoing.undoes)
     if cancelled > purchases / 3 and undoing.name not in known.words:
         warn(
             f"{table.name}: returns cancel {cancelled:,} of the {purchases:,} purchases. If a return only ends a "

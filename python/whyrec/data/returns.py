@@ -6,12 +6,18 @@ import pandas as pd
 from whyrec.domain import settling
 from whyrec.domain.interactions import Interactions, Semantics
 
+_SLOTS, _SPREAD = 2**21, np.int64(0x5851F42D4C957F2D)
+
 
 def pairs_with(pairs: np.ndarray, chosen: np.ndarray) -> np.ndarray:
     """Find the rows of every pair that has a chosen row. Most have none, and need no settling."""
     if not chosen.any():
         return np.zeros(0, np.int64)
-    return np.flatnonzero(pd.Series(pairs, copy=False).isin(pairs[chosen]))
+    # A table that fits the cache rules out most rows, several times faster than an exact search would.
+    sieve, slots = np.zeros(_SLOTS, bool), (pairs * _SPREAD >> 32) & (_SLOTS - 1)
+    sieve[slots[chosen]] = True
+    near = np.flatnonzero(sieve[slots])
+    return near[pd.Series(pairs[near], copy=False).isin(pairs[chosen])]
 
 
 def quantities_left(interactions: Interactions, semantics: Semantics) -> np.ndarray:

@@ -7,6 +7,7 @@ mod blend;
 mod bpr;
 mod fca;
 mod kernels;
+mod lines;
 mod reasons;
 mod run;
 mod selection;
@@ -22,6 +23,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     bpr::register(module)?;
     blend::register(module)?;
     kernels::register(module)?;
+    lines::register(module)?;
     selection::register(module)?;
     settling::register(module)?;
     reasons::register(module)?;

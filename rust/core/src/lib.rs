@@ -7,6 +7,7 @@ pub mod fca;
 pub mod job;
 pub mod knn;
 pub mod linear_blend;
+pub mod lines;
 pub mod matmul;
 pub mod matrix;
 pub mod neighbor_mean;

@@ -241,7 +241,11 @@ def _free_lines(draft: Draft, name: str, cells: Cells) -> None:
         return
     free = np.append(cells.numbers == 0, False)[cells.codes] & ~are_returns(draft.sample.frame, draft.plan)
     if 0.03 < free.mean() < 0.5:
-        alike = [each for each in draft.free if (draft.sample[each].are_set == cells.are_set).all()]
+        alike = [
+            each
+            for each in draft.free
+            if draft.sample[each].are_numbers and (draft.sample[each].are_set == cells.are_set).all()
+        ]
         draft.doubt(
             f"{percent(free.mean())} of the rows have 0 in {shown(name)}, as gifts do, and count like the rest.",
             skipping(name, ["0"], "To skip them"),

@@ -163,6 +163,16 @@ def _is_no_good(name: str) -> bool:
     return is_named_as_fee(name) or bool(re.fullmatch(table_of_words()["leftovers"]["no_good"], name.lower()))
 
 
+def _are_common(cells: Cells) -> np.ndarray:
+    return cells.counts >= max(3, 0.01 * cells.rows)
+
+
+def _are_no_goods(names: Cells) -> np.ndarray:
+    found = _are_common(names)
+    found[found] = [_is_no_good(name) for name in names.texts[found]]
+    return found
+
+
 def _signs_in(items: Cells, name: str, cells: Cells) -> Signs:
     signs = _unlike_in(items, name, cells)
     if cells.are_amounts and name_of(name).own & words("leftovers", "money") - {"total"}:
@@ -170,7 +180,7 @@ def _signs_in(items: Cells, name: str, cells: Cells) -> Signs:
     if not items.decides(cells, 0.05):
         return signs
     if len(cells) > len(items) / 2 and not cells.are_numbers:
-        signs["by its name"] = _having(items, cells, cells.texts.map(_is_no_good).to_numpy(bool))
+        signs["by its name"] = _having(items, cells, _are_no_goods(cells))
     elif len(cells) < ENOUGH and not is_harmless(name) and fit_of("rating", name) is None:
         kinds_of_item = _values_of(cells, items)
         signs[f"a rare {shown(name)}"] = _having(items, cells, kinds_of_item < kinds_of_item.max())
@@ -178,7 +188,7 @@ def _signs_in(items: Cells, name: str, cells: Cells) -> Signs:
 
 
 def _odd_items(draft: Draft, items: Cells) -> Signs:
-    signs = {"by its name": items.texts.map(_is_no_good).to_numpy(bool)}
+    signs = {"by its name": _are_no_goods(items)}
     for name in draft.free:
         if len(cells := draft.sample[name]):
             for reason, odd in _signs_in(items, name, cells).items():
@@ -200,7 +210,7 @@ def doubt_items(draft: Draft) -> None:
     items = draft.sample[name]
     if draft.plan.skip.get(name, ("",)) != ("",) or len(items) < ENOUGH or draft.has_asked("item"):
         return
-    is_common = items.counts >= max(3, 0.01 * items.rows)
+    is_common = _are_common(items)
     if not is_common.any():
         return
     named = {name: wanted for doubt in draft.doubts for name, wanted in doubt.skips.items()}

@@ -88,7 +88,7 @@ class Cells:
     @cached_property
     def are_set(self) -> np.ndarray:
         """Mark the rows that hold anything but nothing, a zero or a no."""
-        return np.append(values.are_set(self.texts), False)[self.codes]
+        return np.append(~values.say_no(self.texts) & (self.numbers != 0), False)[self.codes]
 
     @property
     def example_set(self) -> str:

@@ -15,6 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from whyrec import _core
 from whyrec.data.sources import open_text
 from whyrec.data.tables.table import Form
 from whyrec.errors import InputError, spelled, warn
@@ -151,7 +152,7 @@ class _Dialect:
                 if 2 * cut < len(data):  # The first rows must come together, to show the header.
                     rest = data[1:].decode()
                     continue
-                pending.append(pool.submit(self._parse, data[:cut], line + starts))
+                pending.append(pool.submit(self._parse, memoryview(data)[:cut], line + starts))
                 line, rest = line + ends[-1], data[cut:].decode()
                 while len(pending) > (threads if text else 0):
                     yield pending.popleft().result()
@@ -165,19 +166,12 @@ class _Dialect:
             lines = pa.array([self._requoted(text.replace("\t", " "), line, last)])
             text = pc.replace_substring_regex(lines, " *(\n) *|( ) +", r"\1\2")[0].as_py()
         for mended in (self.separator == " ", True):
-            raw = np.frombuffer(data := text.encode(), np.uint8)
-            both = np.flatnonzero((raw == ord('"')) | (raw == ord("\n")))
-            among = np.flatnonzero(~(is_quote := raw[both] == ord('"')))
-            quotes, breaks, quoted = both[is_quote], both[among], (among - np.arange(len(among))) % 2 == 1
-            beside = np.r_[raw[quotes[::2] - 1], raw[quotes[1::2] + 1]]
-            standard = not beside.tobytes().translate(None, f'"\n{self.mark}'.encode()) and not (
-                last and quoted[-1]
-            )
+            breaks, quoted, has_stray_quotes = _core.lines(data := text.encode(), ord(self.mark))
+            standard = not has_stray_quotes and not (last and quoted[-1])
             # A break in quotes counts unless the lines on both sides of it are whole rows.
             if standard and quoted.any():
-                whole = (
-                    np.diff(np.searchsorted(np.flatnonzero(raw == ord(self.mark)), breaks)) == self.width - 1
-                )
+                marks = np.flatnonzero(np.frombuffer(data, np.uint8) == ord(self.mark))
+                whole = np.diff(np.searchsorted(marks, breaks)) == self.width - 1
                 standard = not (quoted[1:-1] & whole[:-1] & whole[1:]).any()
             if standard or mended:
                 break
@@ -229,7 +223,7 @@ class _Dialect:
 
         return cell.sub(standard, text) if '"' in text else text
 
-    def _parse(self, data: bytes, lines: np.ndarray) -> Rows:
+    def _parse(self, data: memoryview, lines: np.ndarray) -> Rows:
         names, odd = [str(number) for number in range(self.width)], {}
 
         def set_aside(row: pa.csv.InvalidRow) -> str:

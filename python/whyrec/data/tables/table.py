@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from whyrec.data.tables.columns import Column, Role, folded, is_known
+from whyrec.data.tables.runs import runs_of
 from whyrec.domain.ids import id_keys
 from whyrec.domain.traits import HOUR, WEEKDAY
 from whyrec.errors import InputError, check_choice, counted, did_you_mean, spelled, warn
@@ -161,6 +162,9 @@ class Table:
         column = self.frame[name]
         if isinstance(column.dtype, pd.CategoricalDtype) and not column.hasnans:
             column = column.astype(column.dtype.categories.dtype)
+        if self.separator and (runs := runs_of(column)):
+            codes, distinct = pd.factorize(runs[0])
+            return column, codes.repeat(runs[1]), distinct
         try:
             codes, distinct = pd.factorize(column)
         except (TypeError, NotImplementedError) as error:

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pandas.tseries.api import guess_datetime_format
 
+from whyrec.data.tables.runs import runs_of
 from whyrec.data.tables.table import Table, shown
 from whyrec.data.tables.values import plain_numbers, refuse_gaps, spelled_numbers, texts
 from whyrec.errors import counted, spelled, warn
@@ -181,6 +182,8 @@ def _numbers(column: pd.Series) -> np.ndarray:
 
 def _iso_seconds(column: pd.Series) -> np.ndarray | None:
     """Parse the dates that programs write, the quick way."""
+    if runs := runs_of(column):
+        return None if (firsts := _iso_seconds(runs[0])) is None else firsts.repeat(runs[1])
     try:
         cells = pa.array(column)
         if cells[0].as_py().endswith(" UTC"):

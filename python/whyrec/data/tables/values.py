@@ -62,10 +62,15 @@ def are_empty(column: pd.Series) -> np.ndarray:
     return (empty | (column == "") if column.dtype.kind == "O" else empty).to_numpy(bool, copy=True)
 
 
+def say_no(cells: pd.Series) -> np.ndarray:
+    """Tell which of these texts are a word for nothing or for no."""
+    return cells.str.fullmatch(_UNSET).to_numpy(bool)
+
+
 def are_set(column: pd.Series) -> np.ndarray:
     """Mark the cells that hold anything but nothing, a zero or a no."""
     codes, cells = texts(column)
-    return ~(cells.str.fullmatch(_UNSET).to_numpy(bool) | (amounts(cells, None) == 0))[codes]
+    return ~(say_no(cells) | (amounts(cells, None) == 0))[codes]
 
 
 def first_filled(frame: pd.DataFrame, names: list[str]) -> pd.Series:
