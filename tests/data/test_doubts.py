@@ -112,7 +112,8 @@ def test_an_answer_leaves_the_columns_role_alone(tmp_path):
 def test_values_in_words_that_are_not_known(tmp_path):
     path = export(tmp_path, {"zz": some("Q", "R")})
     assert pairs(follow(path, "'zz'", "To skip", ["Q"])) == REST
-    assert pairs(follow(path, "'zz'", "If it holds kinds", ["0", "purchase"])) == REST
+    assert "give --event-column zz." in complaint(path)
+    assert "--kind R=... --kind Q=..." in complaint(path, "--event-column", "zz")
 
 
 @pytest.mark.parametrize(

@@ -91,6 +91,8 @@ def test_values_show_a_rival_that_no_name_does(tmp_path):
     assert pairs(follow(clerks, "'Asiakas'", "If it is 'Asiakas'")) == ALL
     copies = {"item_id": LOG["item"] + "-" + (LOG.index % 2).astype(str), "bib_id": LOG["item"]}
     assert pairs(follow(export(tmp_path, copies, ["sku"]), "'bib_id'", "If it is 'bib_id'")) == ALL
+    loans = export(tmp_path, copies | {"order_id": LOG.index}, ["sku"])  # No basket has a second row.
+    assert pairs(follow(loans, "'bib_id'", "If it is 'bib_id'")) == ALL
     assert "lie days apart" in complaint(export(tmp_path, {"order_id": LOG["user"].str[1:]}))
 
 
@@ -133,12 +135,14 @@ def test_a_list_that_stays_folded_gives_its_last_status(tmp_path):
         assert pairs(read_events(path)) == REST
 
 
-@pytest.mark.parametrize("form", ["%Y年%m月%d日 %H:%M", "%d. März %Y, %H:%M", "%d de marzo de %Y %H:%M"])
-def test_dates_in_other_languages(tmp_path, form):
+@pytest.mark.parametrize(
+    "form", ["%Y年%m月%d日 %H:%M", "%d. März %Y, %H:%M", "%d de marzo de %Y %H:%M", "%d %b %Y, %I:%M%p"]
+)
+def test_dates_in_other_languages_and_clocks(tmp_path, form):
     march = LOG["when"].dt.month == 3
-    pd.DataFrame(PLAIN).assign(created_at=LOG["when"].dt.strftime(form))[march].to_csv(
-        tmp_path / "o.csv", index=False
-    )
+    pd.DataFrame(PLAIN).assign(created_at=LOG["when"].dt.strftime(form).str.replace("AM", "am"))[
+        march
+    ].to_csv(tmp_path / "o.csv", index=False)
     assert read_events(tmp_path / "o.csv")["timestamp"].tolist() == SECONDS[march].tolist()
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from whyrec.data.plans.counting import are_returns
 from whyrec.data.plans.draft import Draft
-from whyrec.data.plans.names import Fit, fit_of, name_of, words, words_of
+from whyrec.data.plans.names import Fit, fit_of, name_of, table_of_words, words, words_of
 from whyrec.data.plans.sample import Cells
 from whyrec.data.tables.columns import is_attribute
 
@@ -24,6 +24,8 @@ def is_about_undoing(name: str) -> bool:
 def is_harmless(name: str) -> bool:
     """Tell whether its name speaks of the circumstances, and has no word that may speak of what happened."""
     said = name_of(name)
+    if sorted(said.own) in map(sorted, map(str.split, table_of_words()["leftovers"]["harmless_names"])):
+        return True
     if not said.all:
         return bool(words("leftovers", "harmless").intersection(words_of(name)))
     if said.all & words("leftovers", "telling") or said.own & words("status", "void_flag", "odd_if_yes"):
@@ -80,6 +82,8 @@ def follows_from(cause: Cells | None, cells: Cells) -> bool:
 def are_few(cells: Cells) -> bool:
     has_one_that_prevails = cells.counts.max(initial=0) > 0.3 * cells.rows and not cells.are_numbers
     are_words = cells.are_labels and not (cells.are_times or cells.are_clock_times or cells.are_records)
+    if cells.are_numbers and len(cells) > 12:  # It is a measure.
+        return False
     return are_words and (len(cells) <= FEW or has_one_that_prevails)
 
 
@@ -90,7 +94,10 @@ def are_alike(one: Cells, other: Cells) -> bool:
 def is_a_copy(draft: Draft, name: str) -> bool:
     """Tell whether it parts the rows just as a column does that is doubted, or settled, already."""
     cells = draft.sample[name]
-    others = (draft.sample[str(each)] for each in (*draft.doubted, *draft.plan.ignore, *draft.plan.skip))
+    others = (
+        draft.sample[str(each)]
+        for each in (*draft.doubted, *draft.plan.ignore, *draft.plan.skip, *draft.plan.columns_of("status"))
+    )
     return any(are_alike(cells, each) for each in others)
 
 

@@ -96,7 +96,14 @@ class Draft:
     def change(self, **fields: Any) -> None:
         self.plan = replace(self.plan, **fields)
 
-    def doubt(self, text: str, *answers: Answer, about: Collection[str] = (), stops: bool = False) -> None:
-        self.doubts.append(Doubt(text, answers, stops))
+    def doubt(
+        self,
+        text: str,
+        *answers: Answer,
+        about: Collection[str] = (),
+        stops: bool = False,
+        is_slight: bool = False,
+    ) -> None:
+        self.doubts.append(Doubt(text, answers, stops, is_slight))
         self.explained.update(about)
         self.doubted.extend(about)

@@ -140,10 +140,12 @@ def doubt_statuses(draft: Draft) -> None:
         if unknown := _unknown_statuses(draft, name, frame):
             counts = tally(frame[name])
             others = [word for word in counts if word not in unknown]
+            # Of several, some will count, and a setting that is ready to paste must not drop those.
+            suspects = unknown if len(unknown) == 1 and others else [...]
             draft.doubt(
                 f"rows with these statuses in {shown(name)} were counted: {_with_counts(unknown, counts)}"
                 + (f", like those with {listed(others, _MOST_NAMED)}." if others else "."),
-                Answer("To skip them, or some of them", {"skip": {name: unknown[:_MOST_NAMED]}}),
+                Answer("To skip those that don't count", {"skip": {name: suspects}}),
                 Answer("If all of them count", {"skip": {name: []}}),
             )
 
@@ -153,7 +155,7 @@ def _unknown_statuses(draft: Draft, name: str, frame: pd.DataFrame) -> list[str]
     unknown = [word for word in counts if word and not is_void(word) and not is_fine(word)]
     # Beside 'paid', nothing may mean unpaid. Beside 'shipped' or 'refunded', it is harmless.
     is_sole = len(draft.plan.columns_of("status")) == 1 and not name_of(name).all & words("names", "foreign")
-    if "" in counts and is_sole and any(map(is_fine, counts)):
+    if "" in counts and is_sole and not draft.plan.column("event") and any(map(is_fine, counts)):
         unknown.append("")
     # Tonight's small file may have only one status, which the first file lacked.
     return unknown if len(counts) > 1 or "status" in draft.given.roles else []

@@ -11,6 +11,7 @@ from whyrec.data.plans.moments import holds_times, sampled_seconds
 from whyrec.data.plans.names import Fit, fit_of, name_of, words
 from whyrec.data.plans.plan import Answer, pick
 from whyrec.data.plans.sample import ENOUGH, Cells, percent
+from whyrec.data.tables.columns import is_attribute
 from whyrec.data.tables.table import listed, shown
 
 _TWO_DAYS = 2 * 86_400
@@ -19,7 +20,12 @@ _MANY = 50  # In this many rows, some user and some item should come twice.
 
 def is_an_id(name: str, cells: Cells) -> bool:
     """Tell whether it repeats as ids do, and is no measure."""
-    if not 3 <= len(cells) <= 0.95 * cells.rows or holds_times(name, cells) or cells.are_clock_times:
+    if (
+        not 3 <= len(cells) <= 0.95 * cells.rows
+        or holds_times(name, cells)
+        or cells.are_clock_times
+        or cells.are_records
+    ):
         return False
     if cells.are_numbers and (cells.texts.str.contains(r"[.,$€£%]").any() or cells.number_lines):
         return False
@@ -53,7 +59,7 @@ def _is_to_check(draft: Draft, role: str) -> bool:
     return bool(draft.plan.column(role)) and role not in draft.given.roles and not draft.has_asked(role)
 
 
-def _offer(draft: Draft, role: str, fault: str, rivals: list[str]) -> None:
+def _offer(draft: Draft, role: str, fault: str, rivals: list[str], is_slight: bool = False) -> None:
     name = str(draft.plan.column(role))
     draft.doubt(
         f"took {described(name, draft.sample[name])} for the {role}, though {fault}.",
@@ -61,77 +67,81 @@ def _offer(draft: Draft, role: str, fault: str, rivals: list[str]) -> None:
         Answer("If it is another", pick(role, ...)),
         Answer("If that is right", pick(role, *draft.plan.columns_of(role))),
         about=rivals,
+        is_slight=is_slight,
     )
 
 
 def _judge(draft: Draft, role: str, rivals: list[str], fault: str | None) -> None:
     """A role is taken in silence if its name and its values speak for it, and those of no other column do."""
+    is_slight = False
     if fault is None and fit_of(role, str(draft.plan.column(role))) == Fit.LOOSE:
-        fault = "its name may mean something else"
+        fault, is_slight = "its name may mean something else", True
     if fault is None and rivals:
         fault = f"{' or '.join(described(name, draft.sample[name]) for name in rivals[:4])} might be it"
     if fault:
-        _offer(draft, role, fault, rivals)
+        _offer(draft, role, fault, rivals, is_slight)
 
 
 def doubt_user_column(draft: Draft) -> None:
-    users, items, baskets = map(draft.cells, ("user", "item", "basket"))
-    if users is None or items is None or not _is_to_check(draft, "user"):
+    users, baskets = draft.cells("user"), draft.cells("basket")
+    if users is None or not _is_to_check(draft, "user"):
         return
-    name = str(draft.plan.column("user"))
     is_per_order = baskets is not None and len(baskets) >= _MANY and users.is_like(baskets)
-    is_sure = (fit_of("user", name) or 0) <= Fit.SURE and len(users) >= ENOUGH and not is_per_order
-    are_names = users.share(users.texts.str.fullmatch(r"[^\d@]+")) > 0.9
-
-    def is_rival(other: str, cells: Cells) -> bool:
-        if len(cells) < max(ENOUGH, 0 if is_per_order else len(users) / 2) or items.decides(cells, 0.05):
-            return False
-        if baskets is not None and (not baskets.decides(cells, 0.05) or cells.is_like(baskets)):
-            return False  # An order has one user, and some users have several orders.
-        if users.decides(cells, 0.02):
-            return is_per_order and _are_addresses(cells)
-        if cells.decides(users, 0.05):  # It tells namesakes apart, or else only one person's visits.
-            return are_names and (
-                _are_addresses(cells) or len(cells) < 1.5 * len(users) or len(users) < ENOUGH
-            )
-        has_more = (
-            len(cells) > 1.5 * len(users) and baskets is not None and not _may_be_a_measure(other, cells)
-        )
-        return not is_sure or has_more or _are_addresses(cells)
-
-    rivals = [other for other, cells in _ids(draft, draft.unexplained).items() if is_rival(other, cells)]
-    fault = "nobody has a second order in it" if is_per_order and len(draft.sample) < 10_000 else None
-    if len(users) < 5 and len(draft.sample) >= _MANY and len(draft.table.names) > 6 and name != "user":
+    found = _ids(draft, draft.unexplained)
+    rivals = [name for name, cells in found.items() if _could_be_users(draft, name, cells, is_per_order)]
+    fault = "nobody has a second order in it" if is_per_order and draft.is_whole else None
+    is_wide = len(draft.sample) >= _MANY and len(draft.table.names) > 6
+    if len(users) < 5 and is_wide and draft.plan.column("user") != "user":
         fault = "it has only a few values, as a shop's staff would"
     _judge(draft, "user", rivals, fault)
 
 
-def doubt_item_column(draft: Draft) -> None:
+def _could_be_users(draft: Draft, name: str, cells: Cells, is_per_order: bool) -> bool:
     users, items, baskets = map(draft.cells, ("user", "item", "basket"))
+    assert users is not None and items is not None
+    if len(cells) < max(ENOUGH, 0 if is_per_order else len(users) / 2) or items.accounts_for(cells):
+        return False
+    if baskets is not None and (not baskets.decides(cells, 0.05) or cells.is_like(baskets)):
+        return False  # An order has one user, and some users have several orders.
+    if users.decides(cells, 0.02):
+        return is_per_order and _are_addresses(cells)
+    is_sure = len(users) >= ENOUGH and not is_per_order
+    if cells.decides(users, 0.05):  # It tells namesakes apart, or else only one person's visits.
+        are_names = users.share(users.texts.str.fullmatch(r"[^\d@]+")) > 0.9
+        return are_names and (_are_addresses(cells) or len(cells) < 1.5 * len(users) or not is_sure)
+    if _may_be_a_measure(name, cells) and is_sure:
+        return False
+    is_sure &= (fit_of("user", str(draft.plan.column("user"))) or 0) <= Fit.SURE
+    return not is_sure or _are_addresses(cells) or (baskets is not None and len(cells) > 1.5 * len(users))
+
+
+def doubt_item_column(draft: Draft) -> None:
+    items = draft.cells("item")
     if items is None or not _is_to_check(draft, "item") or draft.plan.item_lists:
         return
-    name = str(draft.plan.column("item"))
-    fit = fit_of("item", name) or Fit.EXACT
-    is_sure = fit <= Fit.SURE and len(items) >= ENOUGH
-    may_be_a_copy = not name_of(name).own & (words("item", "sure") - {"item"}) and fit != Fit.EXACT
+    among = [name for name in draft.free if name in draft.unexplained or fit_of("item", name) is not None]
+    found = _ids(draft, among) | {name: draft.sample[name] for name in among if "title" in name_of(name).own}
+    rivals = [name for name, cells in found.items() if _could_be_items(draft, name, cells)]
+    is_wide = items.rows >= _MANY and len(draft.table.names) > 4
+    is_per_row = is_wide and items.are_unique and fit_of("item", str(draft.plan.column("item"))) != Fit.EXACT
+    _judge(draft, "item", rivals, "no value comes twice in it" if is_per_row else None)
 
-    def is_rival(other: str, cells: Cells) -> bool:
-        if len(cells) < ENOUGH or any(each and each.decides(cells, 0.05) for each in (users, baskets)):
-            return False
-        if items.decides(cells, 0.02):  # It may be the title, of which a library has several copies.
-            is_an_id = name_of(other).own & (words("names", "id") | {"title", "isbn"})
-            return may_be_a_copy and bool(is_an_id) and len(items) / 6 < len(cells) < 0.8 * len(items)
-        if (users is not None and cells.decides(users, 0.05)) or _may_be_a_measure(other, cells):
-            return False
-        return not is_sure and len(cells) > len(items) / 2
 
-    among = [each for each in draft.free if each in draft.unexplained or fit_of("item", each) is not None]
-    found = _ids(draft, among) | {each: draft.sample[each] for each in among if "title" in name_of(each).own}
-    rivals = [other for other, cells in found.items() if is_rival(other, cells)]
-    fault = None
-    if items.are_unique and items.rows >= _MANY and fit != Fit.EXACT and len(draft.table.names) > 4:
-        fault = "no value comes twice in it"
-    _judge(draft, "item", rivals, fault)
+def _could_be_items(draft: Draft, name: str, cells: Cells) -> bool:
+    users, items, baskets = map(draft.cells, ("user", "item", "basket"))
+    assert items is not None
+    if len(cells) < ENOUGH or any(each and each.accounts_for(cells) for each in (users, baskets)):
+        return False
+    taken = str(draft.plan.column("item"))
+    fit = fit_of("item", taken) or Fit.EXACT
+    if items.decides(cells, 0.02):  # It may be the title, of which a library has several copies.
+        may_be_a_copy = fit != Fit.EXACT and not name_of(taken).own & (words("item", "sure") - {"item"})
+        is_coarser = len(cells) < 0.9 * len(items) and (len(cells) > len(items) / 10 or items.are_unique)
+        is_a_measure = cells.are_amounts or _may_be_a_measure(name, cells)
+        return may_be_a_copy and is_coarser and not is_attribute(name) and not is_a_measure
+    if (users is not None and cells.decides(users, 0.05)) or _may_be_a_measure(name, cells):
+        return False
+    return (fit > Fit.SURE or len(items) < ENOUGH) and len(cells) > len(items) / 2
 
 
 def _groups_of_rows(draft: Draft) -> list[str]:

@@ -54,6 +54,8 @@ def with_weights(kinds: KindChanges, weights: Mapping[str, float]) -> KindChange
 def is_void(status: str) -> bool:
     """Tell whether it says that an order didn't happen, or was taken back whole."""
     said = set(words_of(status))
+    if not said & {"partial", "partially", "partly", "part"}:  # What stands in brackets only tells why.
+        said = set(words_of(status.partition("(")[0])) or said
     is_refused = said & _REFUSALS and said & _TAKINGS_BACK  # A 'cancellation rejected' is still a sale.
     return bool(said & words("status", "void")) and not said & words("status", "hedge") and not is_refused
 

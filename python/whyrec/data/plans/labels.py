@@ -49,9 +49,9 @@ def returning(
 
 def as_kinds(draft: Draft, name: str, cells: Cells) -> list[Answer]:
     """Return the answer that makes it the column of events, if there is none."""
-    if not draft.is_lacking("event") or len(cells) > FEW:
+    if not draft.is_lacking("event") or len(cells) > ENOUGH:
         return []
-    return [Answer("If it holds kinds of event", pick("event", name) | _unknown_kinds(cells))]
+    return [Answer("If it holds kinds of event", pick("event", name))]
 
 
 def _unknown_kinds(cells: Cells, blank: bool = True) -> dict[str, dict]:
@@ -228,6 +228,7 @@ def _brief_uses(draft: Draft, name: str, cells: Cells) -> None:
             skipping(name, ["<..."], "To skip the rows below some number"),
             ignoring(name),
             about=[name],
+            is_slight=True,
         )
 
 
@@ -251,6 +252,7 @@ def _free_lines(draft: Draft, name: str, cells: Cells) -> None:
             skipping(name, ["0"], "To skip them"),
             ignoring(*alike, when="If they count"),
             about=alike,
+            is_slight=True,
         )
 
 

@@ -54,6 +54,7 @@ def choose_stars(draft: Draft) -> None:
     found = [each for each in draft.candidates("rating") if each.is_usual or _could_be_stars(draft, each)]
     if not found:
         return
+    found.sort(key=lambda each: (each.rank, not _is_the_products(each)))
     found.sort(key=lambda each: each.fit != Fit.EXACT and _is_the_items(draft, each.cells))
     best, *others = found
     draft.take("rating", best.name)
@@ -68,8 +69,11 @@ def choose_stars(draft: Draft) -> None:
 
 def _is_as_good(other: Candidate, best: Candidate) -> bool:
     """Beside a product's rating, a plain one may be the shop's."""
-    is_the_products = bool(name_of(other.name).own & {"product", "item"})
-    return other.rank == best.rank or (is_the_products and _differ(other, best))
+    return other.rank == best.rank or (_is_the_products(other) and _differ(other, best))
+
+
+def _is_the_products(candidate: Candidate) -> bool:
+    return bool(name_of(candidate.name).all & {"product", "item"})
 
 
 def _doubt_average(draft: Draft, name: str) -> None:

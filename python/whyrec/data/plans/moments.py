@@ -46,7 +46,9 @@ def choose_time(draft: Draft) -> None:
     same, different = _split_by_moment(best, readable, seconds)
     best = _finest(best, same, seconds)
     draft.take("timestamp", best.name, *_clock_beside(draft, best))
-    rivals = [each for each in different if each.fit <= max(best.fit, Fit.SURE)]
+    rivals = [
+        each for each in different if each.fit <= max(best.fit, Fit.SURE) and not each.cells.is_constant
+    ]
     lag = _HOUR if best.fit == Fit.STAND_IN else _DAY
     rivals += [each for each in readable if each not in rivals and _precedes(each, best, seconds, lag)]
     if rivals and best.fit != Fit.EXACT:

@@ -155,6 +155,7 @@ class Doubt:
     text: str
     answers: Sequence[Answer] = ()
     stops: bool = False  # Reading can't go on without an answer.
+    is_slight: bool = False  # The guess is more often right than wrong, so other doubts come first.
 
     @property
     def skips(self) -> dict[str, list[str]]:

@@ -198,6 +198,11 @@ class Cells:
         pairs = len(np.unique(self.codes[both] * (len(other) + 1) + other.codes[both]))
         return pairs <= keys * (1 + slack)
 
+    def accounts_for(self, other: "Cells", slack: float = 0.05) -> bool:
+        """Tell whether it decides the other by evidence. A column whose values hardly repeat would decide any."""
+        both = self.filled & other.filled
+        return both.sum() >= 1.2 * len(np.unique(self.codes[both])) and self.decides(other, slack)
+
     def overlap(self, ids: Collection[str]) -> float:
         """Return the share of its distinct values that are among these."""
         return sum(text in ids for text in self.texts) / max(len(self), 1)

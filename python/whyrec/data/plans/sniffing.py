@@ -64,7 +64,7 @@ def sniff(table: Table, given: Plan, known_items: KnownIds = tuple) -> Sniffed:
         else draft.plan.events
     )
     plan = replace(draft.plan, roles=roles, events=is_log, columns=tuple(table.names))
-    return Sniffed(table, plan, draft.doubts, kinds)
+    return Sniffed(table, plan, sorted(draft.doubts, key=lambda doubt: doubt.is_slight), kinds)
 
 
 def _is_tidy(table: Table) -> bool:

@@ -46,6 +46,8 @@ def _splits_the_rows(draft: Draft, name: str, cells: Cells) -> bool:
 def _is_known_to_be_harmless(draft: Draft, name: str, cells: Cells) -> bool:
     if "state" in name_of(name).own and cells.are_labels and cells.texts.map(is_fine).any():
         return was_refused(draft, name)
+    if draft.plan.column("rating") and fits(name, "rating"):  # That choice has had its own doubt.
+        return True
     return is_harmless(name) or fits(name, "user") or was_refused(draft, name)
 
 
@@ -72,8 +74,11 @@ def doubt_the_rest(draft: Draft) -> None:
     )
     answers = [
         skipping(column, values, "To skip the rows that don't count"),
-        *returning(draft, column, values, "If some are returns"),
     ]
+    if draft.plan.events and any(
+        draft.sample[name].with_blanks.counts.min() < len(draft.sample) / 4 for name in found
+    ):
+        answers += returning(draft, column, values, "If some are returns")
     if column != first:
         answers += [Answer("If one holds kinds of event", pick("event", ...))] * draft.is_lacking("event")
     elif are_few(cells):

@@ -104,7 +104,9 @@ def parsed(cells: pd.Series, *formats: str) -> np.ndarray:
 def _quicker(cell: str) -> list[str]:
     """The format of one cell is tried on all, before each is parsed on its own."""
     guessed = guess_datetime_format(cell) if re.search(_MONTH, cell) else None
-    return [guessed, "mixed"] if guessed else ["mixed"]
+    # It may take 'am' for mere text, and 12:35am would then be noon.
+    lacks_the_half = re.search(r"(?i)\d ?[ap]\.?m\b", cell) and "%I" not in (guessed or "")
+    return [guessed, "mixed"] if guessed and not lacks_the_half else ["mixed"]
 
 
 def _in_order(parts: pd.DataFrame, year: int, month: int, day: int) -> np.ndarray:
