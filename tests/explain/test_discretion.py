@@ -43,7 +43,7 @@ def said_of(predicate, name, **settings):
         ("tag", "hardcore", "tagged “hardcore”"),
         ("genre", "Slice of Life", "in the Slice of Life genre"),
         ("city", "Scunthorpe", "in Scunthorpe"),
-        ("category", "Grapes", "“Grapes”"),
+        ("category", "Grapes", "in the Grapes category"),
     ],
 )
 def test_a_fact_that_people_act_on_is_named(predicate, name, phrase):
@@ -79,7 +79,7 @@ def test_a_delicate_item_is_not_held_up_to_its_buyer():
     assert {"i0", "i9"} <= cited and not {"i3", "i6"} & cited
     assert model.similar("i3", explain="short")["reason"][0] == "Because you're looking at this title."
     assert "i3" not in set(model.together(["i3"], explain="short")["reason_items"].explode())
-    assert model.similar("i6", explain="short")["reason_items"][0] == ["i6"]
+    assert model.similar("i6", explain="short")["reason_items"][0] == []
 
 
 def test_what_is_private_or_barred_shows_nowhere(tmp_path):
@@ -144,11 +144,12 @@ def test_games_are_played_and_come_in_series():
         == "You played two Call of Duty games."
     )
     assert short("Portal 2", "Portal") == "You played Portal, from the same series."
-    assert short("Portal", "Portal 2") == "You played Portal 2, another Portal game."
+    assert short("Portal", "Portal 2") == "You played Portal 2, from the same series."
     assert (
-        short("Portal", "Portal 2", wording="de")
-        == "Mehr Spiele der Reihe Portal, weil Sie Portal 2 gespielt haben."
+        short("Call of Duty 4", "Call of Duty: Ghosts")
+        == "You played Call of Duty: Ghosts, another Call of Duty game."
     )
+    assert short("Portal", "Portal 2", wording="de") == "Sie haben Portal 2 aus derselben Reihe gespielt."
 
 
 @pytest.mark.parametrize(
@@ -178,6 +179,7 @@ def test_a_line_is_a_whole_name(titles, line):
             "Acme Ceramic Flat Iron",
         ),
         ("Word " * 11 + "and then some more of them" * 2, "Word " * 11 + "and then…"),
+        ("FINAL FANTASY XIII-2 HD", "Final Fantasy XIII-2 HD"),
         ('LETTER "M" LED LIGHT', 'Letter "M" LED Light'),
     ],
 )

@@ -111,7 +111,7 @@ def test_of_an_encyclopedia_s_categories_only_genres_are_named(name, is_named):
 @pytest.mark.parametrize(
     ("label", "said"),
     [
-        ("FROZEN PIZZA", "“Frozen Pizza”"),
+        ("FROZEN PIZZA", "the Frozen Pizza category"),
         ("FRZN NOVELTIES", None),
         ("SODA 12/18PK", None),
         ("CANDY BARS(INCL", None),
@@ -121,3 +121,28 @@ def test_a_stockroom_s_shorthand_is_not_named(label, said):
     facts = pd.DataFrame({"item": KIN, "predicate": "category", "object": label})
     text = short({}, "product", facts)
     assert said in text if said else "category" not in text
+
+
+def test_a_name_that_the_listed_product_shares_is_left_out():
+    facts = pd.DataFrame({"item": KIN, "predicate": "brand", "object": "Acme"})
+    titles = {
+        item: f"Acme Go Makeup Palette, {shade}, Limited, 0.28 Oz"
+        for item, shade in (("i0", "Oslo"), ("i3", "Rome"))
+    }
+    assert "Palette," not in (text := short(titles, "product", facts)) and "You chose another product" in text
+
+
+@pytest.mark.parametrize(
+    ("tag", "phrase"),
+    [("high school", "high school film"), ("Disney", "Disney film"), ("aliens", "film tagged “aliens”")],
+)
+def test_a_tag_stands_before_the_noun_where_it_can(tag, phrase):
+    facts = pd.DataFrame({"item": KIN, "predicate": "tag", "object": tag})
+    assert short({}, "film", facts).endswith(f"another {phrase}.")
+
+
+def test_a_delicate_claim_after_the_name_bars_it_only_for_its_buyer():
+    titles = FILLERS | {"i3": "Acme Daily Face Wash, Gentle and Mild, for Acne Prone Skin"}
+    model = whyrec.ItemKNN(noun="product").fit(CHOICES, titles=titles)
+    assert "Acme Daily Face Wash" in model.similar("i3", explain="short")["reason"][0]
+    assert not model.recommend(history=["i3"], explain="short")["reason"].str.contains("Acme").any()

@@ -41,17 +41,13 @@ _MODIFIERS = frozenset(
     """.split()  # noqa: SIM905
 )
 
-_CONTAINERS = {
-    "kit",
-    "holder",
-    "item",
-    "product",
-    "hook",
-    "tin",
-    "pot",
-    "bag",
-    "box",
-}  # Alone, these are no kind of thing.
+# Alone, these are no kind of thing.
+_CATCH_ALLS = frozenset(
+    """
+    kit holder item product hook tin pot bag box accessory accessories decoration decorations gift gifts tool tools
+    antique vintage retro classic
+    """.split()  # noqa: SIM905
+)
 
 _MOST_WORDS = 12  # This many words of a title are looked at.
 _LONGEST_SERIES, _LONGEST_RANGE = 6, 4  # These count words.
@@ -373,7 +369,7 @@ class _Finder:
             for word, count in alone.items()
             if count >= max(_FEWEST_OF_A_KIND, _OF_A_KIND * self._titles_with[word])
             and self._can_end_a_range(word)
-            and word not in _CONTAINERS
+            and word not in _CATCH_ALLS
         }
 
 

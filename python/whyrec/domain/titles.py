@@ -17,7 +17,9 @@ _YEAR = re.compile(r"\(\d{4}\)$")
 _TIGHT_YEAR = re.compile(r"\((?=\d{4}\)\n)")  # It matches a year with no space before it.
 _INVERTED = re.compile(r"(.*), (The|A|An|Le|La|Les|Il|El|Der|Die|Das)(: .*)?")
 _SMALL_WORDS = re.compile(r"(?<= )(Of|And|To|With|In|On|For|The)(?= )")
-_ACRONYMS = re.compile(r"\b(\dd|Uv|Led|Usb|Tv|Dvd|Cd|Xl|Xxl|Uk|Usa|Diy|Bbq|Ii|Iii|Iv)\b")
+_ACRONYMS = re.compile(
+    r"\b(\dd|Uv|Led|Usb|Tv|Dvd|Cd|Xl|Xxl|Uk|Usa|Diy|Bbq|Hd|Ii|Iii|Iv|Vi|Vii|Viii|Ix|Xi|Xii|Xiii|Xiv|Xv|Xvi)\b"
+)
 _FOREIGN_MARKS = re.compile(r"[^\w\x00-\x7f]")
 _MARKS = bytes(each for each in range(128) if not chr(each).isalnum() and chr(each) not in "\n\t")
 
@@ -105,6 +107,6 @@ def readable(title: str) -> str:
 
 
 def in_title_case(capitals: str) -> str:
-    text = re.sub(r'(?<=[-/+,("&])[a-z]', lambda letter: letter[0].upper(), string.capwords(capitals))
+    text = re.sub(r'(?<=[-/+,.("&])[a-z]', lambda letter: letter[0].upper(), string.capwords(capitals))
     text = _ACRONYMS.sub(lambda word: word[0].upper(), text)
     return _SMALL_WORDS.sub(lambda word: word[0].lower(), text)

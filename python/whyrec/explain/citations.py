@@ -29,16 +29,18 @@ _SHORTHAND = (
     (re.compile("  +"), " "),
 )
 _COUNT = r"\d+[- ]?(pcs?|pieces?|pairs?|packs?|pk|count|ct|x)\b\.?"
-_SIZE = rf"(\d[\d.,/]*|\.\d+)[- ]?(fl|fluid|oz|ounces?|ml|l|g|gr|grams?|kg|lbs?)\b|{_COUNT}|pack of \d"
+_SIZE = (
+    rf"(\d[\d.,/]*|\.\d+)[- ]?(fl|fluid|oz|ounces?|ml|l|g|gr|grams?|kg|lbs?|mm|cm|kit)\b|{_COUNT}|pack of \d"
+)
 _SALES_TALK = re.compile(
     rf"(?i)^(#\S+|\W|{_COUNT}( of)?|(\w+ )?(sale|offer|deal)\b(?= ?[-!:])|brand new|free shipping"
     r"|(new|hot|best|cheap)(?=!|:| - | \d)|20\d\d\b)+ *"
 )
 _CLAUSE = re.compile(
     rf"(?i)[,;:] | ?[(\[|*~!•★]|[-\u2013\u2014] | [-\u2013\u2014#]|(?<=\w{{4}})\. "
-    rf"|[ -](?={_SIZE})| (with|\+) (free|bonus) "
+    rf"|[ -](?={_SIZE})| (with|\+) (free|bonus) | (\w+ seller|for unisex)\b"
 )
-_SIZED = re.compile(rf"(?i)[ (]({_SIZE})")
+_SIZED = re.compile(rf"(?i)[ (-]({_SIZE})")
 _PURPOSE = re.compile(r"(?i) (with|for|by|from|mit|für|avec|pour|con|para) ")
 _SHOUTED = re.compile(r"\b(?=\w*[AEOU])[A-Z]{4,}('S)?\b")
 _ODD = re.compile(rf"(?i)[+#*~!=_|\\]|\w/\w|{_COUNT}")
@@ -48,7 +50,7 @@ _DETAILS = (
     re.compile(r"(?i) (with|for|by|from) |[:.] "),
 )
 _BEFORE_A_VARIANT = re.compile(r"(?i)[ (]+(size|colou?r|gr|größe|farbe|taille|couleur|talla)[.:]?$")
-_LOOSE_END = re.compile(r"(?i)( (and|or|with|for|of|the|a|in|to|by|size|&|-|\+)|[ ,:;(/-])+$")
+_LOOSE_END = re.compile(r"(?i)( (and|or|with|for|of|the|a|in|to|by|size|spf|&|-|\+)|[ ,:;(/-])+$")
 _EDITION = re.compile(
     r"(?i)[ :(\[-]+((the )?(complete|gold|deluxe|definitive|enhanced|special|ultimate|game of the year|goty|premium"
     r"|collector'?s|anniversary|extended|standard|legendary|revised|expanded|illustrated|\d+(st|nd|rd|th)) )+"
@@ -205,7 +207,16 @@ class Citations:
             reads_well = list(map(_is_a_name, names))
             endings = Counter(map(_last_word, compress(names, reads_well)))
             names = _told_apart([_up_to_its_kind(name, endings) for name in names], titles)
+            # A name that several products are cut down to would be taken for the one that is listed.
+            uses = Counter(name for name, _ in set(zip(names, namesakes.tolist(), strict=True)))
+            reads_well = [
+                is_a_name and uses[name] == 1 and name[:1].isalpha()
+                for name, is_a_name in zip(names, reads_well, strict=True)
+            ]
             return cls(names, np.array(reads_well, bool), namesakes, namesakes)
-        # A title such as "Another" or "It" is lost in a sentence.
-        reads_well = [len(name) <= _LONGEST and name.casefold() not in stop_words for name in names]
+        # A title such as "Another" or "*batteries not included" is lost in a sentence.
+        reads_well = [
+            len(name) <= _LONGEST and name.casefold() not in stop_words and not name.startswith("*")
+            for name in names
+        ]
         return cls(names, np.array(reads_well, bool), namesakes, first_alike(list(map(_work, names))))

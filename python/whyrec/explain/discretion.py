@@ -94,8 +94,8 @@ class Discretion:
         return not pattern_of(self._never["facts"]).fullmatch(re.sub(" *[<>=!]+ *", ": ", text))
 
     def printable(self, titles: list[str]) -> np.ndarray:
-        """Tell which items may be named on their own page."""
-        catalog = self._catalog
+        """Tell which items may be named on their own page, by these shortened titles."""
+        catalog, facts = self._catalog, self._catalog.facts
         # A bare id is not cited where other items have titles.
         is_titled = bool(catalog.titles and any(catalog.titles))
         printable = np.array(list(map(bool, catalog.titles or ())) if is_titled else [True] * len(catalog))
@@ -105,18 +105,19 @@ class Discretion:
             for item, key in enumerate(catalog.items.keys):
                 printable[item] &= not any(map(barred.fullmatch, (key, catalog.title(item), titles[item])))
         if is_titled:
-            printable &= ~np.array(list(map(self._lexicon.is_delicate, catalog.titles or ())), bool)
-        return self._by_family(printable)
-
-    def citable(self, printable: np.ndarray) -> np.ndarray:
-        """Tell which of those may also be held up to the person who chose them."""
-        facts, citable = self._catalog.facts, printable.copy()
+            printable &= ~np.array(list(map(self._lexicon.is_delicate, titles)), bool)
         # The owner's own genre or category tells what an item is. A tag may be anyone's joke.
         for predicate in filter(_GENRES.fullmatch, facts.predicate_names):
             for feature in facts.with_predicate(predicate):
                 if self._lexicon.is_offensive(words_of(facts.names(feature)[1])):
-                    citable[facts.items_with(feature)] = False
-        return self._by_family(citable)
+                    printable[facts.items_with(feature)] = False
+        return self._by_family(printable)
+
+    def citable(self, printable: np.ndarray) -> np.ndarray:
+        """Tell which of those may be held up to the person who chose them. There, the whole title counts."""
+        if not (titles := self._catalog.titles):
+            return printable
+        return self._by_family(printable & ~np.array(list(map(self._lexicon.is_delicate, titles)), bool))
 
     def _by_family(self, allowed: np.ndarray) -> np.ndarray:
         """What bars one size bars them all. A missing title bars only its own item."""

@@ -38,6 +38,8 @@ _NATIONALITY = re.compile(
     r"|polish|turkish|brazilian|canadian|australian|japanese|korean|chinese|latin|christian|[jk](?=-))\b"
 )
 _MUSIC = ("artist", "track", "album")
+_WORKS = ("film", "book", "game")
+_ABSTRACT = re.compile(r"(s|logy|sophy|[aie]nce|tion|[ai]sm|ity|ing|ia|ship|humou?r)$")
 _PLACES = ("place", "restaurant", "hotel")
 _NO_SERIES = ("artist", "person", *_PLACES)  # Their names start alike for other reasons.
 
@@ -45,7 +47,8 @@ _NO_SERIES = ("artist", "person", *_PLACES)  # Their names start alike for other
 class Phrase(NamedTuple):
     one: str  # An example is "film with Joe Pesci".
     many: str  # An example is "films with Joe Pesci".
-    series: str | None = None  # It is the name of the series, if the fact is one.
+    line: str | None = None  # It is the name of the series or the range, if the fact is one.
+    is_series: bool = False
 
 
 class Phrases:
@@ -111,6 +114,8 @@ class Phrases:
         elif feature in self._tags:
             is_genre = self._tags.is_genre(feature) or bool(_NATIONALITY.fullmatch(name))
             is_genre &= self._terms.noun in _MUSIC
+            # We speak of a "high school film", and of no "aliens film".
+            is_genre |= self._terms.noun in _WORKS and len(name.split()) <= 2 and not _ABSTRACT.search(name)
             keys = ["genre"] * (is_genre and keys[1] not in wording.own_predicates) + keys
         elif keys[1] in ("genre", "genres") or predicate in self._labels.of_genres:
             usual = ["named genre"] * (self._terms.noun in ("title", "item")) + ["genre"]
@@ -128,20 +133,22 @@ class Phrases:
         if is_series:
             name = re.sub("['\u2019]s$", "", name)  # We say "two Tom Clancy games".
         elif key not in self._wording.own_predicates and predicate != LINE:
-            template, name = self._in_english(template, name, key)
+            template, name = self._in_english(template, name, key, feature in self._tags)
         one, many = (
             template.format(things=noun, predicate=predicate, object=name)
             for noun in (self._terms.thing, self._terms.things)
         )
-        return Phrase(one, many, name if is_series else None)
+        return Phrase(one, many, name if predicate == LINE else None, is_series)
 
-    def _in_english(self, template: str, name: str, key: str) -> tuple[str, str]:
+    def _in_english(self, template: str, name: str, key: str, is_tag: bool) -> tuple[str, str]:
         """Give a name the capitals that it has within a sentence."""
         things = self._terms.things
         if key in ("genre", "genres"):
-            is_plain = all(word.istitle() or word.islower() for word in name.split())
+            # A tag's capitals may be those of a name, such as Disney.
+            is_plain = not is_tag and all(word.istitle() or word.islower() for word in name.split())
             name = _ADJECTIVES.get(name, name.lower() if is_plain else name)
             name = _NATIONALITY.sub(lambda word: word[0].capitalize(), name)
+            name = name.removesuffix(f" {self._terms.thing}")  # as in the tag "cult film"
         first, *rest = name.split() or [""]
         if things in rest and rest[0].islower() and first.istitle() and first.lower() in self._common_words:
             name = name[0].lower() + name[1:]

@@ -18,16 +18,17 @@ _BROADEST_SUBJECT = 0.1  # An encyclopedia's genre of up to this share is as goo
 _SMALLEST_CATALOG = 300  # In a smaller one, no fact is as broad as its share says.
 _MOST_LIFT = 3.0
 _OF_A_LINE = 8.0
-_QUOTED = 0.8  # A label that must be quoted reads worse than a phrase of its own.
+_BARE = 0.6  # A bare label, such as a category or a tag, reads worse than a phrase of its own.
 _FEW_OBJECTS = 100  # A predicate with no more is one of the shelves that the owner sorts the catalog into.
 _YEAR = re.compile(r"\d{4}(s \w+| .+)")  # A name such as "1997 films" is a band of numbers in words.
 
 
-def _are_quoted(facts: Facts, named: Collection[int]) -> np.ndarray:
+def _are_bare(facts: Facts, named: Collection[int]) -> np.ndarray:
     """The English phrases decide, so that every language gives the same reasons."""
     phrases, marks = english().predicates, np.zeros(len(facts), bool)
+    bare = {phrases[key] for key in ("*", "category", "tag")}
     for feature in named:
-        marks[feature] = "“" in phrases.get(facts.names(feature)[0].casefold(), phrases["*"])
+        marks[feature] = phrases.get(facts.names(feature)[0].casefold(), phrases["*"]) in bare
     return marks
 
 
@@ -50,5 +51,5 @@ def worth_of_facts(
     # A narrow fact tells more than a broad one.
     narrowness = (share / 0.01) ** -0.1
     worth = np.where(facts.under(LINE), _OF_A_LINE, lift.clip(1, _MOST_LIFT)) * narrowness * is_named
-    worth *= np.where(_are_quoted(facts, named) & ~is_subject, _QUOTED, 1)
+    worth *= np.where(_are_bare(facts, named) & ~is_subject, _BARE, 1)
     return (worth * is_acted_on).astype(np.float32), (worth + is_named).astype(np.float32)

@@ -115,7 +115,7 @@ struct GivenTables<'py> {
 struct GivenWords {
     templates: HashMap<String, GivenTemplate>,
     titles: Vec<String>,
-    phrases: HashMap<usize, (String, String, Option<String>)>,
+    phrases: HashMap<usize, (String, String, Option<String>, bool)>,
     verbs: Vec<String>,
     rated: String,
     chose: String,
@@ -143,10 +143,15 @@ impl GivenWords {
             });
         }
         let (mut phrase_places, mut phrases) = (vec![None; facts], Vec::new());
-        for (fact, (one, many, series)) in self.phrases {
+        for (fact, (one, many, line, is_series)) in self.phrases {
             ensure(fact < facts, "an index is out of range")?;
             phrase_places[fact] = Some(phrases.len() as u32);
-            phrases.push(Phrase { one, many, series });
+            phrases.push(Phrase {
+                one,
+                many,
+                line,
+                is_series,
+            });
         }
         Ok(Words {
             templates,

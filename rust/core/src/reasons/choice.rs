@@ -83,6 +83,19 @@ pub fn is_promoted(themes: &[Theme]) -> bool {
     rules.map(|theme| theme.share).sum::<f64>() > 0.5
 }
 
+/// The worthiest fact that an item of the history shares with the candidate, and its worth.
+fn shared_fact(tables: &Tables, case: &Case, column: usize, place: usize) -> Option<(i32, f64)> {
+    let theirs = tables.facts.indices(case.history[place] as usize);
+    let own = tables
+        .facts
+        .indices(case.candidates[column] as usize)
+        .iter();
+    own.filter(|fact| theirs.binary_search(fact).is_ok())
+        .map(|&fact| (fact, tables.worth(case, column, fact)))
+        .filter(|&(_, worth)| worth > 0.0)
+        .max_by(|a, b| a.1.total_cmp(&b.1))
+}
+
 /// All that a customer could be told of one candidate, each with its appeal.
 pub fn options(
     tables: &Tables,
@@ -131,6 +144,17 @@ pub fn options(
                 options.push((FACT * told.share * tables.worth(case, column, fact), told));
             }
             (Kind::People | Kind::Item, _) => {
+                // A fact that is no match for three items together may still be worth telling of the first.
+                let lead = theme.places[0];
+                if let Some((fact, worth)) =
+                    shared_fact(tables, case, column, lead).filter(|_| is_liked(&lead))
+                {
+                    let told = Theme {
+                        fact: Some(fact),
+                        ..Theme::new(Kind::Fact, share_of(&[lead]), vec![lead])
+                    };
+                    options.push((FACT * told.share * worth, told));
+                }
                 for place in theme.places.iter().copied().filter(is_liked) {
                     let told = of_items(tables, case, column, share_of(&[place]), vec![place]);
                     let appeal = if told.kind == Kind::People {

@@ -10,6 +10,8 @@ use super::{About, Case, Kind, Tables, Theme};
 const MANY: f64 = 0.5;
 /// The longest name of a series, in bytes, that a sentence says beside a title that has it too.
 const SHORT_NAME: usize = 16;
+/// A title with so many bytes more than its line's name only adds a number, a size or a color.
+const LITTLE_MORE: usize = 6;
 const DAY: f64 = 86_400.0;
 /// A month that lies further back needs its year.
 const NEARLY_A_YEAR: f64 = 330.0 * DAY;
@@ -104,8 +106,9 @@ pub struct Template {
 pub struct Phrase {
     pub one: String,
     pub many: String,
-    /// The name of the series that it is, if it is one.
-    pub series: Option<String>,
+    /// The name of the series or the range that it is, if it is one.
+    pub line: Option<String>,
+    pub is_series: bool,
 }
 
 pub struct Words {
@@ -288,18 +291,22 @@ impl Sentence<'_> {
 
     fn fact_key(&self) -> Key {
         let (places, phrase) = (&self.theme.places, self.words.phrase(self.theme.fact));
-        let series = phrase.and_then(|phrase| phrase.series.as_deref());
-        // "Portal, another Portal game" would say the name twice.
+        let is_series = phrase.is_some_and(|phrase| phrase.is_series);
+        // "Portal 2, another Portal game" would say the name twice, and little else.
         let title = self.title(places[0]);
         let bare = title.strip_prefix("The ").unwrap_or(title);
-        let is_said = |series: &str| series.len() > SHORT_NAME || series.len() + 1 >= bare.len();
-        let is_first = series.is_some_and(is_said);
+        let is_said = |line: &str| {
+            (is_series && line.len() > SHORT_NAME) || bare.len() <= line.len() + LITTLE_MORE
+        };
+        let is_said = (phrase.and_then(|phrase| phrase.line.as_deref())).is_some_and(is_said);
         match (self.case.about, places.len()) {
-            (About::Person, 1) if is_first => Key::LineFirst,
+            (About::Person, 1) if is_said && is_series => Key::LineFirst,
+            (About::Person, 1) if is_said => Key::FactUnnamed,
             (About::Person, 1) => Key::FactOne,
-            (About::Person, _) if series.is_some() => Key::LineMany,
+            (About::Person, _) if is_series || is_said => Key::LineMany,
             (About::Person, _) => Key::FactMany,
-            _ if is_first => Key::ItemLineFirst,
+            _ if is_said && is_series => Key::ItemLineFirst,
+            _ if is_said => Key::ItemFactUnnamed,
             _ => Key::ItemFact,
         }
     }
