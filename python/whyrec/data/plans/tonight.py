@@ -26,9 +26,9 @@ def sniff_like(source: Any, earlier: Plan, settings: Mapping[str, Any], name: st
     if lost := [
         column for column in given.used if column in earlier.columns and named(column, names) is None
     ]:
-        settings = "the setting that names" if len(lost) == 1 else "the settings that name"
+        culprits = "the setting that names" if len(lost) == 1 else "the settings that name"
         raise MissingColumnError(
-            f"{table.name}: {_difference(earlier, names)} Correct {settings} {listed(lost, 60)}.", table.name
+            f"{table.name}: {_difference(earlier, names)} Correct {culprits} {listed(lost, 60)}.", table.name
         )
     kept = _still_true(earlier, names, [named(column, names) for column in given.used])
     sniffed = sniff(table, kept.settled(settings))

@@ -116,7 +116,7 @@ class Table:
     def require(self, columns: Sequence[Column]) -> None:
         """Name all of these that it lacks at once, as an export's columns often change together."""
         found = {column: named(column, self.names) for column in columns}
-        if len(lost := [column for column, name in found.items() if name is None]) > 1:
+        if len(lost := [str(column) for column, name in found.items() if name is None]) > 1:
             others = [name for name in self.names if name not in found.values()]
             raise MissingColumnError(
                 f"{self.name} has no columns {listed(lost, 60)}. Correct the settings that name them."
