@@ -112,7 +112,8 @@ def _could_be_users(draft: Draft, name: str, cells: Cells, is_per_order: bool) -
     if _may_be_a_measure(name, cells) and is_sure:
         return False
     is_sure &= (fit_of("user", str(draft.plan.column("user"))) or 0) <= Fit.SURE
-    return not is_sure or _are_addresses(cells) or (baskets is not None and len(cells) > 1.5 * len(users))
+    has_more = baskets is not None and baskets.accounts_for(cells) and len(cells) > 1.5 * len(users)
+    return not is_sure or _are_addresses(cells) or has_more
 
 
 def doubt_item_column(draft: Draft) -> None:
