@@ -85,7 +85,7 @@ def follow(path, cause, when, gaps=()):
         ({"total": some("-4.50", "4.50")}, "negative 'total'", {"To skip": REST, "If they count": ALL}),
         ({"channel": some("test", "web")}, "'test' in 'channel'", {"To skip": REST}),
         ({"Type": some("Ledger", "Item")}, "were read as items", {"If they are none": REST}),
-        ({"zz": some("Q", "R")}, "left out 'zz'", {"If that is right": ALL}),
+        ({"zz": some("Q", "R")}, "left out 'zz'", {"If all rows do count alike": ALL}),
         (
             {"sku": LISTS},
             "look like lists",

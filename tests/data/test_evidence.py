@@ -166,3 +166,18 @@ def test_a_device_that_is_written_as_the_user_is_that_person(tmp_path):
     path = export(tmp_path, {"customer_id": some("$anon:" + devices, LOG["user"]), "device_id": devices})
     known = LOG["user"].isin(LOG["user"][~SOME])
     assert read_events(path)["user"][known].tolist() == LOG["user"][known].tolist()
+
+
+@pytest.mark.parametrize(
+    ("name", "marks", "unrated"),
+    [("rating", [4, 5], 0), ("My Rating", [5], 0), ("stars", [1, 2, 3], 0), ("score", [8, 10], -1)],
+)
+def test_a_few_marks_among_rows_that_have_none(tmp_path, name, marks, unrated):
+    rows = pd.DataFrame(
+        {"user": [f"u{n // 10}" for n in range(100)], "item": [f"i{n % 17}" for n in range(100)]}
+    )
+    rows[name] = [marks[n // 8 % len(marks)] if n % 8 == 0 else unrated for n in range(100)]
+    rows.to_csv(path := tmp_path / "plays.csv", index=False)
+    assert unrated not in set(follow(path, "may mean unrated", "If so")["rating"])
+    kept = follow(path, "may mean unrated", "To keep those rows")
+    assert len(kept) == 100 and kept["rating"].count() == 13

@@ -149,6 +149,9 @@ def _sum_up(found: "Findings", output: Path) -> None:
     if found.source is None:
         say("That is a catalog, so the project is for a new shop. If you have orders, name their file first.")
     command = "whyrec serve" if found.source is None else "whyrec fit"
+    if any(doubt.stops for doubt in found.doubts):
+        say("The other columns can be checked only once that is settled, so more doubts may follow.")
+        command = "whyrec inspect"
     command += "" if output == Path(PROJECT_FILE) else f" --config {output}"
     settle = "Settle what is marked DOUBT in it" if doubts else "Look it over"
     say(f"Wrote {output}. {settle}, and then run: {command}")

@@ -81,11 +81,17 @@ def chosen_like(ratings: np.ndarray, like_from: float | None) -> float | None:
 def marker_among(ratings: np.ndarray) -> float | None:
     """Find a value that many sites write for no rating: 0, -1 or 99, beside a scale that needs no such end."""
     values, counts = _tally(ratings)
-    if len(values) < 4 or counts.sum() < _ENOUGH:
+    if len(values) < 2 or counts.sum() < _ENOUGH:
         return None
     if values[-1] in (99, 999) and values[-2] <= 10:
         return float(values[-1])
-    if values[0] not in (0, -1) or not 3 < values[-1] <= 100 or counts[0] < 0.01 * counts.sum():
+    if values[0] not in (0, -1) or not 1 < values[-1] <= 100 or counts[0] < 0.01 * counts.sum():
+        return None
+    # Few people rate what they use, and those who do may give only the best marks.
+    is_the_usual = counts[0] > counts.sum() / 2 and _threshold(values, counts) is not None
+    if is_the_usual or (len(values) < 4 and values[-1] > 3):
+        return float(values[0])
+    if values[-1] <= 3:
         return None
     is_scale = like_threshold(ratings[ratings > values[0]]) is not None
     # On a fine scale that does start at 0, about as few give it as give the next mark.

@@ -117,7 +117,7 @@ def open_text(path: PathLike, encoding: str = "utf-8", newline: str | None = Non
         except UnicodeError as error:
             raise InputError(
                 f"{path} is not {encoding} text{_near(error)}. Name its encoding with {spelled(encoding=...)}"
-                ", such as cp1252, latin-1 or utf-16. Graphs and their links must be UTF-8."
+                ", such as cp1252, cp932 (Japanese) or utf-16. Graphs and their links must be UTF-8."
             ) from error
 
 

@@ -119,7 +119,8 @@ def _roles(found: Findings, in_doubt: set[str]) -> Iterator[str]:
     for role, pick in PICKS.items():
         names, was_said = plan.columns_of(role), found.settings.get(pick) is not None
         if names and (was_said or pick not in in_doubt):
-            yield _key(role, names if len(names) > 1 else names[0], sample[names[0]].examples(3)[:60])
+            several, one = (sample[names[0]].examples(count) for count in (3, 1))
+            yield _key(role, names if len(names) > 1 else names[0], several if len(several) <= 60 else one)
         elif names:
             yield f"# For now the {role} is {plain(listed(names))}."
         elif was_said:

@@ -154,9 +154,15 @@ def doubt_ratings(draft: Draft) -> None:
             if draft.is_whole
             else f"{percent(among / len(ratings))} of the"
         )
+        answers = [Answer("If so", {"no_rating": int(marker)})]
+        if not (plan.events or plan.column("basket") or plan.column("event")):
+            kept = Answer(
+                "To keep those rows too, as plays or purchases", {"no_rating": int(marker), "events": True}
+            )
+            answers.append(kept)
         draft.doubt(
             f"{share} ratings are {marker:g}, which may mean unrated.",
-            Answer("If so", {"no_rating": int(marker)}),
+            *answers,
             Answer("If it is a rating like the others", {"no_rating": ""}),
         )
 

@@ -72,12 +72,9 @@ def doubt_the_rest(draft: Draft) -> None:
     values = (
         [ANY_VALUE if cells.are_set.mean() < 0.5 else ""] if column == first and not are_few(cells) else [...]
     )
-    answers = [
-        skipping(column, values, "To skip the rows that don't count"),
-    ]
-    if draft.plan.events and any(
-        draft.sample[name].with_blanks.counts.min() < len(draft.sample) / 4 for name in found
-    ):
+    answers = [skipping(column, values, "To skip the rows that don't count")]
+    rarest = min(draft.sample[name].with_blanks.counts.min() for name in found)
+    if draft.plan.events and rarest < len(draft.sample) / 4:
         answers += returning(draft, column, values, "If some are returns")
     if column != first:
         answers += [Answer("If one holds kinds of event", pick("event", ...))] * draft.is_lacking("event")
@@ -89,7 +86,7 @@ def doubt_the_rest(draft: Draft) -> None:
     draft.doubt(
         f"left out {said}, so all rows count alike, whatever those values say of them.{hint * has_gaps}",
         *answers,
-        ignoring(*found, when="If that is right"),
+        ignoring(*found, when="If all rows do count alike"),
     )
 
 
