@@ -156,10 +156,8 @@ def doubt_ratings(draft: Draft) -> None:
         )
         answers = [Answer("If so", {"no_rating": int(marker)})]
         if not (plan.events or plan.column("basket") or plan.column("event")):
-            kept = Answer(
-                "To keep those rows too, as plays or purchases", {"no_rating": int(marker), "events": True}
-            )
-            answers.append(kept)
+            as_a_log = pick("rating", name) | {"no_rating": int(marker), "events": True}
+            answers.append(Answer("To keep those rows too, as plays or purchases", as_a_log))
         draft.doubt(
             f"{share} ratings are {marker:g}, which may mean unrated.",
             *answers,
