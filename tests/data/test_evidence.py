@@ -181,3 +181,22 @@ def test_a_few_marks_among_rows_that_have_none(tmp_path, name, marks, unrated):
     assert unrated not in set(follow(path, "may mean unrated", "If so")["rating"])
     kept = follow(path, "may mean unrated", "To keep those rows")
     assert len(kept) == 100 and kept["rating"].count() == 13
+
+
+@pytest.mark.parametrize(
+    ("column", "usual", "other"),
+    [("count_type", "stream", "skip"), ("page type", "A", "B"), ("source", "radio", "thumbs_down")],
+)
+def test_a_harmless_word_in_a_name_does_not_vouch_for_the_values(tmp_path, column, usual, other):
+    path = export(tmp_path, {column: some(other, usual)})
+    assert pairs(follow(path, repr(column), "To skip", [other])) == REST
+
+
+@pytest.mark.parametrize(
+    ("role", "plain", "names", "ids"),
+    [("user", "customer_id", "user", "user_id"), ("item", "sku", "Product Name", "Page ID")],
+)
+def test_names_that_hide_namesakes(tmp_path, role, plain, names, ids):
+    first, second = LOG[role].unique()[:2]
+    path = export(tmp_path, {names: "The " + LOG[role].replace(first, second), ids: LOG[role]}, [plain])
+    assert pairs(follow(path, repr(ids), f"(?:If it is|For) '{ids}'")) == ALL

@@ -32,6 +32,9 @@ def is_harmless(name: str) -> bool:
         return False
     if said.own & words("status", "sure"):  # A 'billing state' is a place, and a 'shipping status' is not.
         return "state" in said.own and bool(said.all & words("leftovers", "places"))
+    is_a_sort = said.own & (words("leftovers", "sorts") - words("names", "id"))
+    if is_a_sort and said.own & words("leftovers", "unsorted"):
+        return False
     circumstances = (
         words("leftovers", "harmless", "money") | words("names", "foreign") | words("user", "device")
     )

@@ -82,6 +82,19 @@ def _judge(draft: Draft, role: str, rivals: list[str], fault: str | None) -> Non
         _offer(draft, role, fault, rivals, is_slight)
 
 
+def doubt_namesakes(draft: Draft, role: str) -> None:
+    """Doubt names, where an id that goes with them shows that a few stand for several people or things."""
+    names = draft.cells(role)
+    if names is None or not _is_to_check(draft, role) or names.share(names.texts.str.contains(" ")) < 0.5:
+        return
+    for other in (name for name in draft.free if name_of(name).own & words("names", "id")):
+        ids = draft.sample[other]
+        is_finer = len(names) < len(ids) <= 1.25 * len(names) and ids.rows >= names.rows
+        if is_finer and ids.accounts_for(names, 0):
+            _offer(draft, role, f"some of those names have several ids in {shown(other)}", [other])
+            return
+
+
 def doubt_user_column(draft: Draft) -> None:
     users, baskets = draft.cells("user"), draft.cells("basket")
     if users is None or not _is_to_check(draft, "user"):

@@ -25,6 +25,9 @@ from whyrec.data.plans.plan import ANY_VALUE, NEGATIVE, Answer, ignoring, pick
 from whyrec.data.plans.sample import ENOUGH, NO, Cells, percent
 from whyrec.data.tables.table import listed, shown
 
+# One of these is enough for a doubt, since its rows would count for the opposite of what they say.
+_NO_LIKES = ("return", "removal", "dislike", "unlike", "skip", "impression")
+
 
 def described(name: str, cells: Cells) -> str:
     return f"{shown(name)} ({cells.examples()})"
@@ -143,8 +146,8 @@ def _kinds(draft: Draft, name: str, cells: Cells) -> None:
 
 def _has_words_of_kinds(cells: Cells) -> bool:
     known = known_kinds(cells)
-    has_returns = any(meaning_of(text) == "return" for text in cells.texts)
-    return has_returns or sum(known) > 1 or cells.share(known) > 0.5
+    has_no_likes = any(meaning_of(text) in _NO_LIKES for text in cells.texts)
+    return has_no_likes or sum(known) > 1 or cells.share(known) > 0.5
 
 
 def _other_lines(draft: Draft, name: str, cells: Cells) -> None:

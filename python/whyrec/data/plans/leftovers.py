@@ -25,6 +25,8 @@ def doubt_leftovers(draft: Draft) -> None:
         ids.doubt_user_column(draft)
         gaps.doubt_guests(draft)
         ids.doubt_item_column(draft)
+        for role in ("user", "item"):
+            ids.doubt_namesakes(draft, role)
     if draft.has_evidence:
         ids.doubt_basket_column(draft)
         ids.doubt_series(draft)

@@ -67,7 +67,11 @@ def _suspicion(candidate: Candidate) -> int:
         return 0
     if cells.are_dates or cells.is_constant or (cells.are_flags and cells.rows >= ENOUGH):
         return 2
-    return int(not candidate.is_usual and candidate.fit == Fit.LOOSE and len(cells) < 5)
+    if candidate.is_usual or candidate.fit != Fit.LOOSE:
+        return 0
+    if cells.are_numbers and cells.numbers.max() <= 12 and not name_of(candidate.name).own & {"id", "key"}:
+        return 2  # It counts people, as a table's number of guests does.
+    return int(len(cells) < 5)
 
 
 def _is_rival(draft: Draft, best: Candidate, other: Candidate) -> bool:
