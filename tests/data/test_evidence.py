@@ -5,7 +5,7 @@ import warnings
 
 import pandas as pd
 import pytest
-from tests.data.logs import LOG, PLAIN, SECONDS, SOME, export, pairs, some
+from tests.data.logs import LOG, PLAIN, SECONDS, SOME, export, json_lines, pairs, some
 from tests.data.test_advice import complaint
 from tests.data.test_doubts import ALL, GUESTS, REST, follow
 
@@ -200,3 +200,51 @@ def test_names_that_hide_namesakes(tmp_path, role, plain, names, ids):
     first, second = LOG[role].unique()[:2]
     path = export(tmp_path, {names: "The " + LOG[role].replace(first, second), ids: LOG[role]}, [plain])
     assert pairs(follow(path, repr(ids), f"(?:If it is|For) '{ids}'")) == ALL
+
+
+@pytest.mark.parametrize(
+    ("line", "joint"),
+    [
+        ("Product SKU: {}, Product Name: Mug, blue, Product Qty: 1", "|"),
+        ("name:Mug|product_id:{}|quantity:1", ";"),
+        ("sku={}; url=https://example.com/a", "\n"),
+    ],
+)
+def test_lines_that_are_spelled_with_labels(tmp_path, line, joint):
+    lines = pd.DataFrame(PLAIN).assign(Details=LOG["item"].map(line.format))
+    orders = lines.groupby(["order_id", "customer_id", "created_at"], as_index=False)["Details"].agg(
+        joint.join
+    )
+    orders.to_csv(path := tmp_path / "orders.csv", index=False)
+    assert pairs(read_events(path)) == ALL
+    assert set(read_events(path, item_column="Details", layout="rows")["item"]) == set(orders["Details"])
+
+
+@pytest.mark.parametrize("is_on_all_rows", [True, False])
+def test_a_device_that_many_share_is_nobody(tmp_path, is_on_all_rows):
+    walk_ins = LOG["order"] % 5 < 3
+    tills = ("till" + (LOG["order"] % (1 + is_on_all_rows)).astype(str)).where(walk_ins | is_on_all_rows, "")
+    users = ("c" + (LOG["order"] // 2).astype(str)).mask(walk_ins, "")
+    path = export(tmp_path, {"customer_id": users, "device_id": tills.mask(LOG.index == 0, "spare")})
+    assert pairs(follow(path, "seem to share", "To leave them")) == pairs(LOG.assign(user=users))
+
+
+def test_stars_with_gaps_beside_a_count(tmp_path):
+    rows = pd.DataFrame({"user": LOG["user"], "item": LOG["item"], "play_count": LOG["quantity"]})
+    rows = rows.assign(given_stars=(LOG.index % 5 + 1).where(~SOME)).drop_duplicates(["user", "item"])
+    rows.to_csv(path := tmp_path / "plays.csv", index=False)
+    assert "For 'given_stars', give --rating-column given_stars" in complaint(path)
+
+
+def test_a_user_within_a_list_is_offered(tmp_path):
+    orders = [
+        {
+            "order_id": order,
+            "parties": [{"party": rows["user"].iloc[0]}],
+            "lines": [{"sku": each} for each in rows["item"]],
+        }
+        for order, rows in LOG.groupby("order")
+    ]
+    path = json_lines(tmp_path, orders)
+    assert "'parties.party'" in complaint(path)
+    assert pairs(read_events(path, user_column="parties.party")) == ALL

@@ -113,6 +113,8 @@ def choose_count(draft: Draft) -> None:
         doubt_between(draft, "rating", best, rivals, stops=True)
     elif _is_the_items(draft, draft.sample[names[0]]):
         _doubt_average(draft, names[0])
+    elif stars := [each for each in draft.candidates("rating") if _are_marks(draft, each.cells)]:
+        doubt_between(draft, "rating", Candidate(names[0], Fit.LIKELY, 2, draft.sample[names[0]]), stars)
     elif _may_be_another_measure(draft, names[0]):
         draft.doubt(
             f"took {shown(names[0])} ({draft.sample[names[0]].examples()}) for the rating, though its name may "
@@ -120,6 +122,10 @@ def choose_count(draft: Draft) -> None:
             Answer("If it is none", pick("rating")),
             Answer("If that is right", pick("rating", names[0])),
         )
+
+
+def _are_marks(draft: Draft, cells: Cells) -> bool:
+    return len(cells) > 1 and cells.are_numbers and not _is_the_items(draft, cells)
 
 
 def _may_be_another_measure(draft: Draft, name: str) -> bool:

@@ -103,16 +103,28 @@ def _fill_gaps(draft: Draft, others: list[Candidate]) -> None:
         strangers = other.cells.texts[np.unique(other.cells.codes[gained])]
         if not len(strangers) or are_words_for_nobody(strangers).all():
             continue
-        if other.fit == Fit.STAND_IN or "distinct" in name_of(other.name).own:
+        is_a_device = other.fit == Fit.STAND_IN or "distinct" in name_of(other.name).own
+        if is_a_device and not _are_shared(other.cells, users, unknown):
             draft.take("user", *names, other.name)
         else:
             draft.doubt(
                 f"{gained.mean():.0%} of the rows have no user in {shown(names[0])}, but they have "
-                f"{shown(other.name)}.",
+                f"{shown(other.name)}{', which many people seem to share' * is_a_device}.",
                 Answer("To know those people by it", pick("user", *names, other.name)),
                 Answer("To leave them unknown", pick("user", *names)),
             )
         return
+
+
+def _are_shared(devices: Cells, users: Cells, unknown: np.ndarray) -> bool:
+    """Tell whether many people use each, as they do a till or a kiosk."""
+    known = devices.filled & ~unknown
+    pairs = np.unique([devices.codes[known], users.codes[known]], axis=1)
+    has_many_owners = pairs.shape[1] > 3 * len(np.unique(pairs[0]))
+    strangers = devices.codes[devices.filled & unknown]
+    rows_of_a_user = (~unknown).sum() / max(len(users), 1)
+    are_too_busy = len(users) >= ENOUGH and len(strangers) > 5 * rows_of_a_user * len(np.unique(strangers))
+    return has_many_owners or are_too_busy
 
 
 def choose_basket(draft: Draft) -> None:

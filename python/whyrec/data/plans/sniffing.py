@@ -16,6 +16,7 @@ from whyrec.data.plans.plan import PICKS, Answer, Doubt, Plan, pick
 from whyrec.data.plans.rows import counting_rows
 from whyrec.data.plans.sample import Sample
 from whyrec.data.plans.unfolding import unfolded
+from whyrec.data.tables import nested
 from whyrec.data.tables.columns import RATING, is_known
 from whyrec.data.tables.table import Table, listed, named
 from whyrec.data.tables.values import are_empty, first_filled, tally, texts
@@ -140,8 +141,9 @@ def _require_ids(draft: Draft) -> None:
     if lacking := [role for role in needed if not plan.column(role)]:
         _doubt_lacking(draft, lacking)
     elif draft.is_lacking("user") and table.from_file:
+        names = [*table.names, *nested.paths_in_lists(table)]
         draft.doubt(
-            f"can't tell the user column among {listed(table.names)}, so each basket is a guest's and "
+            f"can't tell the user column among {listed(names, 60)}, so each basket is a guest's and "
             "nobody has a history.",
             Answer("To pick it", pick("user", ...)),
             Answer("If there is none", pick("user")),
@@ -151,6 +153,8 @@ def _require_ids(draft: Draft) -> None:
 def _doubt_lacking(draft: Draft, lacking: list[str]) -> None:
     table = draft.table
     text = f"can't tell the {' column or the '.join(lacking)} column among {listed(table.names, 60)}."
+    if paths := nested.paths_in_lists(table):
+        text += f" Its lists hold {listed(list(paths), 30)}, which can be picked too."
     unfamiliar = table.from_file and table.headed and not any(map(is_known, table.names))
     if unfamiliar:
         text += " If those are values and not names, add a header above them."

@@ -6,6 +6,7 @@ from whyrec.data.plans.names import Fit, fit_of, name_of, words
 from whyrec.data.plans.plan import Plan
 from whyrec.data.tables import nested
 from whyrec.data.tables.columns import ITEMS, folded
+from whyrec.data.tables.labelled import labels_in
 from whyrec.data.tables.shapes import long_form
 from whyrec.data.tables.table import Table, named
 from whyrec.data.tables.values import are_empty
@@ -14,7 +15,8 @@ from whyrec.data.tables.values import are_empty
 def unfolded(table: Table, given: Plan) -> tuple[Table, list[str]]:
     """Give the table a column for each path and a row for each line. Also return the lists whose lines those are."""
     table = nested.flattened(long_form(table, given.form.layout))
-    table = nested.with_json(table, [name for name in table.names if _hides_roles(table, name, given)])
+    hiding = [name for name in table.names if _hides_roles(table, name, given)]
+    table = nested.with_spelled_records(table, hiding)
     if not (paths := nested.paths_in_lists(table)):
         return table, []
     lists = list(dict.fromkeys(name for path in _wanted(table, paths, given) for name in paths[path]))
@@ -63,8 +65,9 @@ def _best_fit(role: str, names: list[str]) -> Fit | None:
 
 
 def _hides_roles(table: Table, name: str, given: Plan) -> bool:
-    """Tell whether a column's text is JSON that has to be read for the items or the people."""
-    if not nested.holds_json(table.frame[name]):
+    """Tell whether a column's text is records that have to be read for the items or the people."""
+    is_picked = any(named(column, table.names) == name for column in given.used)
+    if not (nested.holds_json(table.frame[name]) or (not is_picked and labels_in(table.frame[name]))):
         return False
     unfound = [column for column in given.used if named(column, table.names) is None]
     if any(folded(column).startswith(folded(name)) for column in unfound):

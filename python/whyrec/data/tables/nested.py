@@ -10,6 +10,7 @@ import pandas as pd
 from whyrec.data.tables.columns import folded
 from whyrec.data.tables.delimited import MAX_COLUMNS
 from whyrec.data.tables.json_files import loaded
+from whyrec.data.tables.labelled import labels_in, records_of
 from whyrec.data.tables.table import Table, distinct_names, stretches
 from whyrec.errors import InputError
 
@@ -120,7 +121,6 @@ def with_last(table: Table, name: str, wanted: Callable[[str], bool]) -> Table:
 
 
 def holds_json(column: pd.Series) -> bool:
-    """Tell whether its text is records, as in a database's column of JSON."""
     if column.dtype.kind != "O":
         return False
     cells = [cell for cell in stretches(column, 20, 10) if isinstance(cell, str) and cell]
@@ -130,10 +130,12 @@ def holds_json(column: pd.Series) -> bool:
     )
 
 
-def with_json(table: Table, names: Collection[str]) -> Table:
-    """Put in the records that the text of these columns spells."""
+def with_spelled_records(table: Table, names: Collection[str]) -> Table:
+    """Put in the records that the text of these columns spells, as JSON or with a label before each value."""
 
     def records(name: str) -> Any:
+        if labels := labels_in(table.frame[name]):
+            return _objects((records_of(cell, labels) for cell in table.frame[name]), table.frame.index).array
         cells = table.frame[name].items()
         found = (
             loaded(cell, table.name, line) if str(cell)[:1] in ("{", "[") else None for line, cell in cells
