@@ -248,3 +248,38 @@ def test_a_user_within_a_list_is_offered(tmp_path):
     path = json_lines(tmp_path, orders)
     assert "'parties.party'" in complaint(path)
     assert pairs(read_events(path, user_column="parties.party")) == ALL
+
+
+@pytest.mark.parametrize("name", ["published", "first_seen", "released"])
+def test_dates_that_vary_by_row_are_times_whatever_their_name(tmp_path, name):
+    path = export(tmp_path, {name: LOG["when"]}, ["created_at"])
+    assert follow(path, repr(name), "If it holds the times")["timestamp"].tolist() == SECONDS.tolist()
+
+
+def test_a_device_under_any_name_may_know_the_guests(tmp_path):
+    people = "c" + (LOG["order"] % 20).astype(str)
+    handsets = people.str.replace("c", "h") + (LOG["order"] % 40 == 21).map({True: "b", False: ""})
+    path = export(tmp_path, {"customer_id": people.mask(SOME, ""), "luuri": handsets})
+    assert follow(path, "they have 'luuri'", "To know those")["user"].nunique() == 20
+
+
+def test_confirming_a_date_keeps_its_time_of_day(tmp_path):
+    day, clock = LOG["when"].dt.strftime("%Y-%m-%d"), LOG["when"].dt.strftime("%H:%M:%S")
+    later = (LOG["when"] + pd.to_timedelta(LOG["order"] % 9, "D")).dt.strftime("%Y-%m-%d")
+    path = export(tmp_path, {"order_date": day, "order_time": clock, "sale_date": later}, ["created_at"])
+    assert follow(path, "'sale_date'", "For 'order_date'")["timestamp"].tolist() == SECONDS.tolist()
+
+
+def test_a_header_of_names_with_digits(tmp_path):
+    columns = {"T1_A": LOG["user"], "T1_B": LOG["item"], "T1_C": LOG["order"], "T1_D": LOG["quantity"]}
+    pd.DataFrame(columns).to_csv(path := tmp_path / "rows.csv", index=False)
+    settings = {"user_column": "T1_A", "item_column": "T1_B", "basket_column": 3, "quantity_column": 4}
+    assert pairs(read_events(path, **settings)) == ALL
+    assert "among 'T1_A', 'T1_B'" in complaint(path)
+
+
+@pytest.mark.parametrize("name", ["note", "productValuation", "quality"])
+def test_stars_under_a_name_that_says_something_else(tmp_path, name):
+    rows = LOG.assign(**{name: LOG.index % 5 + 1}).drop_duplicates(["user", "item"])[["user", "item", name]]
+    rows.to_csv(path := tmp_path / "avis.csv", index=False)
+    assert follow(path, "looks like a rating", "If it is one")["rating"].tolist() == rows[name].tolist()

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from whyrec.data.plans.draft import Draft
-from whyrec.data.plans.plan import Answer, pick
+from whyrec.data.plans.plan import PICKS, Answer, pick
 from whyrec.data.plans.rows import counting_rows
 from whyrec.data.plans.sample import Cells, Sample, percent
 from whyrec.data.tables.shapes import members_of
@@ -42,20 +42,16 @@ def doubt_rows_without_items(draft: Draft, everything: Sample) -> None:
 
 
 def doubt_guests(draft: Draft) -> None:
-    """Doubt rows without a user, if a column that spells the known users has something in them too."""
+    """Doubt rows without a user, if a column that tells the known users apart has something in them too."""
     users, names = draft.cells("user"), draft.plan.columns_of("user")
-    if users is None or users.filled.all() or "user" in draft.given.roles or draft.has_asked("user"):
+    if users is None or users.filled.all() or "user" in draft.given.roles:
         return
-    for name in draft.unexplained:
+    if any(_adds_a_column(answer) for doubt in draft.doubts for answer in doubt.answers):
+        return
+    for name in sorted(draft.unexplained, key=lambda each: -draft.sample[each].rows):
         cells = draft.sample[name]
         gained = cells.filled & ~users.filled
-        is_per_order = (baskets := draft.cells("basket")) is not None and cells.is_like(baskets)
-        if (
-            len(np.unique(cells.codes[gained])) >= 3
-            and len(users) >= 10
-            and cells.is_like(users)
-            and not is_per_order
-        ):
+        if len(np.unique(cells.codes[gained])) >= 3 and _knows_people(draft, cells, users):
             draft.doubt(
                 f"{percent(gained.mean())} of the rows have no user in {shown(names[0])}, but they have {shown(name)}.",
                 Answer("To know those people by it", pick("user", *names, name)),
@@ -63,6 +59,19 @@ def doubt_guests(draft: Draft) -> None:
                 about=[name],
             )
             return
+
+
+def _adds_a_column(answer: Answer) -> bool:
+    return isinstance(answer.settings.get(PICKS["user"]), list)
+
+
+def _knows_people(draft: Draft, cells: Cells, users: Cells) -> bool:
+    """Tell whether each of its values is one person's, and lasts beyond an order, as an address or a device does."""
+    baskets = draft.cells("basket")
+    if len(users) < 10 or (baskets is not None and cells.accounts_for(baskets)):
+        return False
+    owned = len(np.unique(cells.codes[cells.filled & users.filled]))
+    return cells.is_like(users) or (cells.accounts_for(users) and len(users) / 2 < owned < 2 * len(users))
 
 
 def doubt_gaps(draft: Draft) -> None:

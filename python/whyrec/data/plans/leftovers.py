@@ -53,8 +53,18 @@ def _is_wanted(draft: Draft, role: str) -> bool:
     return draft.is_lacking(role) and not draft.has_asked(role)
 
 
+def _vary_as_times_do(draft: Draft, cells: Cells) -> bool:
+    """Tell whether nearly every row has a date, which follows neither from its person nor from its item."""
+    if not draft.has_evidence or not cells.are_dates or cells.filled.mean() < 0.9:
+        return False
+    owners = filter(None, map(draft.cells, ("user", "item")))
+    return not any(owner.accounts_for(cells) for owner in owners)
+
+
 def _times(draft: Draft, name: str, cells: Cells) -> None:
     fit = fit_of("timestamp", name)
+    if fit is None and _vary_as_times_do(draft, cells):  # A review is 'published', though a book is too.
+        fit = Fit.LOOSE
     if fit is None or len(cells) < 2 or not _is_wanted(draft, "timestamp"):
         return
     is_named = bool(name_of(name).own & (words("time", "sure") - {"on", "at"}))
@@ -89,6 +99,9 @@ def _looks_like_ratings(draft: Draft, name: str, cells: Cells) -> bool:
         return cells.are_numbers
     is_a_code = own & words("leftovers", "sorts")
     is_something_else = is_harmless(name) or fit_of("item", name) is not None or is_a_code
+    if not draft.plan.events and cells.are_scale and cells.numbers.max() in (5, 10):
+        # Outside a log, stars outweigh a name: a French 'note' is a rating, and no remark.
+        is_something_else = is_a_code or bool(own & words("names", "id"))
     # Of several orders' lines, no two would get one rating.
     baskets = draft.cells("basket")
     is_the_orders = baskets is not None and cells.describes(baskets)
@@ -134,6 +147,7 @@ def _quantities(draft: Draft, name: str, cells: Cells) -> None:
         draft.doubt(
             f"{described(name, cells)} looks like quantities, but was left out.",
             Answer("If it is", pick("quantity", name)),
+            *[Answer("If it is a rating", pick("rating", name))] * cells.are_scale,
             skipping(name, [...], "If it tells which rows don't count"),
             ignoring(name),
             about=[name],

@@ -37,9 +37,12 @@ def doubt_between(
 ) -> None:
     everyone = [best, *rivals[:3]]
     described = " or ".join(f"{shown(each.name)} ({each.cells.examples(2)})" for each in everyone)
+    # The answer that bears the guess out keeps what goes with it, such as a date's time of day.
+    taken = draft.plan.columns_of(role) if draft.plan.column(role) == best.name else [best.name]
     draft.doubt(
         f"the {role} column could be {described}." + ("" if stops else f" Took {shown(best.name)}."),
-        *(Answer(f"For {shown(each.name)}", pick(role, each.name)) for each in everyone),
+        Answer(f"For {shown(best.name)}", pick(role, *taken)),
+        *(Answer(f"For {shown(each.name)}", pick(role, each.name)) for each in everyone[1:]),
         *[Answer("If it is another", pick(role, ...))] * (role in ("user", "item")),
         about=[each.name for each in rivals],
         stops=stops,

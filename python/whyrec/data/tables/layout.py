@@ -289,15 +289,18 @@ def _heads(row: list[str], below: list[list[str]], asked: set[str]) -> bool:
         return True
     if "value" in map(_shape, cells):
         return False
-    unlike = False
+    unlike, is_like_codes, over_values = False, False, 0
     for number, cell in enumerate(row[:_SAMPLE]):
         column = _filled([other[number] for other in below if number < len(other)])
         shapes = set(map(_shape, column))
-        if cell in column or (shapes == {_shape(cell)} == {"code"}):
+        if cell in column:
             return False
+        is_like_codes |= shapes == {_shape(cell)} == {"code"}
+        over_values += bool(cell) and shapes == {"value"}
         is_over_values = shapes == {"value"} or (number < 2 and _is_word_over_codes(cell, column))
         unlike |= bool(cell) and (is_over_values or _is_familiar(row, number) or folded(cell) in asked)
-    return unlike
+    # A name such as Z35_ID looks like the codes below it, but no row of data has words over several columns of numbers.
+    return unlike and (over_values > 1 or not is_like_codes)
 
 
 def _is_word_over_codes(cell: str, column: list[str]) -> bool:
