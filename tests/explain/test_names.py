@@ -146,3 +146,17 @@ def test_a_delicate_claim_after_the_name_bars_it_only_for_its_buyer():
     model = whyrec.ItemKNN(noun="product").fit(CHOICES, titles=titles)
     assert "Acme Daily Face Wash" in model.similar("i3", explain="short")["reason"][0]
     assert not model.recommend(history=["i3"], explain="short")["reason"].str.contains("Acme").any()
+
+
+@pytest.mark.parametrize(
+    ("listing", "name"),
+    [
+        ("Anna Maria Berg - Night Repair Serum - 30ml/1oz", "Anna Maria Berg Night Repair Serum"),
+        ("Acme Pro ACMTW5586 Titanium Hair Dryer, 2000 Watt, Black", "Acme Pro Titanium Hair Dryer"),
+        ("Acme WH-1000 Wireless Headphones, with Case and Cable", "Acme WH-1000 Wireless Headphones"),
+    ],
+)
+def test_a_listing_s_name_is_more_than_its_brand_and_has_no_stock_code(listing, name):
+    others = {f"i{n}": f"Anna Maria Berg {kind}" for n, kind in ((1, "Soap"), (2, "Mask"), (4, "Day Cream"))}
+    model = whyrec.ItemKNN(noun="product").fit(CHOICES, titles=FILLERS | others | {"i3": listing})
+    assert any(f"{name}." in each for each in model.similar("i3", explain="short")["reason"])

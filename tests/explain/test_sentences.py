@@ -84,7 +84,7 @@ def test_a_link_is_told_only_where_it_is_well_beyond_chance():
         model = whyrec.ItemKNN(like_from=4).fit(pd.concat([crowd(both), others]))
         return model.explain(item="Fargo", history=["Heat"], **options).short
 
-    assert short(22, 60) == "You liked Heat, and 22 of its 22 fans liked this too."
+    assert short(22, 60) == "You liked Heat. Of the 22 people who liked it, 22 liked this too."
     assert short(12, 60) == "Popular with others who liked Heat."
     assert short(12, 3) == short(9, 60) == short(12, 60, min_people=13) == "Because you liked Heat."
 

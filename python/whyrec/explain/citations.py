@@ -17,6 +17,7 @@ _SHORT_LISTING = 40  # A product's title of so many characters is its name, and 
 _FEWEST_WORDS, _MOST_WORDS = 3, 8  # These bound a name that is cut from a listing.
 _MOST_UNCUT = 10  # A name of up to so many words is long, and still better whole.
 _MOST_WITH_A_REPEAT = 5  # So short a name may have a word twice, as in "Bora Bora".
+_FEWEST_OF_A_BRAND = 3  # What begins so many longer names is a brand, and no one product.
 _FEWEST_ENDINGS = 3  # A word that ends so many names says what a thing is.
 
 _SHORTHAND = (
@@ -42,6 +43,8 @@ _CLAUSE = re.compile(
 )
 _SIZED = re.compile(rf"(?i)[ (-]({_SIZE})")
 _PURPOSE = re.compile(r"(?i) (with|for|by|from|mit|für|avec|pour|con|para) ")
+_AFTER_A_BRAND = re.compile(r" ?[-\u2013\u2014:|] (?=[^\W\d])")
+_STOCK_CODE = re.compile(r" (?=\w{8})[A-Z]{3,}\d{2,}[A-Z\d]*(?= \S+ \S)")
 _SHOUTED = re.compile(r"\b(?=\w*[AEOU])[A-Z]{4,}('S)?\b")
 _ODD = re.compile(rf"(?i)[+#*~!=_|\\]|\w/\w|{_COUNT}")
 _PLAIN_WORDS = re.compile(r"(?i)(?!.*\b(and|for|with|new)\b)[^\W\d]{3,}( [^\W\d]{3,})+")
@@ -99,7 +102,7 @@ def product_name(listing: str) -> str:
     """
     name = _tidy(listing)
     if len(name) > _SHORT_LISTING:
-        name = _first_clause(_SALES_TALK.sub("", name) or name)
+        name = _STOCK_CODE.sub("", _first_clause(_SALES_TALK.sub("", name) or name))
     elif size := _SIZED.search(name):
         name = _first_clause(name) if len(name[: size.start()].split()) >= _FEWEST_WORDS else name
     if " " not in name:
@@ -143,6 +146,24 @@ def _up_to_its_kind(name: str, endings: Counter[str]) -> str:
     ends = " ".join([*words[:2], *words[2:][-2:]])
     cuts = (best, ends if _PLAIN_WORDS.fullmatch(ends) else "")
     return next((cut for cut in cuts if endings[_last_word(cut)] >= _FEWEST_ENDINGS), citation(name))
+
+
+def _beyond_brands(names: list[str], titles: list[str]) -> list[str]:
+    """Where a listing was cut after a long brand, as in "Anna Maria Berg - Night Serum", read on."""
+    starts = Counter(
+        " ".join(words[:length])
+        for words in map(str.split, set(names))
+        for length in range(_FEWEST_WORDS, min(len(words), _FEWEST_WORDS + 2))
+    )
+
+    def longer(name: str, title: str) -> str:
+        if starts[name] < _FEWEST_OF_A_BRAND:
+            return name
+        rest = _tidy(title).removeprefix(name)
+        mark = _AFTER_A_BRAND.match(rest)
+        return product_name(f"{name} {rest[mark.end() :]}") if mark else name
+
+    return list(map(longer, names, titles))
 
 
 def _told_apart(names: list[str], titles: list[str]) -> list[str]:
@@ -203,7 +224,7 @@ class Citations:
         if not catalog.titles:
             return cls(names, np.ones(len(names), bool), namesakes, namesakes)
         if are_products:
-            names = list(map(product_name, titles))
+            names = _beyond_brands(list(map(product_name, titles)), titles)
             reads_well = list(map(_is_a_name, names))
             endings = Counter(map(_last_word, compress(names, reads_well)))
             names = _told_apart([_up_to_its_kind(name, endings) for name in names], titles)
