@@ -283,3 +283,8 @@ def test_stars_under_a_name_that_says_something_else(tmp_path, name):
     rows = LOG.assign(**{name: LOG.index % 5 + 1}).drop_duplicates(["user", "item"])[["user", "item", name]]
     rows.to_csv(path := tmp_path / "avis.csv", index=False)
     assert follow(path, "looks like a rating", "If it is one")["rating"].tolist() == rows[name].tolist()
+
+
+def test_a_basket_s_id_that_people_share_for_weeks(tmp_path):
+    path = export(tmp_path, {"session_id": LOG["order"] % 3}, ["order_id"])
+    assert "basket" not in follow(path, "lie days apart", "If there is none")

@@ -65,6 +65,7 @@ def _offer(draft: Draft, role: str, fault: str, rivals: list[str], is_slight: bo
         f"took {described(name, draft.sample[name])} for the {role}, though {fault}.",
         *(Answer(f"If it is {shown(each)}", pick(role, each)) for each in rivals[:4]),
         Answer("If it is another", pick(role, ...)),
+        *[Answer("If there is none", pick(role))] * (role == "basket"),
         Answer("If that is right", pick(role, *draft.plan.columns_of(role))),
         about=rivals,
         is_slight=is_slight,
@@ -176,17 +177,16 @@ def _spanning(draft: Draft, baskets: Cells) -> float:
     """Return the share of baskets whose rows lie days apart. A return, or another kind of event, may come later."""
     if (seconds := sampled_seconds(draft)) is None:
         return 0.0
-    kinds = draft.cells("event")
-    rows = pd.DataFrame(
-        {"basket": baskets.codes, "kind": 0 if kinds is None else kinds.codes, "time": seconds}
-    )
+    # Where people share a basket's id, each has a basket of their own.
+    keys = {role: cells.codes for role in ("user", "event") if (cells := draft.cells(role)) is not None}
+    rows = pd.DataFrame({"basket": baskets.codes, **keys, "time": seconds})
     rows = rows[baskets.filled & ~are_returns(draft.sample.frame, draft.plan)]
-    times = rows.groupby(["basket", "kind"])["time"].agg(["min", "max", "size"]).query("size > 1")
+    times = rows.groupby(["basket", *keys])["time"].agg(["min", "max", "size"]).query("size > 1")
     return float((times["max"] - times["min"] > _TWO_DAYS).mean()) if len(times) >= 3 else 0.0
 
 
 def doubt_basket_column(draft: Draft) -> None:
-    baskets, users = draft.cells("basket"), draft.cells("user")
+    baskets = draft.cells("basket")
     has_stars = fit_of("rating", draft.plan.column("rating") or "") is not None
     if "basket" in draft.given.roles or draft.has_asked("basket") or has_stars:
         return
@@ -202,8 +202,7 @@ def doubt_basket_column(draft: Draft) -> None:
             )
         return
     fuller = [name for name in groups if draft.sample[name].rows > 1.05 * baskets.rows]
-    is_shared = users is not None and not baskets.decides(users, 0.3)  # Each person then has their own.
-    if not is_shared and (spanning := _spanning(draft, baskets)) > 0.2:
+    if (spanning := _spanning(draft, baskets)) > 0.2:
         _offer(draft, "basket", f"the rows of {percent(spanning)} of those baskets lie days apart", groups)
     elif baskets.are_unique and groups:
         _offer(draft, "basket", "no value comes twice in it", groups)

@@ -101,7 +101,7 @@ def _looks_like_ratings(draft: Draft, name: str, cells: Cells) -> bool:
     is_something_else = is_harmless(name) or fit_of("item", name) is not None or is_a_code
     if not draft.plan.events and cells.are_scale and cells.numbers.max() in (5, 10):
         # Outside a log, stars outweigh a name: a French 'note' is a rating, and no remark.
-        is_something_else = is_a_code or bool(own & words("names", "id"))
+        is_something_else = is_a_code or bool(own & (words("names", "id") | {"price", "cost"}))
     # Of several orders' lines, no two would get one rating.
     baskets = draft.cells("basket")
     is_the_orders = baskets is not None and cells.describes(baskets)
@@ -158,9 +158,8 @@ def _looks_like_quantities(draft: Draft, name: str, cells: Cells) -> bool:
     if not cells.are_numbers or len(cells) < 2 or cells.are_flags or cells.number_lines:
         return False
     own = name_of(name).own
-    if own & (words("names", "id") | words("leftovers", "sorts")) or (
-        is_harmless(name) and fit_of("quantity", name) is None
-    ):
+    may_count = "amount" in own or fit_of("quantity", name) is not None
+    if own & (words("names", "id") | words("leftovers", "sorts")) or (is_harmless(name) and not may_count):
         return False
     if cells.describes(draft.cells("basket")):
         return False

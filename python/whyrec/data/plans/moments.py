@@ -84,7 +84,7 @@ def _split_by_moment(
 
 def _finest(best: Candidate, same: list[Candidate], seconds: _Seconds) -> Candidate:
     """Of columns for one moment, one that has the time of day beats one with dates alone."""
-    finer = [each for each in same if each.fit <= Fit.LIKELY and _has_clock(seconds[each.name])]
+    finer = [each for each in same if each.fit != Fit.STAND_IN and _has_clock(seconds[each.name])]
     return finer[0] if finer and not _has_clock(seconds[best.name]) else best
 
 

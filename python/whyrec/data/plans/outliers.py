@@ -35,7 +35,7 @@ def _of_another_shape(ids: Cells, strictly: bool) -> np.ndarray:
     """Mark the ids that lack what nearly all others have: a digit, an @ or, `strictly`, one pattern and length."""
     patterns = ids.texts.map(lambda text: _RUNS.sub(lambda run: "a" if run[1] else "9", text))
     signs = [~patterns.str.contains("9", regex=False), ~patterns.str.contains("@", regex=False)]
-    if strictly:
+    if strictly and ids.texts.str.contains("@", regex=False).mean() < 0.5:  # Addresses have no one pattern.
         lengths = ids.texts.str.len()
         signs += [patterns != patterns.mode()[0], (lengths != lengths.mode()[0]) & (lengths.mode()[0] > 3)]
     return _any_of_few(signs)
