@@ -65,7 +65,7 @@ def _offer(draft: Draft, role: str, fault: str, rivals: list[str], is_slight: bo
         f"took {described(name, draft.sample[name])} for the {role}, though {fault}.",
         *(Answer(f"If it is {shown(each)}", pick(role, each)) for each in rivals[:4]),
         Answer("If it is another", pick(role, ...)),
-        *[Answer("If there is none", pick(role))] * (role == "basket"),
+        *[Answer("If there is none", pick(role) | {"ignore_columns": [name]})] * (role == "basket"),
         Answer("If that is right", pick(role, *draft.plan.columns_of(role))),
         about=rivals,
         is_slight=is_slight,
