@@ -288,3 +288,17 @@ def test_stars_under_a_name_that_says_something_else(tmp_path, name):
 def test_a_basket_s_id_that_people_share_for_weeks(tmp_path):
     path = export(tmp_path, {"session_id": LOG["order"] % 3}, ["order_id"])
     assert "basket" not in follow(path, "lie days apart", "If there is none")
+
+
+def test_people_who_each_viewed_one_product(tmp_path):
+    records = [
+        {"event": kind, "userId": f"c{n}", "properties": properties}
+        for n in range(12)
+        for kind, properties in [
+            ("view", {"product_id": f"P{n}"}),
+            ("cart", {"product_id": f"P{n}"}),
+            ("purchase", {"products": [{"product_id": f"P{n}"}, {"product_id": f"P{n + 1}"}]}),
+        ]
+    ]
+    kinds = read_events(json_lines(tmp_path, records))["event"].value_counts().to_dict()
+    assert kinds == {"purchase": 24, "view": 12, "cart": 12}

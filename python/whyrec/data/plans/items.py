@@ -56,7 +56,9 @@ def _item_candidates(draft: Draft) -> list[Candidate]:
     found = sorted(draft.candidates("item") or _by_plural_name(draft), key=_preference)
     found = [each for each in found if each.is_usual or _suspicion(each) < 2]
     if (users := draft.cells("user")) is not None and len(users) >= ENOUGH:  # Some only spell the person.
-        found = [each for each in found if each.is_usual or not users.accounts_for(each.cells, 0)] or found
+        vague = [each for each in found if not (each.is_usual or _is_surely_an_item(each))]
+        spellings = {each.name for each in vague if users.accounts_for(each.cells, 0)}
+        found = [each for each in found if each.name not in spellings] or found
     if found and found[0].fit != Fit.LOOSE:
         return found
     return _by_known_ids(draft) or _by_plural_name(draft) or found
