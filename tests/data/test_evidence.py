@@ -302,3 +302,11 @@ def test_people_who_each_viewed_one_product(tmp_path):
     ]
     kinds = read_events(json_lines(tmp_path, records))["event"].value_counts().to_dict()
     assert kinds == {"purchase": 24, "view": 12, "cart": 12}
+
+
+def test_negative_numbers_may_be_quantities_of_which_some_came_back(tmp_path):
+    sold = pd.DataFrame(PLAIN).assign(Kpl=2)
+    back = sold[SOME].assign(Kpl=-1, created_at=lambda rows: rows["created_at"] + pd.Timedelta(minutes=5))
+    pd.concat([sold, back]).to_csv(path := tmp_path / "till.csv", index=False)
+    events = follow(path, "negative 'Kpl'", "If 'Kpl' is the quantity")
+    assert pairs(events) == ALL and events["quantity"].sum() == 2 * len(LOG) - SOME.sum()

@@ -203,7 +203,8 @@ def doubt_basket_column(draft: Draft) -> None:
         return
     fuller = [name for name in groups if draft.sample[name].rows > 1.05 * baskets.rows]
     if (spanning := _spanning(draft, baskets)) > 0.2:
-        _offer(draft, "basket", f"the rows of {percent(spanning)} of those baskets lie days apart", groups)
+        fault = f"in {percent(spanning)} of the baskets that have several rows, these lie days apart"
+        _offer(draft, "basket", fault, groups)
     elif baskets.are_unique and groups:
         _offer(draft, "basket", "no value comes twice in it", groups)
     elif fuller and not draft.plan.column("event"):

@@ -204,12 +204,21 @@ def _negative_amounts(draft: Draft, name: str, cells: Cells) -> None:
         draft.explained.update(amounts)
         draft.doubted.extend(amounts)
         if negative.any():
+            # A return of one unit takes back a whole purchase, unless the quantities are known.
+            counts = [each for each in amounts if _may_count_units(draft, draft.sample[each])]
             draft.doubt(
                 f"{percent(negative.mean())} of the rows have a negative {shown(name)}, and count like the rest.",
+                *(Answer(f"If {shown(each)} is the quantity", pick("quantity", each)) for each in counts[:2]),
                 *returning(draft, name, [NEGATIVE], "If they are refunds"),
                 skipping(name, [NEGATIVE], "To skip them"),
                 ignoring(*amounts, when="If they count"),
             )
+
+
+def _may_count_units(draft: Draft, cells: Cells) -> bool:
+    if not draft.is_lacking("quantity") or draft.plan.column("rating") or cells.are_amounts:
+        return False
+    return bool(np.nanmedian(cells.numbers[cells.codes[cells.filled]]) <= 6)
 
 
 def _brief_uses(draft: Draft, name: str, cells: Cells) -> None:

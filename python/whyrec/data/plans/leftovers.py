@@ -141,7 +141,11 @@ def _scale(draft: Draft, name: str, cells: Cells) -> None:
 
 def _quantities(draft: Draft, name: str, cells: Cells) -> None:
     """Doubt small whole numbers, of which the negative ones would be returns."""
-    if not _is_wanted(draft, "quantity") or draft.plan.column("rating"):
+    if (
+        not _is_wanted(draft, "quantity")
+        or draft.plan.column("rating")
+        or cells.texts.str.startswith("[").any()
+    ):
         return
     if fit_of("quantity", name) == Fit.SURE or _looks_like_quantities(draft, name, cells):
         draft.doubt(
