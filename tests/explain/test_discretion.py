@@ -245,3 +245,19 @@ def test_a_count_of_a_person_s_items_is_the_same_in_every_row():
     lists = model.recommend(history=[*KIN[:6], "i1", "i2"], n=30, explain="short")
     counted = lists["reason"][lists["reason_facts"].str.len() > 0]
     assert len(counted) > 1 and counted.str.startswith("You liked six ").all()
+
+
+def test_a_line_that_repeats_the_brand_is_worded_and_barred_as_the_brand(tmp_path):
+    kinds = ["Helmet", "Gloves", "Shoes", "Jersey", "Socks", "Cap", "Shorts", "Vest", "Goggles", "Bottle"]
+    titles = {f"i{n}": chr(97 + n % 26) * (n + 2) for n in range(30)}
+    titles |= {item: f"Velora Sport {kind}" for item, kind in zip(KIN, kinds, strict=True)}
+    choices, facts = RATINGS.query("rating > 3")[["user", "item"]], facts_of("brand", "Velora Sport")
+
+    def said(wording=None, facts=facts, **settings):
+        model = whyrec.ItemKNN(noun="product", **settings).fit(choices, facts, titles=titles)
+        return model.explain(item="i0", history=["i3"], wording=wording).short
+
+    (never := tmp_path / "words.toml").write_text('[never]\nfacts = ["brand: *"]')
+    assert said(facts=None).endswith("from our Velora Sport range.")
+    assert said().endswith("another product by Velora Sport.")
+    assert said(never).count("Velora") == said(private=["brand"]).count("Velora") == 1

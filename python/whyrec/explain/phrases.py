@@ -64,7 +64,28 @@ class Phrases:
         facts = self._facts
         unsaid = facts.under(facts.family, None if WORDS in self._wording.predicates else WORDS)
         shared = np.flatnonzero((facts.unified.sum(axis=0) > 1) & ~unsaid).tolist()
-        return {f: self._worded(f) for f in shared if self._is_meaningful(f) and discretion.allows(f)}
+        named = [f for f in shared if self._is_meaningful(f) and discretion.allows(f)]
+        twins = self._twins([f for f in named if facts.predicates[f] == LINE])
+        return {f: self._worded_as(f, twins.get(f, f)) for f in named if discretion.allows(twins.get(f, f))}
+
+    def _twins(self, lines: list[int]) -> dict[int, int]:
+        """Find the stated fact that each line only repeats, as where titles begin with their brand."""
+        facts, twins = self._facts, {}
+        by_name = {facts.names(line)[1].casefold(): line for line in lines}
+        for feature in np.flatnonzero(~facts.under(LINE, WORDS)).tolist() if lines else ():
+            line = by_name.get(facts.names(feature)[1].casefold())
+            if line is None or feature in self._tags:
+                continue
+            if np.isin(facts.items_with(line), facts.items_with(feature)).all():
+                twins[line] = feature
+        return twins
+
+    def _worded_as(self, feature: int, twin: int) -> Phrase:
+        """A shop's brand is no range of its own."""
+        own = self._worded(feature)
+        if twin == feature or own.is_series or self._key(twin) == "*":
+            return own
+        return self._worded(twin)._replace(line=own.line)
 
     def _is_meaningful(self, feature: int) -> bool:
         facts = self._facts

@@ -97,7 +97,7 @@ def _looks_like_ratings(draft: Draft, name: str, cells: Cells) -> bool:
         return False
     if fit_of("rating", name) is not None or own & words("rating", "possible"):
         return cells.are_numbers
-    is_a_code = own & words("leftovers", "sorts")
+    is_a_code = bool(own & words("leftovers", "sorts"))
     is_something_else = is_harmless(name) or fit_of("item", name) is not None or is_a_code
     if not draft.plan.events and cells.are_scale and cells.numbers.max() in (5, 10):
         # Outside a log, stars outweigh a name: a French 'note' is a rating, and no remark.

@@ -28,18 +28,29 @@ def sniff_like(source: Any, earlier: Plan, settings: Mapping[str, Any], name: st
     ]:
         culprits = "the setting that names" if len(lost) == 1 else "the settings that name"
         raise MissingColumnError(
-            f"{table.name}: {_difference(earlier, names)} Correct {culprits} {listed(lost, 60)}.", table.name
+            f"{table.name}: {_difference(earlier, names)} Correct {culprits} {listed(lost, 60)}. "
+            "If the earlier files are still read, restore the names in this one instead.",
+            table.name,
         )
     kept = _still_true(earlier, names, [named(column, names) for column in given.used])
     sniffed = sniff(table, kept.settled(settings))
     added = [name for name in sniffed.plan.ignore if name not in kept.ignore]
     plan = replace(sniffed.plan, ignore=tuple(dict.fromkeys([*earlier.ignore, *added])))
     changes = _changes(table, earlier, plan, given)
-    if changes and any(doubt.stops for doubt in sniffed.doubts):
-        first, *others = sorted(sniffed.doubts, key=lambda doubt: not doubt.stops)
+    found = sniffed.doubts
+    if changes and set(earlier.columns_of("status")) - set(names):
+        # An update can't take back the cancelled orders that it has counted.
+        new = set(names) - set(earlier.columns)
+        found = [replace(doubt, stops=doubt.stops or _may_skip_by(doubt, new)) for doubt in found]
+    if changes and any(doubt.stops for doubt in found):
+        first, *others = sorted(found, key=lambda doubt: not doubt.stops)
         doubts = [replace(first, text=f"{changes[0].text} So {first.text}"), *others]
         return replace(sniffed, plan=plan, doubts=doubts)
     return replace(sniffed, plan=plan, doubts=[*changes, *sniffed.doubts])
+
+
+def _may_skip_by(doubt: Doubt, columns: set[str]) -> bool:
+    return any(columns.intersection(answer.settings.get("skip", ())) for answer in doubt.answers)
 
 
 def _has_another_form(path: Any, earlier: Plan) -> bool:

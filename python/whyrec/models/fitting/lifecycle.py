@@ -1,6 +1,6 @@
 """The calls that make a `Fitted`: a fit, a refit, new events and new items. None changes the one it is given."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -11,14 +11,18 @@ import pandas as pd
 from whyrec.caching import Lazy
 from whyrec.data.catalog import Hints
 from whyrec.data.facts import facts_and_titles
+from whyrec.data.tables.columns import folded
+from whyrec.data.tables.table import listed
 from whyrec.data.traits import statements_in
 from whyrec.data.vectors import read_vectors
 from whyrec.domain.calendar import DAY
 from whyrec.domain.catalog import Catalog
 from whyrec.domain.events import LISTED
+from whyrec.domain.facts import Facts
 from whyrec.domain.histories import Histories
 from whyrec.domain.ids import Ids, id_key, id_keys
 from whyrec.domain.interactions import Activity
+from whyrec.domain.names import LINE, WORDS, predicate_name
 from whyrec.domain.people import People
 from whyrec.errors import InputError, counted, spelled, warn
 from whyrec.models.fitting.evidence import count_evidence
@@ -29,6 +33,7 @@ from whyrec.models.fitting.method import Learned, Method
 from whyrec.models.fitting.new_items import scoring as new_items
 from whyrec.models.fitting.training import Training
 from whyrec.models.fitting.traits.stage import Stage, check_users
+from whyrec.progress import progress
 from whyrec.ranking.history import read_activity
 from whyrec.ranking.traits import check_names
 
@@ -84,7 +89,8 @@ def fit(
     fitted = assemble(method, data, known, learn(data, known) if learn else method.learn(data))
     if statements is None and context is None:
         return fitted
-    return replace(fitted, traits=Stage(data, known.users, fitted.scorer).fit(statements, context))
+    with progress("Fitting attributes and context"):
+        return replace(fitted, traits=Stage(data, known.users, fitted.scorer).fit(statements, context))
 
 
 def refit(old: Fitted, ratings: Any, facts: Any, titles: Any, further: Further = NOTHING_FURTHER) -> Fitted:
@@ -95,6 +101,9 @@ def refit(old: Fitted, ratings: Any, facts: Any, titles: Any, further: Further =
     data, known = method.reader.read(activity, stated if facts is None else facts, titles)
     check_users(statements if further.users_must_meet else None, known.users)
     _warn_of_dropped_events(old, known)
+    _warn_of_lost("catalog", _usual_predicates(catalog.facts), data.catalog.facts.predicate_names)
+    if statements is not None and len(statements) and old.traits.attributes is not None:
+        _warn_of_lost("table of users", old.traits.attributes.traits.names, statements["attribute"].unique())
     names = dict(zip(catalog.items.keys, catalog.titles, strict=True)) if catalog.titles else None
     # Their titles told that these are fees, and tonight's data may come without titles.
     fees = data.catalog.items.numbers(catalog.items.values[catalog.fees])
@@ -119,6 +128,22 @@ def _warn_of_dropped_events(old: Fitted, new: People) -> None:
         warn(
             f"The model had {counted(later, 'event')} later than all of this data, and a refit keeps only what it "
             "is given. If those came by update, add them to the data."
+        )
+
+
+def _usual_predicates(facts: Facts) -> list[str]:
+    """A graph's rare predicates come and go, and so do the facts that are found in titles."""
+    least = 0.1 * facts.holds.shape[0]
+    names = facts.predicate_names - {predicate_name(LINE), predicate_name(WORDS)}
+    return sorted(name for name in names if facts.counts[facts.with_predicate(name)].sum() > least)
+
+
+def _warn_of_lost(table: str, had: Iterable[str], has: Iterable[str]) -> None:
+    present = set(map(folded, has))
+    if lost := [name for name in had if folded(name) not in present]:
+        warn(
+            f"The {table} has changed since the model was fitted: it lacks {listed(lost)}. Filters, rules and "
+            "requests that name those will find nothing. If a column was renamed, give it its old name."
         )
 
 

@@ -17,6 +17,7 @@ from whyrec.models.fitting.new_items import scoring as new_items
 from whyrec.models.fitting.settings import settings_of
 from whyrec.models.fitting.training import Training
 from whyrec.models.fitting.traits import saving as saving_traits
+from whyrec.progress import progress
 from whyrec.store import archive, people, sections
 from whyrec.store.schema import decode, encode, ensure
 
@@ -74,8 +75,9 @@ def save(fitted: Fitted, path: PathLike, histories: bool) -> None:
     model = fitted.method.settings
     if MODELS.get(name := type(model).__name__) is not type(model):
         raise InputError(f"Another class is named {name}, and the file would load as that one. Rename yours.")
-    shared = sections.written(fitted.catalog, fitted.known if histories else None, fitted.evidence())
-    shared |= saving_traits.written(fitted.traits, histories) | _of_new_items(fitted)
+    with progress("Preparing reasons and new items"):
+        shared = sections.written(fitted.catalog, fitted.known if histories else None, fitted.evidence())
+        shared |= saving_traits.written(fitted.traits, histories) | _of_new_items(fitted)
     archive.write(
         path, _tree(model, fitted.learned) | shared | {"stored": fitted.stored, "plan": fitted.plan}
     )
