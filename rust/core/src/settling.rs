@@ -51,6 +51,7 @@ pub struct Pair {
     pub rated: Option<Event>,
     pub hidden: bool,
     stacks: Vec<Vec<usize>>,
+    /// The events of orders, by kind and basket.
     places: Vec<usize>,
 }
 
@@ -89,6 +90,7 @@ impl Pair {
         self.distinct.dedup_by(|a, b| a.order(b, kinds).is_eq());
         self.left.clear();
         self.left.extend(self.distinct.iter().map(|e| e.quantity));
+        self.places.clear();
         if self.distinct.len() > 1 {
             self.drop_copies_of_one_moment();
             self.drop_second_reports(kinds);
@@ -120,7 +122,6 @@ impl Pair {
         let (events, left) = (&self.distinct, &mut self.left);
         let is_order =
             |&at: &usize| kinds[events[at].kind].once_per_basket && events[at].basket != NO_BASKET;
-        self.places.clear();
         self.places.extend((0..events.len()).filter(is_order));
         self.places.sort_by_key(|&at| events[at].group());
         for order in (self.places).chunk_by(|&a, &b| events[a].group() == events[b].group()) {
@@ -150,6 +151,7 @@ impl Pair {
         for at in 0..self.distinct.len() {
             let kind = self.distinct[at].kind;
             if self.left[at] > 0.0 {
+                self.take_from_its_order(at, &kinds[kind]);
                 self.take_back(at, &kinds[kind]);
                 self.stacks[kind].push(at);
                 last_hiding = kinds[kind].hides.then_some(at).or(last_hiding);
@@ -160,6 +162,26 @@ impl Pair {
             let renewed = |&kind: &usize| self.stacks[kind].last().is_some_and(|&at| at > hiding);
             !kinds[self.distinct[hiding].kind].undoes.iter().any(renewed)
         });
+    }
+
+    /// A return that has its purchase's basket is about that purchase, and not about a later one.
+    fn take_from_its_order(&mut self, undoing: usize, kind: &Kind) {
+        let (events, left) = (&self.distinct, &mut self.left);
+        let residue = RESIDUE * left[undoing];
+        for &undone in kind.undoes.iter().filter(|_| kind.by_quantity) {
+            let order = (undone, events[undoing].basket, 0);
+            let first = (self.places).partition_point(|&at| events[at].group() < order);
+            let lines = self.places[first..].iter();
+            for &at in lines.take_while(|&&at| events[at].group() == order && at < undoing) {
+                let taken = left[at].min(left[undoing]);
+                for each in [at, undoing] {
+                    left[each] -= taken;
+                    if left[each] <= residue {
+                        left[each] = 0.0;
+                    }
+                }
+            }
+        }
     }
 
     fn take_back(&mut self, undoing: usize, kind: &Kind) {

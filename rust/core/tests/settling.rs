@@ -70,6 +70,30 @@ proptest! {
     }
 
     #[test]
+    fn a_return_takes_from_its_own_order_first(
+        bought in prop::collection::vec(1..4u8, 1..5),
+        named in 0..6usize,
+        returned in 1..6u8,
+    ) {
+        let mut kinds = kinds();
+        kinds[CART].once_per_basket = true;
+        let of_order = |order: usize, event| Event { basket: order as i64 + 1, ..event };
+        let orders = (0..bought.len()).map(|at| of_order(at, event(&(at as u8, CART, bought[at]))));
+        let mut pair = Pair::default();
+        pair.settle(orders.chain([of_order(named, event(&(9, REMOVAL, returned)))]), &kinds);
+
+        let mut units = Vec::from_iter((0..bought.len()).flat_map(|at| vec![at; bought[at].into()]));
+        for _ in 0..returned {
+            match units.iter().position(|&order| order == named) {
+                Some(at) => drop(units.remove(at)),
+                None => drop(units.pop()),
+            }
+        }
+        let each_unit = |e: &Event| vec![e.basket as usize - 1; e.quantity as usize];
+        prop_assert_eq!(Vec::from_iter(pair.standing.iter().flat_map(each_unit)), units);
+    }
+
+    #[test]
     fn rows_are_ordered_by_person_and_item(pairs in prop::collection::vec((0..5i32, 0..6i32), 0..40)) {
         let (rows, items): (Vec<_>, Vec<_>) = pairs.iter().copied().unzip();
         let mut slow = Vec::from_iter(0..pairs.len() as u32);
