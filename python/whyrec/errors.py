@@ -27,12 +27,12 @@ warned: ContextVar[list[str] | None] = ContextVar("warned", default=None)
 Speller = Callable[[Mapping[str, Any]], str]
 
 
-def _as_keywords(settings: Mapping[str, Any]) -> str:
+def as_keywords(settings: Mapping[str, Any]) -> str:
     spelled = (f"{name}={'' if value is ... else repr(value)}" for name, value in settings.items())
     return ", ".join(spelled).replace("Ellipsis", "...")
 
 
-_speller: ContextVar[Speller] = ContextVar("speller", default=_as_keywords)
+_speller: ContextVar[Speller] = ContextVar("speller", default=as_keywords)
 
 
 def spelled(**settings: Any) -> str:

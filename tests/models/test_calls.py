@@ -4,14 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 import sklearn.base
-from tests.models.world import NEW_FACTS, make, shop, world
+from tests.models.world import NEW_FACTS, clicks, make, shop, world
 
 import whyrec
 from whyrec import InputError, InputWarning
 from whyrec.evaluation import holdout, measure_users
 from whyrec.ranking import ranker
 
-pytestmark = pytest.mark.filterwarnings("ignore:No fact links")
+pytestmark = pytest.mark.filterwarnings("ignore:No fact links", "ignore:The model has no history")
 
 RATINGS, FACTS, TITLES = world()
 
@@ -107,3 +107,52 @@ def test_new_settings_are_checked_and_wait_for_the_next_fit():
     assert model.neighbors == 100 and model.set_params(neighbors=np.int64(2)) is model
     assert model.recommend("u0").equals(before) and model.summary().startswith("ItemKNN():")
     assert model.fit(RATINGS).recommend("u0").equals(whyrec.ItemKNN(neighbors=2).fit(RATINGS).recommend("u0"))
+
+
+def test_users_come_as_ids_or_a_table_and_never_as_a_mask():
+    model, people = whyrec.EASE().fit(RATINGS), pd.DataFrame({"age": [30, 70], "user_id": ["u1", "u2"]})
+    assert model.recommend(people).equals(model.recommend(["u1", "u2"]))
+    for mask in (people["age"] > 60, {"u1": False, "u2": True}, [False, True]):
+        with pytest.raises(InputError, match="not as true and false"):
+            model.audience("i3", users=mask)
+        with pytest.raises(InputError, match="not as true and false"):
+            model.recommend(mask)
+    with pytest.warns(InputWarning, match="no history of 1 user, such as 'M2'"):
+        model.audience("i3", users=["u1", "M2"])
+
+
+def test_rows_that_say_more_than_a_model_keeps_are_warned_of():
+    row = pd.DataFrame({"user": ["new"], "item": ["i3"]})
+    with pytest.warns(InputWarning, match="fitted without ratings"):
+        whyrec.EASE().fit(RATINGS[["user", "item"]]).update(row.assign(rating=1))
+    model = whyrec.EASE().fit(RATINGS)
+    with pytest.warns(InputWarning, match="'view' counts as much as a like"):
+        model.update(row.assign(event="view"))
+    with pytest.warns(InputWarning, match="'cart' counts as much as a like"):
+        model.recommend(history=row.assign(event="Add To Cart"))
+
+
+def measured(model, **options):
+    return model.overview(sample=2, **options).tables["history"]
+
+
+def test_an_overview_and_a_comparison_measure_the_goal():
+    train, test = holdout(clicks()[0])
+    carts, purchases = (test[test["event"] == kind] for kind in ("cart", "purchase"))
+    model = whyrec.Auto(goal="cart").fit(train)
+    assert measured(model, test=test, seen="include").equals(measured(model, test=carts, seen="include"))
+
+    def compared(test, **options):
+        return whyrec.experiments.compare(train, test=test, models=["ease"], **options).table["ndcg"].tolist()
+
+    assert compared(test) == compared(purchases) != compared(test, goal="any")
+    assert compared(test, goal="cart") == compared(carts)
+    with pytest.raises(InputError, match="Did you mean 'cart'"):
+        compared(test, goal="carts")
+
+
+def test_an_overview_holds_no_miss_against_a_list_that_may_not_have_the_item():
+    train, test = holdout(clicks()[0])
+    model, owned = whyrec.EASE().fit(train), train[train["event"] == "purchase"]
+    more = pd.concat([test, owned.assign(timestamp=test["timestamp"].max())])
+    assert measured(model, test=more, seen="not-owned").equals(measured(model, test=test, seen="not-owned"))

@@ -278,3 +278,11 @@ def test_natural_spellings_count_and_slips_are_named(model):
         PLAIN, users=USERS[["customer_id"]].assign(works=np.where(IS_STUDENT, "no", "yes"))
     )
     assert kinds(flagged.recommend(attributes={"works": False}, n=5)) == {0}
+
+
+def test_a_context_for_each_pair_is_not_lost_in_silence(model):
+    pairs = ORDERS.loc[ORDERS.index[[0, 0]], ["user", "item"]].assign(hour=[7, 19])
+    with pytest.raises(InputError, match="different rows for the user"):
+        model.score(pairs[["user", "item"]], context=pairs[["user", "hour"]])
+    with pytest.warns(InputWarning, match="column 'hour' is not read"):
+        model.score(pairs)

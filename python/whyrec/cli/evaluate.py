@@ -39,6 +39,9 @@ def evaluate(
     like_from: Annotated[
         float | None, typer.Option(help="The lowest rating that is a like. By default 4 of 5, or 7 of 10.")
     ] = None,
+    goal: Annotated[
+        str | None, typer.Option(help="The kind of event that is a hit, or any. By default purchase.")
+    ] = None,
     convention: Annotated[
         str, typer.Option(help="kahfm grades nDCG and takes means over all test users, as that paper does.")
     ] = "default",
@@ -56,6 +59,8 @@ def evaluate(
     inputs = inputs.or_project()
     if inputs.project and like_from is None:
         like_from = inputs.project.fit.like_from
+    if inputs.project and goal is None:
+        goal = inputs.project.events.goal
     check_outputs(output, inputs, test, *(lists or ()))
     ratings, facts, titles = inputs.load()
     models: Any = model or None
@@ -74,6 +79,7 @@ def evaluate(
         n=n,
         metric=metric,
         like_from=like_from,
+        goal=goal,
         convention=convention,
         controls=controls,
         seed=seed,

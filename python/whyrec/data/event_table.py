@@ -20,7 +20,7 @@ from whyrec.domain.interactions import (
 )
 from whyrec.domain.kinds import DEFAULT_KINDS, OTHER, PURCHASE, UNKNOWN, KindChanges, Kinds
 from whyrec.domain.population import Population
-from whyrec.errors import counted, spelled, warn
+from whyrec.errors import as_keywords, counted, spelled, speller, warn
 
 
 class EventTable(pd.DataFrame):  # type: ignore[misc]
@@ -214,6 +214,14 @@ def _stated_weights(table: pd.DataFrame) -> dict[str, float]:
     }
 
 
+def _weighing(kind: str, weight: float) -> str:
+    """Word the advice. In Python the keyword is a reader's, and `fit` doesn't take it."""
+    setting = spelled(weights={kind: weight})
+    if speller() is as_keywords:
+        return f"give it a weight as you read the events: whyrec.data.as_events(table, {setting})"
+    return f"give it a weight: {setting}"
+
+
 def _main_unknown_kinds(table: pd.DataFrame, kinds: Kinds) -> dict[str, float]:
     """Where no known kind counts in full, the commonest unknown one is what the log is about."""
     counts = table["event"].value_counts()
@@ -224,7 +232,7 @@ def _main_unknown_kinds(table: pd.DataFrame, kinds: Kinds) -> dict[str, float]:
     if len(codes) > 1:
         warn(
             f"The kind of event {unknown[0]!r} is not known, and no other counts in full, so it does. "
-            f"To say otherwise, give it a weight: {spelled(weights={unknown[0]: 0.2})}."
+            f"To say otherwise, {_weighing(unknown[0], 0.2)}."
         )
     return {unknown[0]: 1.0}
 
@@ -245,5 +253,5 @@ def warn_of_unknown_kinds(table: pd.DataFrame, kinds: Kinds) -> None:
         warn(
             f"{counted(int(counts[unknown].sum()), 'event is', 'events are')} of an unknown kind, such as "
             f"{unknown[0]!r}, so each weighs {kinds[UNKNOWN].weight:g}, where a purchase weighs 1. "
-            f"To say otherwise, give it a weight: {spelled(weights={unknown[0]: 1})}."
+            f"To say otherwise, {_weighing(unknown[0], 1)}."
         )

@@ -9,9 +9,12 @@ import pandas as pd
 
 from whyrec import evaluation
 from whyrec.data import as_facts, as_interactions, check_shared_items, id_keys, is_events
+from whyrec.data.event_table import kind_changes_of
 from whyrec.domain.interactions import FIRST_DATE
+from whyrec.domain.kinds import DEFAULT_KINDS
 from whyrec.errors import InputError, check_choice, check_count, spelled, warn
 from whyrec.evaluation import Split
+from whyrec.evaluation.goals import goal_among, kinds_in
 from whyrec.evaluation.metrics import ACCURACY, CONVENTIONS
 from whyrec.experiments.comparison_report import Comparison, Key
 from whyrec.experiments.controls import NO_FACTS, SHUFFLED, shuffled, without_facts
@@ -40,6 +43,7 @@ def compare(
     n: int = 10,
     metric: str = "ndcg",
     like_from: float | None = None,
+    goal: str | None = None,
     convention: str = "default",
     controls: bool = True,
     seed: int = 0,
@@ -62,6 +66,8 @@ def compare(
             "kfold" each of `folds` parts; "time" all rows after one moment; "items" all rows
             of some items, which are then recommended from their facts.
         n, like_from, convention: As in `whyrec.evaluation.measure`.
+        goal: The kind of event that counts as a hit and that Auto learns toward, or "any". By default it is
+            "purchase", in a test that has purchases among other kinds.
         metric: The one that models are ranked and tested by.
         controls: Fit each model that uses facts twice more: with none, and with shuffled ones.
         seed, threads: For the split, the shuffle, and the models that are given by name.
@@ -73,11 +79,12 @@ def compare(
     splits, method = _splits(ratings, test, split, test_share, folds, seed)
     if is_log := is_events(splits[0].train):
         splits = [Split(train, _of_customers(test, train)) for train, test in splits]
+    splits, hits = _toward(splits, goal)
     new_items = split == "items"
     protocol = replace(Protocol.of(splits[0], n, like_from, convention), new_items=new_items)
     items = pd.concat([side["item"].drop_duplicates() for side in splits[0]])
     facts = _checked_facts(facts, items, new_items)
-    entries = _entries(_default_models(facts, new_items) if models is None else models, seed, threads)
+    entries = _entries(_default_models(facts, new_items) if models is None else models, seed, threads, goal)
     _check_entries(entries, new_items, has_test=test is not None)
     wrong_facts = shuffled(facts, items, seed) if controls and facts is not None else None
 
@@ -90,7 +97,8 @@ def compare(
                 runs.add_lists(label, entry)
         if is_log and not new_items:
             runs.add_baselines(taken=entries.keys())
-    method = f"{method}: {sizes(splits[0])}. {protocol.described(is_log)}"
+    tested = f" Only events of the kind {hits!r} are tested." if hits else ""
+    method = f"{method}: {sizes(splits[0])}.{tested} {protocol.described(is_log)}"
     return Comparison(runs.trials, metric, n, method, runs.stand_ins, runs.explanations)
 
 
@@ -173,6 +181,15 @@ def _of_customers(test: pd.DataFrame, train: pd.DataFrame) -> pd.DataFrame:
     return test[known].reset_index(drop=True)
 
 
+def _toward(splits: list[Split], asked: str | None) -> tuple[list[Split], str | None]:
+    """Keep the goal's events in each test, and name that kind."""
+    train, test = splits[0]
+    kinds = DEFAULT_KINDS.changed(kind_changes_of(train))
+    if not (present := kinds_in(test, kinds)) or (goal := goal_among(present, asked, kinds)) is None:
+        return splits, None
+    return [Split(train, test[test["event"] == goal].reset_index(drop=True)) for train, test in splits], goal
+
+
 def _splits(
     ratings: Any, test: Any, split: str, share: float, folds: int, seed: int
 ) -> tuple[list[Split], str]:
@@ -211,14 +228,14 @@ def _default_models(facts: pd.DataFrame | None, new_items: bool) -> list[str]:
     return [name for name in _DEFAULT_MODELS if facts is not None or name != "kahfm"]
 
 
-def _entries(models: Any, seed: int, threads: int | None) -> dict[str, Any]:
+def _entries(models: Any, seed: int, threads: int | None, goal: str | None) -> dict[str, Any]:
     """Map each label to a model, or to a table of lists."""
     if not isinstance(models, Mapping):
         models = _labelled(models)
     if not models:
         raise InputError("There are no models to compare. Give some, or leave the option out.")
     return {
-        str(label): named(each, seed=seed, threads=threads) if isinstance(each, str) else each
+        str(label): named(each, seed=seed, threads=threads, goal=goal) if isinstance(each, str) else each
         for label, each in models.items()
     }
 

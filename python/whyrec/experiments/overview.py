@@ -18,11 +18,13 @@ from whyrec.domain.people import People
 from whyrec.domain.request import Request, Seen
 from whyrec.errors import InputError, InputWarning, check_count, counted
 from whyrec.evaluation import holdout, measure_users
+from whyrec.evaluation.goals import ANY
 from whyrec.experiments.report import Bars, Report, Section
 from whyrec.explain.parts_table import reasons_table
 from whyrec.models.fitting import lifecycle
 from whyrec.models.fitting.fitted import Fitted
 from whyrec.ranking.query import MIN_PEOPLE, Query
+from whyrec.ranking.seen import exclusions
 
 _LISTED = 20_000  # The lists of this many people are counted and measured.
 _ROWS = 15  # A table for people has this many rows.
@@ -169,7 +171,13 @@ def _accuracy(
             "where there are no times), and measured against it. Those choices saw all the data, so the figures "
             "compare groups better than they predict new results."
         )
-    values = _measured(fitted, query, as_interactions(test))
+    test = as_interactions(test)
+    if (goal := _goal_of(fitted)) and "event" in test:
+        is_goal = test["event"].map(fitted.catalog.kinds.name_of) == goal
+        if not is_goal.all():
+            how += f" Only events of the kind {goal!r} are hits."
+        test = test[is_goal]
+    values = _measured(fitted, query, test)
     about = f"nDCG@{query.n}, with its 95% interval, beside that of the most popular items. {how}"
     sections = [
         _by_group(
@@ -180,6 +188,14 @@ def _accuracy(
         about = f"Groups of fewer than {MIN_PEOPLE} people are left out."
         sections.append(_by_group("groups", "Accuracy by group of people", about, values, columns))
     return sections
+
+
+def _goal_of(fitted: Fitted) -> str | None:
+    """A model that was given no goal is measured on its log's main kind of event."""
+    catalog, asked = fitted.catalog, fitted.method.goal
+    if catalog.calendar is None or asked == ANY:
+        return None
+    return catalog.kinds.name_of(asked) if asked else catalog.kinds[catalog.calendar.kind].name
 
 
 def _refitted_without_a_test(fitted: Fitted, known: People, seed: int) -> tuple[Fitted, pd.DataFrame]:
@@ -197,8 +213,6 @@ def _measured(fitted: Fitted, query: Query, test: pd.DataFrame) -> pd.DataFrame:
     """Measure the nDCG of each tested person's list and of the popular one, and their history's length."""
     assert fitted.known is not None
     catalog, test = fitted.catalog, test.dropna(subset="user")
-    if catalog.calendar and "event" in test:
-        test = test[test["event"] == catalog.kinds[catalog.calendar.kind].name]
     tested = Ids(test["user"].unique()).values
     if len(tested) > _LISTED:
         tested = tested[Ids(query.user).numbers(tested) >= 0]
@@ -221,16 +235,14 @@ def _emptied(request: Request) -> Histories:
 
 
 def _answerable(fitted: Fitted, request: Request, test: pd.DataFrame) -> pd.DataFrame:
-    """Keep the rows of the request's people, without the repeats that their lists may not hold."""
+    """Keep the rows of the request's people, without those that `seen` keeps out of their lists."""
     users = request.users
     rows = Ids(users.ids.values[users.numbers]).numbers(test["user"])
-    if request.seen != "exclude":
-        return test[rows >= 0]
-    items, width = fitted.catalog.items.numbers(test["item"]), len(fitted.catalog)
-    is_repeat = np.isin(
-        rows * width + items, users.histories.rows.astype(np.int64) * width + users.histories.items
-    )
-    return test[(rows >= 0) & ~(is_repeat & (items >= 0))]
+    items = fitted.catalog.items.numbers(test["item"])
+    cells = np.where(items >= 0, rows * len(fitted.catalog) + items, -1)
+    _, seen, within = exclusions(fitted.catalog, users.histories, request.seen)
+    may_be_listed = ~np.isin(cells, seen) if within is None else np.isin(cells, within)
+    return test[(rows >= 0) & may_be_listed]
 
 
 def _bands(lengths: pd.Series) -> pd.Series:

@@ -1,6 +1,6 @@
 """Histories that come with a call: a list of items, ratings by item, records, or a table."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -16,7 +16,8 @@ from whyrec.domain.events import gathered
 from whyrec.domain.histories import Histories
 from whyrec.domain.ids import Ids, listed
 from whyrec.domain.interactions import GUEST, Activity, Interactions, Semantics
-from whyrec.errors import InputError
+from whyrec.domain.kinds import Kind
+from whyrec.errors import InputError, warn
 
 
 class GivenHistory(NamedTuple):
@@ -73,6 +74,24 @@ def read_activity(catalog: Catalog, events: Any) -> Activity:
     if not _is_table(rows) or not _names_users(rows):
         raise InputError("The events have no column of users. Give a table with user and item.")
     return _activity(catalog, rows)[0]
+
+
+def warn_of_lost_degrees(given: Interactions, held: Histories, semantics: Semantics) -> None:
+    """A model without ratings can't tell one star from five, and one without events a view from a like."""
+    if given.ratings is not None and held.ratings is None and not np.isnan(given.ratings).all():
+        warn("The model was fitted without ratings, so every row of the history counts as a like.")
+    if semantics.is_log or given.kinds is None:
+        return
+    warn_of_weak_kinds(semantics.kinds[code] for code in np.unique(given.kinds_in(semantics)).tolist())
+
+
+def warn_of_weak_kinds(kinds: Iterable[Kind]) -> None:
+    """These events came to a model that has no log."""
+    if weak := [kind.name for kind in kinds if 0 < kind.weight < 1 and not kind.owns]:
+        warn(
+            f"The model was not fitted to a log of events, so {min(weak)!r} counts as much as a like. "
+            "To weigh each kind, fit it to events."
+        )
 
 
 def _activity(catalog: Catalog, rows: Any) -> tuple[Activity, bool]:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from whyrec.data.tables.columns import folded
-from whyrec.data.tables.table import as_table
+from whyrec.data.tables.table import Table, as_table
 from whyrec.data.traits import column_named, key_of_people, named_key, statements_in, texts_in, traits_named
 from whyrec.domain.ids import Ids, id_key
 from whyrec.domain.request import UserBatch
@@ -54,10 +54,21 @@ def people_in(given: Any) -> Any:
 
 def by_person(given: Any, option: str) -> dict[str, dict[str, list[str]]]:
     _check_form(given)
+    if option == "context" and not isinstance(given, Mapping):
+        _refuse_two_contexts(as_table(given, "The context"))
     people: dict[str, dict[str, list[str]]] = {}
     for user, name, value in statements_in(given, f"The {option}").itertuples(index=False):
         people.setdefault(user, {}).setdefault(name, []).append(value)
     return people
+
+
+def _refuse_two_contexts(table: Table) -> None:
+    users = table.frame.astype(str).drop_duplicates()[key_of_people(table)]
+    if (again := users[users.duplicated()]).size:
+        raise InputError(
+            f"The context has different rows for the user {again.iloc[0]!r}. "
+            "A person has one context in a call, so make a call for each."
+        )
 
 
 def known_attributes(table: Attributes | None, users: UserBatch) -> Pattern | None:

@@ -1,12 +1,13 @@
 """Whom a request is for: known users, new histories, or both."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from whyrec.data.requests import pairs_in
+from whyrec.data.requests import pairs_in, users_in
 from whyrec.data.tables.table import as_table
 from whyrec.domain.catalog import Catalog
 from whyrec.domain.histories import Histories
@@ -14,7 +15,7 @@ from whyrec.domain.ids import Ids, id_keys, is_single, listed
 from whyrec.domain.people import People
 from whyrec.domain.request import UserBatch
 from whyrec.errors import InputError, counted, spelled, warn
-from whyrec.ranking.history import GivenHistory
+from whyrec.ranking.history import GivenHistory, warn_of_lost_degrees
 
 _NOBODY = Ids([None])
 
@@ -24,8 +25,8 @@ def resolve_users(known: People | None, catalog: Catalog, user: Any, history: An
     if isinstance(history, UserBatch):
         return history
     given = None if history is None else GivenHistory.read(catalog, history)
-    if given and given.interactions.ratings is not None and known and known.histories.ratings is None:
-        warn("The model was fitted without ratings, so every row of the history counts as a like.")
+    if given and known:
+        warn_of_lost_degrees(given.interactions, known.histories, catalog.semantics)
     if user is None and given:
         return _new_users(given, known, len(catalog))
     if known is None:
@@ -38,7 +39,18 @@ def resolve_users(known: People | None, catalog: Catalog, user: Any, history: An
         return UserBatch(known.users, np.arange(len(known.users)), known.histories)
     if not given and is_single(user) and (row := known.users.number(user)) >= 0:
         return UserBatch(known.users, np.array([row]), known.histories.between(row, row + 1))
-    return _named_users(_distinct(listed(user)), known, given)
+    return _named_users(_distinct(ids_of_users(user)), known, given)
+
+
+def ids_of_users(users: Any) -> Any:
+    """Read one id, many, or a table of people. A mask is refused, or those whom it leaves out would be taken."""
+    if hasattr(users, "columns"):
+        return users_in(as_table(users, "The users"))
+    ids = listed(users)
+    first = next(iter(users.values() if isinstance(users, Mapping) else ids), None)
+    if isinstance(first, bool | np.bool_):
+        raise InputError("Give the users as a list or a column of the ids that count, not as true and false.")
+    return ids
 
 
 def anonymous(histories: Histories) -> UserBatch:

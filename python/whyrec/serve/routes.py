@@ -12,6 +12,7 @@ from whyrec.data.database.stored import facts_of
 from whyrec.domain.catalog import Catalog
 from whyrec.domain.kinds import UNKNOWN
 from whyrec.errors import warn
+from whyrec.ranking.history import warn_of_weak_kinds
 from whyrec.ranking.traits import check_names
 from whyrec.serve import answers, schemas, shop_schemas
 from whyrec.serve.answers import Answer
@@ -147,6 +148,8 @@ def _warn_of_the_unknown(catalog: Catalog, rows: list[Event], details: list[Deta
         warn(f"{strange!r} is no id that /v1/page gave a list. The event is stored, and credited to none.")
     fate = "Their events are stored, and count once the items are added or the model is fitted again."
     answers.note_strangers(catalog, [each.item for each in rows], fate)
+    if not catalog.semantics.is_log:
+        warn_of_weak_kinds(kinds[kinds.code(word)] for word in {each.event for each in rows if each.event})
     if odd := {each.event for each in rows if each.event and each.event not in kinds}:
         warn(
             f"{min(odd)!r} is no kind of event that the model knows, so it weighs {kinds[UNKNOWN].weight:g}, "

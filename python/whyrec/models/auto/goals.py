@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from whyrec.errors import InputError, did_you_mean
+from whyrec.errors import InputError
+from whyrec.evaluation.goals import ANY, goal_among
 from whyrec.models.fitting.training import Training
-
-ANY = "any"
 
 
 def goal_of(data: Training, asked: str | None) -> int | None:
@@ -19,8 +18,5 @@ def goal_of(data: Training, asked: str | None) -> int | None:
         )
     kinds = data.catalog.kinds
     present = {kinds[code].name: code for code in np.unique(events.kinds).tolist()}
-    name = kinds.name_of(asked or "purchase")
-    if asked is not None and name not in present:
-        cure = did_you_mean(name, present) or f" It has: {', '.join(present)}."
-        raise InputError(f"goal is {asked!r}, but the log has no such event that counts.{cure}")
-    return present.get(name) if len(present) > 1 else None
+    name = goal_among(list(present), asked, kinds)
+    return None if name is None else present[name]

@@ -127,6 +127,10 @@ class AutoMethod(WithFactsMethod, of=Auto):
         "people_by_kind": "f8 kinds rated?",
     }
 
+    @property
+    def goal(self) -> str | None:
+        return self.settings.goal
+
     @one_blas_thread()
     def learn(self, data: Training, held_out: Histories | None = None) -> Learned:
         memory = 1e9 * self.settings.memory_limit if self.settings.memory_limit else memory_limit() / 2

@@ -74,6 +74,11 @@ class Method:
         return self.learn(data)
 
     @property
+    def goal(self) -> str | None:
+        """The kind of event that it was told to learn toward, if any."""
+        return None
+
+    @property
     def grows(self) -> bool:
         """Whether it scores added items itself."""
         return False
