@@ -6,6 +6,7 @@ from tests.models.world import world
 
 import whyrec
 from whyrec.data.lines import find_lines
+from whyrec.data.nouns import guess_noun
 from whyrec.explain.citations import citation, product_name
 
 CHOICES = world(users=140)[0].query("rating > 3")[["user", "item"]]
@@ -160,3 +161,34 @@ def test_a_listing_s_name_is_more_than_its_brand_and_has_no_stock_code(listing, 
     others = {f"i{n}": f"Anna Maria Berg {kind}" for n, kind in ((1, "Soap"), (2, "Mask"), (4, "Day Cream"))}
     model = whyrec.ItemKNN(noun="product").fit(CHOICES, titles=FILLERS | others | {"i3": listing})
     assert any(f"{name}." in each for each in model.similar("i3", explain="short")["reason"])
+
+
+@pytest.mark.parametrize(
+    ("columns", "noun"),
+    [
+        ("cuisine city", "restaurant"),
+        ("cuisine ingredients", "recipe"),
+        ("cuisine servings", "recipe"),
+        ("cuisine ingredients price", None),
+        ("cuisine", None),
+        ("ingredients brand", "product"),
+        ("instructor price", "course"),
+    ],
+)
+def test_a_noun_needs_columns_that_only_it_has(columns, noun):
+    assert guess_noun(columns.split(), []) == noun
+
+
+@pytest.mark.parametrize(
+    ("title", "is_named"),
+    [("Coping with Chemotherapy", False), ("Your IVF Journey", False), ("The Girl on the Train", True)],
+)
+def test_an_illness_is_kept_quiet_and_a_harmless_title_is_not(title, is_named):
+    assert (title in short({"i3": title}, "book")) == is_named
+
+
+def test_nobody_is_told_that_they_listened_to_a_product():
+    facts = pd.DataFrame({"item": list(FILLERS), "brand": ["Acme", "Birch", "Cole"] * 10})
+    model = whyrec.EASE().fit(CHOICES.assign(event="listen"), facts, titles=FILLERS)
+    said = model.explain(item="i0", history=["i3", "i6"]).short
+    assert "listened to" in said and "titles" in said

@@ -39,7 +39,9 @@ _NOUNS_BY_PREDICATE = {
     "track": "artist|album|performer",
     "book": "author|authors|isbn",
     "game": "developer|developers",
+    "recipe": "servings|serves|prep time|preptime|cook time|cooktime",
     "restaurant": "cuisine",
+    "course": "instructor|instructors",
     "place": "city|latitude|lat|address|neighborhood|neighbourhood",
     "product": "brand|price|unitprice|vendor|manufacturer",
 }
@@ -85,9 +87,21 @@ def guess_noun(
 
 def _by_predicates(predicates: Collection[str]) -> str | None:
     for noun, signs in _NOUNS_BY_PREDICATE.items():
-        if any(sign in predicates for sign in signs.split("|")):
-            return noun
+        if _has_any(predicates, signs):
+            return _of_a_cuisine(predicates) if noun == "restaurant" else noun
     return None
+
+
+def _has_any(predicates: Collection[str], signs: str) -> bool:
+    return any(sign in predicates for sign in signs.split("|"))
+
+
+def _of_a_cuisine(predicates: Collection[str]) -> str | None:
+    """Restaurants, recipes and dishes all have one, and no noun is better than a wrong one."""
+    if _has_any(predicates, _NOUNS_BY_PREDICATE["place"]):
+        return "restaurant"
+    is_sold = _has_any(predicates, _NOUNS_BY_PREDICATE["product"])
+    return "recipe" if "ingredients" in predicates and not is_sold else None
 
 
 def _by_objects(objects: Collection[str], titles: Sequence[str]) -> str | None:

@@ -7,6 +7,8 @@ from whyrec.domain.catalog import Catalog
 from whyrec.domain.kinds import DEFAULT_KINDS, OTHER, Kind
 from whyrec.explain.wording import Wording, english
 
+# Episodes are named as products are, but nobody says that they listened to a product.
+_OF_WORKS = ("listened to", "watched", "read")
 _FANS = {
     "bought": "buyers",
     "viewed": "viewers",
@@ -56,6 +58,8 @@ class Terms:
         usual = catalog.calendar.kind if catalog.calendar else usual
         deed = _verb(catalog.kinds[usual], catalog, english())
         noun = catalog.noun or ("product" if deed == "bought" else "title" if catalog.titles else "item")
+        if noun == "product" and deed in _OF_WORKS:
+            noun = "title"
         thing, _, things = wording.things.get(noun, noun).partition("/")
         if own := wording.nouns["thing"]:
             thing, things = own, ""
