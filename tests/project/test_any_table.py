@@ -59,4 +59,7 @@ def test_any_table(tmp_path, seed):
             found = find_out(path, [], {})
         except InputError:
             return
-        assert parse_project(written(found, tmp_path / "whyrec.toml", {})).events.source.name == path.name
+        project = parse_project(written(found, tmp_path / "whyrec.toml", {}))
+        # A table that describes each item once is a new shop's catalog.
+        sources = [project.events.source] if found.source else project.catalog.source
+        assert [each.name for each in sources] == [path.name]

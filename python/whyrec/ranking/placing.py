@@ -30,6 +30,8 @@ def placing(ranker: Ranker, request: Request, source: Scored, item: int) -> Plac
     if cause := _filtered_by(ranker.catalog, request, item):
         return Placing(left_out=cause)
     rules, scores = request.rules, source.scores[0]
+    if np.isnan(scores[item]):
+        return Placing(left_out="score: the model's weights give it none")
     pins = [pin.rank for pin in rules.pins if pin.item == item]
     reach = max(int((scores >= scores[item]).sum()), *pins, 1) + len(rules.pins)
     listed = ranker.choose(

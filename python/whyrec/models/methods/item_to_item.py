@@ -14,6 +14,7 @@ from whyrec.models.fitting.settings import setting
 from whyrec.models.model import Model
 from whyrec.scoring.linear import Factors, Linear, Split, Weighing, Weights
 from whyrec.scoring.scorer import Scorer
+from whyrec.store.schema import ensure
 
 WEIGHTS = {"weights": "matrix rated scored"}  # A weight is what a rated item adds to a candidate.
 
@@ -21,7 +22,8 @@ WEIGHTS = {"weights": "matrix rated scored"}  # A weight is what a rated item ad
 def neighbor_shares(nearest: kernels.Lists, sources: int, shrinkage: float = 0.0) -> sparse.csr_array:
     """Divide each neighbor's cosine by the sum over the candidate's neighbors. Rows are sources."""
     totals = kernels.row_sums(nearest.scores, nearest.offsets())
-    totals = totals + shrinkage * totals[:sources].mean()
+    if shrinkage and len(totals):
+        totals = totals + shrinkage * totals[:sources].mean()
     return nearest._replace(scores=nearest.scores / totals[nearest.rows()]).transposed(sources)
 
 
@@ -89,4 +91,5 @@ class ItemToItemMethod(Method, of=ItemToItem):
         )
 
     def build(self, learned: Learned, catalog: Catalog, others: Histories | None = None) -> Scorer:
+        ensure(learned["weights"].shape[1] > 0, "its weights are for no item")
         return self.linear(learned["weights"], catalog)
