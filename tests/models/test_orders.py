@@ -412,3 +412,10 @@ def test_the_summary_takes_no_click_for_a_basket():
     log = pd.concat([orders, looks]).assign(timestamp=START + DAY * np.array([0, 0, 1, 2, 3]))
     assert "3 events in 2 baskets," in whyrec.Popular().fit(log[:3]).summary()
     assert "5 events (3 of the kind 'purchase', in 2 baskets)," in whyrec.Popular().fit(log).summary()
+
+
+def test_a_fee_that_the_catalog_lacks_is_known_by_its_id():
+    events, _, titles = shop()
+    del titles["POST"]
+    model = whyrec.ItemKNN().fit(events.replace({"item": {"POST": "VERSAND"}}), titles=titles)
+    assert "VERSAND" not in set(model.recommend(seen="include")["item"])

@@ -4,7 +4,8 @@ import json
 
 import pandas as pd
 import pytest
-from tests.serve.rigs import client, ids, items, send
+from tests.data.logs import LOG, export, some
+from tests.serve.rigs import client, ids, items, listed, project, send
 from typer.testing import CliRunner
 
 import whyrec
@@ -178,3 +179,80 @@ def test_unstamped_events_of_one_request_are_not_copies(shop):
             *({"user": "ann", "item": "3", "event": kind} for kind in ("purchase", "purchase", "return")),
         )
         assert ids(server, user="ann", seen="again") == ["3"]
+
+
+def stocked(tmp_path, **columns):
+    catalog = pd.DataFrame({"item": sorted(set(LOG["item"])), **columns})
+    model = whyrec.EASE(family="style" if "style" in columns else None)
+    model.fit(LOG[["user", "item"]].drop_duplicates(), catalog).save(path := tmp_path / "shop.whyrec")
+    return path
+
+
+@pytest.mark.parametrize(("odd", "passes"), [("1,49", True), ("$1.49", True), ("on request", False)])
+def test_one_posted_price_leaves_the_others_as_they_are(tmp_path, odd, passes):
+    with client(path := stocked(tmp_path, price=range(10, 25))) as server:
+        prices = {"P100": 1.11, "P101": 2.22, "P102": odd}
+        send(
+            server, *({"item": key, "facts": {"price": each}} for key, each in prices.items()), route="items"
+        )
+        cheap = set(ids(server, user="new", only="price < 5"))
+    assert cheap == {"P100", "P101"} | ({"P102"} if passes else set())
+    assert set(printed("recommend", path, "--user", "new", "--only", "price < 5")) == cheap
+
+
+@pytest.mark.parametrize("many", [">100", "100+", ">= 100"])
+def test_a_posted_number_joins_a_column_of_numbers_and_open_ranges(tmp_path, many):
+    with client(stocked(tmp_path, stock=["0", "35", many] * 5)) as server:
+        assert len(ids(server, user="new", n=20, only="stock > 0")) == 10
+        send(server, {"item": "P100", "facts": {"stock": 4}}, route="items")
+        assert len(ids(server, user="new", n=20, only="stock > 0")) == 11
+        assert len(ids(server, user="new", n=20, only="stock > 50")) == 5
+
+
+def test_a_fact_that_is_no_longer_sent_is_the_catalogs_again(tmp_path):
+    with client(stocked(tmp_path, stock=range(10, 25), price=range(30, 45))) as server:
+        send(server, *({"item": each, "facts": {"stock": 0}} for each in ("P100", "P101")), route="items")
+        assert set(ids(server, user="new", only="stock < 1")) == {"P100", "P101"}
+        send(server, {"item": "P100", "facts": {"price": 2}}, route="items")
+        assert ids(server, user="new", only="stock < 1") == ["P101"]
+
+
+def test_a_family_rests_together(tmp_path):
+    path = stocked(tmp_path, style=[f"s{at // 3}" for at in range(15)], price=range(10, 25))
+    with client(path, project=project(path, "[placements.home]\nn = 2\nrest_after = 1")) as server:
+        shown = listed(server, user="ann") + listed(server, user="ann")
+    assert len({(int(item[1:]) - 100) // 3 for item in shown}) == 4
+
+
+def test_a_page_of_one_line_is_not_cut_to_two(tmp_path):
+    path = stocked(tmp_path, line=["Ava", "Bo", "Cy"] * 5, brand=["Acme", "Birch", "Birch"] * 5)
+    rules = "[placements.home]\n[placements.few]\nat_most = {line = 2}"
+    with client(path, project=project(path, rules)) as server:
+        assert len(listed(server, user="ann", only="brand: Acme")) == 5
+        assert len(listed(server, user="ann", only="brand: Birch")) == 4
+        assert len(listed(server, "few", user="ann", only="brand: Acme")) == 2
+
+
+@pytest.mark.filterwarnings("ignore::whyrec.InputWarning")
+@pytest.mark.parametrize(("status", "flags"), [("cancelled", []), ("held", ["--skip", "status=held"])])
+def test_a_posted_order_that_the_export_cancels_leaves_at_the_refit(tmp_path, status, flags):
+    file, path = export(tmp_path, {"status": some(status, "paid")}), tmp_path / "shop.whyrec"
+    run("fit", file, "-m", "ease", "-o", path, *flags)
+    with client(path) as server:
+        orders = {"1": "P100", "2": "P101", "3": "P102"}
+        send(server, *({"user": "ann", "item": item, "basket": basket} for basket, item in orders.items()))
+    with file.open("a") as rows:
+        for basket, said in (("1", status), ("2", status), ("2", "paid")):
+            rows.write(f"ann,{orders[basket]},2024-04-07 10:00:00,{basket},{said}\n")
+    run("refit", path, file)
+    assert set(whyrec.load(path).recommend("ann", seen="only")["item"]) == {"P101", "P102"}
+
+
+@pytest.mark.filterwarnings("ignore::whyrec.InputWarning")
+def test_an_item_that_the_export_skips_stays_out_though_it_is_posted(tmp_path):
+    file, path = export(tmp_path, {}), tmp_path / "shop.whyrec"
+    run("fit", file, "-m", "ease", "-o", path, "--skip", "sku=P100")
+    with client(path) as server:
+        send(server, *({"user": "ann", "item": item, "basket": "1"} for item in ("P100", "P101")))
+    run("refit", path, file)
+    assert whyrec.load(path).recommend("ann", seen="only")["item"].tolist() == ["P101"]

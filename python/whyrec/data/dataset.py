@@ -39,6 +39,8 @@ class Dataset:
     facts: pd.DataFrame | None = None
     titles: dict[str, str] | None = None
     plan: Plan | None = None  # The ratings were read by this.
+    # These order lines were cancelled or skipped. An event store's copies of them don't count either.
+    voided: pd.DataFrame | None = None
 
     def __iter__(self) -> Iterator[Any]:
         return iter((self.ratings, self.facts, self.titles))
@@ -154,12 +156,12 @@ def _read(sniffed: Sniffed, hints: Hints | None, options: EventOptions, picked_u
             f"numbers the rows, pick the users with {spelled(**pick('user', ...))}."
         )
     if not plan.events or len((products := _products(rows)).names) < 2:
-        return Dataset(found, plan=plan)
+        return Dataset(found, plan=plan, voided=rows.voided)
     if hints is None:
         named = column_of_titles(products, "item", Hints())
-        return Dataset(found, None, titles_in(products, "item", named) if named else None, plan)
+        return Dataset(found, None, titles_in(products, "item", named) if named else None, plan, rows.voided)
     facts, titles = catalog_facts(products, hints, needed=False)
-    return Dataset(found, combine([facts]) if len(facts) else None, titles or None, plan)
+    return Dataset(found, combine([facts]) if len(facts) else None, titles or None, plan, rows.voided)
 
 
 def _products(rows: Rows) -> Table:

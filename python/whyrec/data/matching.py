@@ -3,11 +3,15 @@
 import re
 from collections.abc import Collection, Mapping
 
+import numpy as np
 import pandas as pd
 
 from whyrec.data.links import holds_iris
 from whyrec.data.tables.cells import LIST_MARKS, caseless, readings
 from whyrec.data.tables.columns import folded
+from whyrec.data.tables.values import amounts
+from whyrec.domain.facts import bounds
+from whyrec.domain.ids import id_key
 from whyrec.domain.names import WORDS
 
 _NUMBER = re.compile(r"\D?[-\d.,]+\D?")  # A number's commas part no list.
@@ -44,8 +48,28 @@ def _worded(rows: pd.DataFrame, predicate: str, known: Collection[str]) -> pd.Da
         )
 
     rows = rows.assign(object=rows["object"].astype(object).map(members)).explode("object", ignore_index=True)
+    if _are_amounts(known):
+        rows = _with_amounts(rows)
     values = rows["object"].astype(object)
     named = values.where(values.isin(exact))
     for reading in readings(values, folded(predicate)):
         named = named.where(named.notna(), reading.map(lambda text: spellings.get(caseless(text))))
     return rows.assign(object=named.where(named.notna(), values))
+
+
+def _are_amounts(known: Collection[str]) -> bool:
+    """Tell whether most of a predicate's objects are ranges of numbers."""
+    return 2 * sum(" to " in name and bounds(name) is not None for name in known) > len(known)
+
+
+def _with_amounts(rows: pd.DataFrame) -> pd.DataFrame:
+    """Read each cell alone that has no number yet. One item's '1,49' or 'on request' must not spoil the others'."""
+    exact = rows["value"] if "value" in rows else pd.Series(np.nan, rows.index)
+    unread = rows["object"][exact.isna()].astype(object)
+    numbers = unread.map({text: _amount(text) for text in unread.unique()}).dropna()
+    objects = numbers.map(id_key).astype(object).reindex(rows.index).fillna(rows["object"])
+    return rows.assign(object=objects, value=exact.fillna(numbers))
+
+
+def _amount(text: str) -> float:
+    return float(amounts(pd.Series([text], dtype=object), None)[0])

@@ -13,6 +13,7 @@ _OPERATORS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": opera
 _OPERATORS |= {"!=": operator.ne, "==": operator.eq, "=": operator.eq}
 _COMPARISON = re.compile(f"([^<>=!]+)({'|'.join(_OPERATORS)})([^<>=!]+)")
 _DATE = re.compile(r"\d{4}-\d\d(-\d\d([T ].*)?)?")
+_OPEN_RANGE = re.compile(r"(?P<sign>[<>]=?) ?(?P<after>\d+(\.\d+)?)|(?P<before>\d+)\+")
 _UNITS = {4: "Y", 7: "M", 10: "D"}  # The length of a date tells its unit.
 
 
@@ -29,15 +30,30 @@ def _floored(seconds: np.ndarray, unit: str) -> np.ndarray:
 def _ends(facts: Facts, features: list[int]) -> tuple[np.ndarray, np.ndarray, bool]:
     """Return the lowest and highest that each item's value can be, and whether the values are times."""
     names = [facts.names(feature)[1] for feature in features]
-    if (exact := facts.measures.get(facts.predicates[features[0]])) is not None:
-        # A date's fact is its decade or year, and its measure is in seconds.
-        years = all(re.fullmatch(r"\d{3}0s|\d{4}", name) for name in names)
-        return exact, exact, years and bool(np.nanmax(np.abs(exact)) > 1e4)
+    exact = facts.measures.get(facts.predicates[features[0]])
+    # A date's fact is its decade or year, and its measure is in seconds.
+    are_years = all(re.fullmatch(r"\d{3}0s|\d{4}", name) for name in names)
+    if exact is not None and are_years:
+        return exact, exact, bool(np.nanmax(np.abs(exact)) > 1e4)
     low, high = np.full((2, facts.holds.shape[0]), np.nan)
     for feature, name in zip(features, names, strict=True):
-        if ends := (_seconds(name),) * 2 if _DATE.fullmatch(name) else bounds(name):
+        if ends := _ends_of_name(name, has_measures=exact is not None):
             low[facts.items_with(feature)], high[facts.items_with(feature)] = ends
-    return low, high, any(map(_DATE.fullmatch, names))
+    if exact is None:
+        return low, high, any(map(_DATE.fullmatch, names))
+    return np.where(np.isnan(exact), low, exact), np.where(np.isnan(exact), high, exact), False
+
+
+def _ends_of_name(name: str, has_measures: bool) -> tuple[float, float] | None:
+    """Read a date, a number, a range, or an open range such as a stock of '>100' or '100+'."""
+    if _DATE.fullmatch(name):
+        return None if has_measures else (_seconds(name), _seconds(name))
+    if not (found := _OPEN_RANGE.fullmatch(name)):
+        return bounds(name)
+    sign, end = found["sign"] or ">=", float(found["after"] or found["before"])
+    if sign.startswith(">"):
+        return (end if sign == ">=" else np.nextafter(end, np.inf)), np.inf
+    return -np.inf, (end if sign == "<=" else np.nextafter(end, -np.inf))
 
 
 def compared(facts: Facts, text: str) -> np.ndarray | None:

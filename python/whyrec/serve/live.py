@@ -44,6 +44,11 @@ def _is_news(item: Item, before: Item | None) -> bool:
     return bool(item.facts or item.title or item.vector) and not is_same
 
 
+def _withdraws(item: Item, before: Item | None) -> bool:
+    """Tell whether it lacks a fact that was sent before, for which the model's own counts again."""
+    return before is not None and bool((before.facts or {}).keys() - (item.facts or {}).keys())
+
+
 class Live:
     def __init__(self, path: Path, open_store: Callable[[], Store], wording: Any):
         self.path, self.wording = path, wording
@@ -124,10 +129,18 @@ class Live:
     def _take_in(self, items: Sequence[Item]) -> None:
         """An item that the model lacks waits for `take_items`."""
         described = [each for each in items if _is_news(each, self._items.get(each.item))]
-        self.served.mark(items, described)
+        has_withdrawn = any(_withdraws(each, self._items.get(each.item)) for each in items)
         self._items |= {each.item: each for each in items}
+        if has_withdrawn:
+            self._mark_all(self.served)
+        else:
+            self.served.mark(items, described)
         known = fitted_of(self._model).catalog.items
         self._stale |= any(known.number(each.item) < 0 for each in described)
+
+    def _mark_all(self, served: ServedModel) -> None:
+        items = list(self._items.values())
+        served.mark(items, [each for each in items if _is_news(each, None)], anew=True)
 
     def is_forgotten(self, served: ServedModel, user: str) -> bool:
         """Tell whether the model's history of them must not be used."""
@@ -204,8 +217,7 @@ class Live:
         for message in said:
             log.warning("%s", plain(message))
         with self._lock:
-            items = list(self._items.values())
-            served.mark(items, [each for each in items if _is_news(each, None)])
+            self._mark_all(served)
             self._model, self.served = model, served
 
     def take_items(self) -> None:

@@ -17,6 +17,7 @@ from whyrec.models import Model, Query
 from whyrec.models.fitting.fitted import Fitted
 from whyrec.models.fitting.sources import restocked
 from whyrec.models.model import model_of
+from whyrec.ranking.stock import Stock
 from whyrec.ranking.traits import replaced, replacement
 
 _FIRST = np.zeros(1, np.int64)
@@ -39,9 +40,10 @@ class ServedModel:
     def model(self) -> Model:
         return model_of(self.fitted)
 
-    def mark(self, items: Collection[Item], described: Collection[Item]) -> None:
-        """`described` are those of the items whose facts or titles are new."""
-        self.fitted = restocked(self.fitted, items, described)
+    def mark(self, items: Collection[Item], described: Collection[Item], anew: bool = False) -> None:
+        """`described` are those of the items whose facts or titles are new. `anew` drops the earlier marks."""
+        fitted = self.fitted.stocked(Stock(self.catalog)) if anew else self.fitted
+        self.fitted = restocked(fitted, items, described)
 
     def keep(self, user: str, person: UserBatch) -> None:
         self.drop([user])

@@ -69,7 +69,9 @@ class Task(NamedTuple):
     rules: Rules
 
     def filtered(self, filters: Sequence[Filter]) -> "Task":
-        return self._replace(rules=self.rules.filtered(*filters)) if filters else self
+        """Add the request's own filters, which are the last."""
+        rules = self.rules.filtered(*filters) if filters else self.rules
+        return self._replace(rules=self.slot.within_a_line(rules, self.source.fitted.ranker.stock))
 
     def request(self) -> Request:
         """Make the request for a list that is not about the page's items."""
@@ -162,14 +164,9 @@ def _filters(
 ) -> Iterator[Filter]:
     catalog = source.fitted.catalog
     if numbers := _numbers(catalog, on_page):
-        # Another size of an item is that item again.
-        editions = catalog.editions
-        passing = (
-            _all_but(catalog, numbers) if editions is None else _all_but(catalog, editions[numbers])[editions]
-        )
-        yield Filter("page: it is on the page already", passing)
+        yield Filter("page: it is on the page already", _all_but_editions(catalog, numbers))
     if numbers := _numbers(catalog, resting):
-        yield Filter("rest_after: it was shown often, and not clicked", _all_but(catalog, numbers))
+        yield Filter("rest_after: it was shown often, and not clicked", _all_but_editions(catalog, numbers))
     if source.person is not None and not slot.is_personal:
         # This list is not made from the person's history, but it still keeps to it.
         hidden, seen, within = exclusions(catalog, source.person.histories, slot.seen)
@@ -189,3 +186,9 @@ def _all_but(catalog: Catalog, numbers: Any) -> np.ndarray:
     mask = np.ones(len(catalog), bool)
     mask[numbers] = False
     return mask
+
+
+def _all_but_editions(catalog: Catalog, numbers: list[int]) -> np.ndarray:
+    """Another size of an item is that item again."""
+    editions = catalog.editions
+    return _all_but(catalog, numbers) if editions is None else _all_but(catalog, editions[numbers])[editions]

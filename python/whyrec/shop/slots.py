@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from whyrec.domain.names import LINE
 from whyrec.domain.request import Rules, Seen
 from whyrec.errors import InputError, warned
@@ -60,6 +62,19 @@ class Slot:
                 ranker.stock, rules, checker.faults, list(dict.fromkeys(warnings))
             )
         return resolved
+
+    def within_a_line(self, rules: Rules, stock: Stock) -> Rules:
+        """Lift the usual cap on lines where `only` asks for little but one line, as a brand's page does."""
+        asked = [each.passing for each in rules.filters if each.name.startswith("only")]
+        facts = stock.catalog.facts
+        if not asked or LINE in self.placement.at_most or not facts.has_predicate(LINE):
+            return rules
+        offsets, lines = stock.groups(LINE)[:2]
+        passing = np.logical_and.reduce(asked)
+        sizes = np.bincount(lines[np.repeat(passing, np.diff(offsets))], minlength=1)
+        if 2 * sizes.max() <= np.count_nonzero(passing):
+            return rules
+        return rules._replace(caps=tuple(cap for cap in rules.caps if cap.name != f"at_most: {LINE}"))
 
     def _options(self, checker: "_Checker") -> dict[str, Any]:
         """A new model may lack a fact that a rule names. No item has it then, and the placement goes on."""

@@ -148,6 +148,7 @@ def joined(
     log.info(f"{store.place}: took in {counted(len(new), 'event')} and {counted(len(items), 'item')}.")
     if base is not None:
         base = base.without_users(_noted(Forgotten.of(store, after)(base.users)))
+        new = _unless_voided(new, described, base)
         base = merged(base, store.merges())
         activity = base.followed_by(stored_activity(new, base.semantics))
     elif new:
@@ -160,6 +161,29 @@ def joined(
     if len(stated := facts_of(items, known)):
         facts = combine([stated] if facts is None else [_unless_stated(facts, stated), stated])
     return Joined(activity, facts, titles or None, (store.name, position))
+
+
+def _unless_voided(events: list[Event], export: Dataset, base: Activity) -> list[Event]:
+    """The export has the last word on an order that was posted at the checkout and cancelled later."""
+    if (plan := export.plan) is not None:
+        skipped = {item for name in plan.columns_of("item") for item in plan.skip.get(name, ())}
+        events = [each for each in events if each.item not in skipped]
+    if export.voided is None or not events:
+        return events
+    voided = set(export.voided[["user", "basket", "item"]].itertuples(index=False, name=None))
+    suspects = [each for each in events if (each.user or "", each.basket, each.item) in voided]
+    # An export may have a skipped row and one that counts for the same line, as a log of statuses does.
+    rows, baskets = base.interactions, basket_codes([each.basket for each in suspects])
+    rows = rows.where(np.isin(rows.column("baskets"), baskets))
+    standing = set(zip(rows.column("baskets").tolist(), id_keys(base.items.values[rows.items]), strict=True))
+    gone = {
+        each
+        for each, basket in zip(suspects, baskets.tolist(), strict=True)
+        if (basket, each.item) not in standing
+    }
+    if gone:
+        log.info(f"Left out {counted(len(gone), 'stored event')} of orders that the export skips.")
+    return [each for each in events if each not in gone]
 
 
 def merged(activity: Activity, accounts: Mapping[str, str]) -> Activity:

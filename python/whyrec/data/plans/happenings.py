@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from whyrec.data.plans.counting import are_returns, is_void_flag
+from whyrec.data.plans.counting import are_returns, is_void_flag, marked
 from whyrec.data.plans.draft import Candidate, Draft
 from whyrec.data.plans.kinds import is_fine, is_void, meaning_of
 from whyrec.data.plans.names import Fit, name_of, words
@@ -148,6 +148,19 @@ def doubt_statuses(draft: Draft) -> None:
                 Answer("To skip those that don't count", {"skip": {name: suspects}}),
                 Answer("If all of them count", {"skip": {name: []}}),
             )
+
+
+def counted_statuses(draft: Draft) -> tuple[str, ...]:
+    """Return the statuses that count and are not known to, so that a later export's new ones show."""
+    frame, skip = draft.table.frame, draft.plan.skip
+    found = {
+        word
+        for name in draft.plan.columns_of("status")
+        if not is_void_flag(name)
+        for word in tally(frame[name][~marked(frame, skip)] if skip else frame[name])
+        if word and not is_void(word) and not is_fine(word)
+    }
+    return tuple(sorted(found)[:_MOST_KINDS])
 
 
 def _unknown_statuses(draft: Draft, name: str, frame: pd.DataFrame) -> list[str]:

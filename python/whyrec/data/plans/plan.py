@@ -49,6 +49,7 @@ class Plan:
     item_lists: bool = False  # A row holds several items, in one cell or in each of their columns.
     context: tuple[Column, ...] = ()  # These columns are kept as they are.
     columns: tuple[str, ...] = ()  # The source had these when it was sniffed.
+    statuses: tuple[str, ...] = ()  # It had these unknown ones, and they counted.
 
     @classmethod
     def of(cls, **settings: Any) -> "Plan":

@@ -34,6 +34,8 @@ class Rows:
     table: Table
     plan: Plan
     columns: dict[str, str]  # Each role that has any column has one here.
+    # It has the user, basket and item of each order line that a status or a setting took out.
+    voided: pd.DataFrame | None = None
 
     def leave_out(self, role: str) -> str:
         """Word a cure for a message."""
@@ -45,11 +47,20 @@ class Rows:
 
 
 def rows_by(table: Table, plan: Plan) -> Rows:
-    rows = _in_columns(table, plan)
+    rows, voided = _in_columns(table, plan), []
     for unwanted in (_superseded, _skipped, _void, _without_an_item):
         if (dropped := unwanted(rows)) is not None and dropped.any():
+            if unwanted in (_skipped, _void) and "basket" in rows.columns:
+                voided.append(_order_lines(rows, dropped))
             rows = replace(rows, table=replace(rows.table, frame=rows.table.frame[~dropped]))
-    return _with_returns(_split(rows) if plan.item_lists else rows)
+    rows = _with_returns(_split(rows) if plan.item_lists else rows)
+    return replace(rows, voided=pd.concat(voided, ignore_index=True)) if voided else rows
+
+
+def _order_lines(rows: Rows, wanted: np.ndarray) -> pd.DataFrame:
+    names = {role: rows.columns[role] for role in ("user", "basket", "item") if role in rows.columns}
+    cells = {role: text_of(rows.table.frame[name][wanted]) for role, name in names.items()}
+    return pd.DataFrame({"user": "", **cells})
 
 
 def counting_rows(table: Table, plan: Plan) -> pd.DataFrame:

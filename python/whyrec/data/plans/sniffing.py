@@ -220,6 +220,7 @@ def _doubt_what_counts(draft: Draft, everything: Sample) -> None:
     if from_file:
         ids.doubt_versions(draft)
     happenings.doubt_statuses(draft)
+    draft.change(statuses=happenings.counted_statuses(draft))
     if plan.skip or plan.column("status") or plan.column("row_id"):
         kept = counting_rows(replace(draft.table, frame=everything.frame.reset_index(drop=True)), plan)
         everything = draft.sample = Sample(everything.frame.iloc[kept.index.unique()])

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from whyrec.data.plans.opening import open_table
-from whyrec.data.plans.plan import PICKS, Doubt, Plan
+from whyrec.data.plans.plan import PICKS, Answer, Doubt, Plan
 from whyrec.data.plans.sniffing import Sniffed, sniff
 from whyrec.data.plans.unfolding import unfolded
 from whyrec.data.sources import is_path
@@ -37,7 +37,8 @@ def sniff_like(source: Any, earlier: Plan, settings: Mapping[str, Any], name: st
     added = [name for name in sniffed.plan.ignore if name not in kept.ignore]
     plan = replace(sniffed.plan, ignore=tuple(dict.fromkeys([*earlier.ignore, *added])))
     changes = _changes(table, earlier, plan, given)
-    found = sniffed.doubts
+    found = [*sniffed.doubts, *_new_statuses(earlier, plan)]
+    plan = replace(plan, statuses=tuple(sorted({*earlier.statuses, *plan.statuses})))
     if changes and set(earlier.columns_of("status")) - set(names):
         # An update can't take back the cancelled orders that it has counted.
         new = set(names) - set(earlier.columns)
@@ -46,7 +47,17 @@ def sniff_like(source: Any, earlier: Plan, settings: Mapping[str, Any], name: st
         first, *others = sorted(found, key=lambda doubt: not doubt.stops)
         doubts = [replace(first, text=f"{changes[0].text} So {first.text}"), *others]
         return replace(sniffed, plan=plan, doubts=doubts)
-    return replace(sniffed, plan=plan, doubts=[*changes, *sniffed.doubts])
+    return replace(sniffed, plan=plan, doubts=[*changes, *found])
+
+
+def _new_statuses(earlier: Plan, plan: Plan) -> list[Doubt]:
+    """The caller chose what to skip among the statuses of an earlier export, and may not know of these."""
+    new = [word for word in plan.statuses if word not in earlier.statuses]
+    name = next((name for name in plan.columns_of("status") if name in plan.skip), None)
+    if not (new and name and earlier.columns):
+        return []
+    advice = Answer("To skip them", {"skip": {name: [*plan.skip[name], *new]}})
+    return [Doubt(f"rows with a status that is new, {listed(new)}, were counted.", [advice])]
 
 
 def _may_skip_by(doubt: Doubt, columns: set[str]) -> bool:

@@ -15,7 +15,7 @@ from whyrec.data.events import as_reported
 from whyrec.data.facts import combine, facts_and_titles
 from whyrec.data.likes import chosen_like
 from whyrec.data.matching import worded_like
-from whyrec.data.products import fees_among
+from whyrec.data.products import fees_among, is_named_as_fee
 from whyrec.domain.calendar import DAY, Calendar
 from whyrec.domain.catalog import Catalog
 from whyrec.domain.events import LISTED
@@ -104,7 +104,9 @@ class InputReader:
         self, catalog: Catalog, calendar: Calendar, people: np.ndarray, histories: Histories
     ) -> Catalog:
         """Add a log's calendar and fees to the catalog. `people` is how many have each item, guests included."""
-        titles = dict(zip(catalog.items.keys, catalog.titles or (), strict=False))
+        # A fee is seldom in the catalog, and its id is then all that names it.
+        named = zip(catalog.items.keys, catalog.titles or (), strict=False)
+        titles = {key: title for key, title in named if title or not is_named_as_fee(key)}
         if len(fees := catalog.items.numbers(fees_among(pd.Series(people, catalog.items.values), titles))):
             log.info(
                 f"Took {catalog.list_titles(fees, 8)} for fees. They are never cited, and listed only by allow=."

@@ -1,6 +1,6 @@
 """The calls that make a `Fitted`: a fit, a refit, new events and new items. None changes the one it is given."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -11,20 +11,15 @@ import pandas as pd
 from whyrec.caching import Lazy
 from whyrec.data.catalog import Hints
 from whyrec.data.facts import facts_and_titles
-from whyrec.data.tables.columns import folded
-from whyrec.data.tables.table import listed
 from whyrec.data.traits import statements_in
 from whyrec.data.vectors import read_vectors
-from whyrec.domain.calendar import DAY
 from whyrec.domain.catalog import Catalog
-from whyrec.domain.events import LISTED
-from whyrec.domain.facts import Facts
 from whyrec.domain.histories import Histories
 from whyrec.domain.ids import Ids, id_key, id_keys
 from whyrec.domain.interactions import Activity
-from whyrec.domain.names import LINE, WORDS, predicate_name
 from whyrec.domain.people import People
 from whyrec.errors import InputError, counted, spelled, warn
+from whyrec.models.fitting.changes import check_changes
 from whyrec.models.fitting.evidence import count_evidence
 from whyrec.models.fitting.fitted import Fitted
 from whyrec.models.fitting.input_reader import activity_to_fit
@@ -34,7 +29,7 @@ from whyrec.models.fitting.new_items import scoring as new_items
 from whyrec.models.fitting.training import Training
 from whyrec.models.fitting.traits.stage import Stage, check_users
 from whyrec.progress import progress
-from whyrec.ranking.history import read_activity
+from whyrec.ranking.history import read_activity, warn_of_lost_degrees
 from whyrec.ranking.traits import check_names
 
 
@@ -100,10 +95,7 @@ def refit(old: Fitted, ratings: Any, facts: Any, titles: Any, further: Further =
     activity = activity_to_fit(ratings, catalog.kinds)
     data, known = method.reader.read(activity, stated if facts is None else facts, titles)
     check_users(statements if further.users_must_meet else None, known.users)
-    _warn_of_dropped_events(old, known)
-    _warn_of_lost("catalog", _usual_predicates(catalog.facts), data.catalog.facts.predicate_names)
-    if statements is not None and len(statements) and old.traits.attributes is not None:
-        _warn_of_lost("table of users", old.traits.attributes.traits.names, statements["attribute"].unique())
+    check_changes(old, data.catalog, known, statements)
     names = dict(zip(catalog.items.keys, catalog.titles, strict=True)) if catalog.titles else None
     # Their titles told that these are fees, and tonight's data may come without titles.
     fees = data.catalog.items.numbers(catalog.items.values[catalog.fees])
@@ -115,36 +107,6 @@ def refit(old: Fitted, ratings: Any, facts: Any, titles: Any, further: Further =
     if old.plan or traits.notes:
         fitted = replace(fitted, plan=old.plan, traits=traits)
     return _with_added_items(fitted, catalog, facts, names) if len(catalog) > catalog.rated else fitted
-
-
-def _warn_of_dropped_events(old: Fitted, new: People) -> None:
-    """What `update` took in is lost, unless the refit's data has it too."""
-    if old.known is None or not old.catalog.semantics.dated:
-        return
-    held, given = old.known.histories.times, new.histories.times
-    if held is None or given is None or not len(given):
-        return
-    if later := int(((held > given.max() + DAY) & (held < LISTED)).sum()):
-        warn(
-            f"The model had {counted(later, 'event')} later than all of this data, and a refit keeps only what it "
-            "is given. If those came by update, add them to the data."
-        )
-
-
-def _usual_predicates(facts: Facts) -> list[str]:
-    """A graph's rare predicates come and go, and so do the facts that are found in titles."""
-    least = 0.1 * facts.holds.shape[0]
-    names = facts.predicate_names - {predicate_name(LINE), predicate_name(WORDS)}
-    return sorted(name for name in names if facts.counts[facts.with_predicate(name)].sum() > least)
-
-
-def _warn_of_lost(table: str, had: Iterable[str], has: Iterable[str]) -> None:
-    present = set(map(folded, has))
-    if lost := [name for name in had if folded(name) not in present]:
-        warn(
-            f"The {table} has changed since the model was fitted: it lacks {listed(lost)}. Filters, rules and "
-            "requests that name those will find nothing. If a column was renamed, give it its old name."
-        )
 
 
 def _with_added_items(fitted: Fitted, old: Catalog, facts: Any, titles: Any) -> Fitted:
@@ -180,6 +142,7 @@ def update(old: Fitted, events: Any, users: Any = None) -> Fitted:
     catalog = old.catalog
     activity = events if isinstance(events, Activity) else read_activity(catalog, events)
     activity = old.method.reader.kept_activity(activity)
+    warn_of_lost_degrees(activity.interactions, old.known.histories, catalog.semantics)
     if len(unknown := activity.items.values[catalog.items.numbers(activity.items.values) < 0]):
         warn(
             f"The model lacks {counted(len(unknown), 'item')} of the events, such as {id_key(unknown[0])!r}. "

@@ -1,6 +1,7 @@
 """How a model's data was read. The model keeps that, so that a later export is read in the same way."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from whyrec.data.plans.plan import Plan
@@ -39,4 +40,5 @@ class Reading(NamedTuple):
         if (plan := self.plan) is None:
             return Reading()
         roles = {role: names for role, names in plan.roles.items() if role != "price"}
-        return Reading(Plan(roles=roles, events=plan.events, day_first=plan.day_first, columns=plan.columns))
+        seen = Plan(columns=plan.columns, statuses=plan.statuses)
+        return Reading(replace(seen, roles=roles, events=plan.events, day_first=plan.day_first))
