@@ -77,6 +77,8 @@ class Linear:
     def __post_init__(self) -> None:
         weights: Any = self.weights
         width = max(self.width, weights.shape[1])
+        if width < max(1, weights.shape[0]):
+            raise ValueError("its weights are for too few items")
         term = _core.Term(kernels.raw(weights) if hasattr(weights, "indptr") else weights, self.weighing)
         alone = _core.Blend((term,), [[0, 0]], [[[1, 1], [1, 1]]], [0, 1], width)
         vars(self).update(term=term, width=width, _alone=alone)

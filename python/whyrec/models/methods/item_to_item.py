@@ -14,7 +14,6 @@ from whyrec.models.fitting.settings import setting
 from whyrec.models.model import Model
 from whyrec.scoring.linear import Factors, Linear, Split, Weighing, Weights
 from whyrec.scoring.scorer import Scorer
-from whyrec.store.schema import ensure
 
 WEIGHTS = {"weights": "matrix rated scored"}  # A weight is what a rated item adds to a candidate.
 
@@ -91,5 +90,4 @@ class ItemToItemMethod(Method, of=ItemToItem):
         )
 
     def build(self, learned: Learned, catalog: Catalog, others: Histories | None = None) -> Scorer:
-        ensure(learned["weights"].shape[1] > 0, "its weights are for no item")
         return self.linear(learned["weights"], catalog)
