@@ -149,6 +149,10 @@ def test_an_overview_and_a_comparison_measure_the_goal():
     assert compared(test, goal="cart") == compared(carts)
     with pytest.raises(InputError, match="Did you mean 'cart'"):
         compared(test, goal="carts")
+    with pytest.raises(InputError, match="The test has no event of the goal's kind"):
+        compared(carts, goal="purchase")
+    rare = test.drop(purchases.index[3:])
+    assert compared(rare) == compared(rare, goal="any")
 
 
 def test_an_overview_holds_no_miss_against_a_list_that_may_not_have_the_item():

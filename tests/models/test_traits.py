@@ -286,3 +286,5 @@ def test_a_context_for_each_pair_is_not_lost_in_silence(model):
         model.score(pairs[["user", "item"]], context=pairs[["user", "hour"]])
     with pytest.warns(InputWarning, match="column 'hour' is not read"):
         model.score(pairs)
+    long = pd.DataFrame({"user": pairs["user"], "attribute": ["store", "hour"], "value": ["406", "19"]})
+    same(model.score(pairs, context=long), model.score(pairs, context=ASKED["context"]))

@@ -209,11 +209,12 @@ def test_a_posted_number_joins_a_column_of_numbers_and_open_ranges(tmp_path, man
         assert len(ids(server, user="new", n=20, only="stock > 50")) == 5
 
 
-def test_a_fact_that_is_no_longer_sent_is_the_catalogs_again(tmp_path):
+@pytest.mark.parametrize("facts", [{"price": 2}, {"stock": None}, {"stock": []}])
+def test_a_fact_that_is_no_longer_sent_is_the_catalogs_again(tmp_path, facts):
     with client(stocked(tmp_path, stock=range(10, 25), price=range(30, 45))) as server:
         send(server, *({"item": each, "facts": {"stock": 0}} for each in ("P100", "P101")), route="items")
         assert set(ids(server, user="new", only="stock < 1")) == {"P100", "P101"}
-        send(server, {"item": "P100", "facts": {"price": 2}}, route="items")
+        send(server, {"item": "P100", "facts": facts}, route="items")
         assert ids(server, user="new", only="stock < 1") == ["P101"]
 
 
@@ -222,6 +223,16 @@ def test_a_family_rests_together(tmp_path):
     with client(path, project=project(path, "[placements.home]\nn = 2\nrest_after = 1")) as server:
         shown = listed(server, user="ann") + listed(server, user="ann")
     assert len({(int(item[1:]) - 100) // 3 for item in shown}) == 4
+    sibling = f"P{100 + (number := int(shown[0][1:]) - 100) // 3 * 3 + (number + 1) % 3}"
+    rules = f"[placements.home]\nn = 2\nrest_after = 1\npin = [{{item = '{sibling}', rank = 1}}]"
+    with client(path, project=project(path, rules)) as server:
+        assert listed(server, user="ann")[0] == sibling
+
+
+def test_a_broad_filter_keeps_the_cap_on_a_large_line(tmp_path):
+    path = stocked(tmp_path, line=["Ava"] * 11 + ["Bo", "Cy"] * 2, price=range(10, 25))
+    with client(path, project=project(path, "[placements.home]\nonly = ['price > 0']")) as server:
+        assert len(listed(server, user="ann")) == 6
 
 
 def test_a_page_of_one_line_is_not_cut_to_two(tmp_path):
@@ -246,6 +257,18 @@ def test_a_posted_order_that_the_export_cancels_leaves_at_the_refit(tmp_path, st
             rows.write(f"ann,{orders[basket]},2024-04-07 10:00:00,{basket},{said}\n")
     run("refit", path, file)
     assert set(whyrec.load(path).recommend("ann", seen="only")["item"]) == {"P101", "P102"}
+
+
+@pytest.mark.filterwarnings("ignore::whyrec.InputWarning")
+def test_a_cancelled_order_with_a_list_of_items_leaves_too(tmp_path):
+    file, path = export(tmp_path, {"status": "paid"}), tmp_path / "shop.whyrec"
+    run("fit", file, "-m", "ease", "-o", path, "--item-column", "sku", "--item-lists")
+    with client(path) as server:
+        orders = {"P100": "1", "P101": "1", "P102": "2"}
+        send(server, *({"user": "ann", "item": item, "basket": basket} for item, basket in orders.items()))
+    file.write_text(file.read_text() + "ann,P100|P101,2024-04-07 10:00:00,1,cancelled\n")
+    run("refit", path, file)
+    assert whyrec.load(path).recommend("ann", seen="only")["item"].tolist() == ["P102"]
 
 
 @pytest.mark.filterwarnings("ignore::whyrec.InputWarning")

@@ -14,7 +14,7 @@ from whyrec.domain.interactions import FIRST_DATE
 from whyrec.domain.kinds import DEFAULT_KINDS
 from whyrec.errors import InputError, check_choice, check_count, spelled, warn
 from whyrec.evaluation import Split
-from whyrec.evaluation.goals import goal_among, kinds_in
+from whyrec.evaluation.goals import ANY, goal_among, kinds_in
 from whyrec.evaluation.metrics import ACCURACY, CONVENTIONS
 from whyrec.experiments.comparison_report import Comparison, Key
 from whyrec.experiments.controls import NO_FACTS, SHUFFLED, shuffled, without_facts
@@ -28,6 +28,7 @@ SPLITS = ("holdout", "random", "kfold", "time", "items")
 
 _DEFAULT_MODELS = ("popular", "itemknn", "ease", "kahfm", "auto")
 _EXPLAINED_USERS = 2
+_FEWEST_AT_THE_GOAL = 20  # With fewer people, a test of purchases alone says next to nothing.
 
 
 def compare(
@@ -67,7 +68,7 @@ def compare(
             of some items, which are then recommended from their facts.
         n, like_from, convention: As in `whyrec.evaluation.measure`.
         goal: The kind of event that counts as a hit and that Auto learns toward, or "any". By default it is
-            "purchase", in a test that has purchases among other kinds.
+            "purchase", in a log where enough people have purchases among other kinds.
         metric: The one that models are ranked and tested by.
         controls: Fit each model that uses facts twice more: with none, and with shuffled ones.
         seed, threads: For the split, the shuffle, and the models that are given by name.
@@ -79,7 +80,7 @@ def compare(
     splits, method = _splits(ratings, test, split, test_share, folds, seed)
     if is_log := is_events(splits[0].train):
         splits = [Split(train, _of_customers(test, train)) for train, test in splits]
-    splits, hits = _toward(splits, goal)
+    splits, tested = _toward(splits, goal)
     new_items = split == "items"
     protocol = replace(Protocol.of(splits[0], n, like_from, convention), new_items=new_items)
     items = pd.concat([side["item"].drop_duplicates() for side in splits[0]])
@@ -97,7 +98,6 @@ def compare(
                 runs.add_lists(label, entry)
         if is_log and not new_items:
             runs.add_baselines(taken=entries.keys())
-    tested = f" Only events of the kind {hits!r} are tested." if hits else ""
     method = f"{method}: {sizes(splits[0])}.{tested} {protocol.described(is_log)}"
     return Comparison(runs.trials, metric, n, method, runs.stand_ins, runs.explanations)
 
@@ -181,13 +181,24 @@ def _of_customers(test: pd.DataFrame, train: pd.DataFrame) -> pd.DataFrame:
     return test[known].reset_index(drop=True)
 
 
-def _toward(splits: list[Split], asked: str | None) -> tuple[list[Split], str | None]:
-    """Keep the goal's events in each test, and name that kind."""
+def _toward(splits: list[Split], asked: str | None) -> tuple[list[Split], str]:
+    """Keep the goal's events in each test, and say so in a sentence with a space before it."""
     train, test = splits[0]
+    if not is_events(train) and asked not in (None, ANY):
+        raise InputError(
+            f"goal is {asked!r}, but these are ratings, which have no kinds of event. Leave it out."
+        )
     kinds = DEFAULT_KINDS.changed(kind_changes_of(train))
-    if not (present := kinds_in(test, kinds)) or (goal := goal_among(present, asked, kinds)) is None:
-        return splits, None
-    return [Split(train, test[test["event"] == goal].reset_index(drop=True)) for train, test in splits], goal
+    present = sorted({*kinds_in(train, kinds), *kinds_in(test, kinds)})
+    if "event" not in test or (goal := goal_among(present, asked, kinds)) is None:
+        return splits, ""
+    kept = [Split(train, test[test["event"] == goal].reset_index(drop=True)) for train, test in splits]
+    people = min(each.test["user"].nunique() for each in kept)
+    if asked is None and people < _FEWEST_AT_THE_GOAL:
+        return splits, f" Too few people reach the goal {goal!r}, so every kind of event is tested."
+    if not people:
+        raise InputError(f"The test has no event of the goal's kind, {goal!r}. Give {spelled(goal=ANY)}.")
+    return kept, f" Only events of the kind {goal!r} are tested."
 
 
 def _splits(

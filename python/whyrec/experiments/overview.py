@@ -174,6 +174,8 @@ def _accuracy(
     test = as_interactions(test)
     if (goal := _goal_of(fitted)) and "event" in test:
         is_goal = test["event"].map(fitted.catalog.kinds.name_of) == goal
+        if not is_goal.any():
+            raise InputError(f"The test has no event of the kind {goal!r}, by which this model is measured.")
         if not is_goal.all():
             how += f" Only events of the kind {goal!r} are hits."
         test = test[is_goal]

@@ -79,7 +79,7 @@ def read_activity(catalog: Catalog, events: Any) -> Activity:
 def warn_of_lost_degrees(given: Interactions, held: Histories, semantics: Semantics) -> None:
     """A model without ratings can't tell one star from five, and one without events a view from a like."""
     if given.ratings is not None and held.ratings is None and not np.isnan(given.ratings).all():
-        warn("The model was fitted without ratings, so every row of the history counts as a like.")
+        warn("The model was fitted without ratings, so a row with a low rating counts as a like too.")
     if semantics.is_log or given.kinds is None:
         return
     warn_of_weak_kinds(semantics.kinds[code] for code in np.unique(given.kinds_in(semantics)).tolist())

@@ -54,16 +54,16 @@ def people_in(given: Any) -> Any:
 
 def by_person(given: Any, option: str) -> dict[str, dict[str, list[str]]]:
     _check_form(given)
-    if option == "context" and not isinstance(given, Mapping):
-        _refuse_two_contexts(as_table(given, "The context"))
     people: dict[str, dict[str, list[str]]] = {}
     for user, name, value in statements_in(given, f"The {option}").itertuples(index=False):
         people.setdefault(user, {}).setdefault(name, []).append(value)
     return people
 
 
-def _refuse_two_contexts(table: Table) -> None:
-    users = table.frame.astype(str).drop_duplicates()[key_of_people(table)]
+def _refuse_two_contexts(table: Table, traits: Traits) -> None:
+    key = key_of_people(table)
+    read = [name for name in table.names if column_named(traits, name) is not None or folded(name) in _TIME]
+    users = table.frame[[key, *read]].astype(str).drop_duplicates()[key]
     if (again := users[users.duplicated()]).size:
         raise InputError(
             f"The context has different rows for the user {again.iloc[0]!r}. "
@@ -90,6 +90,8 @@ def with_given(
     people: Mapping[str, Said] = {"": given} if everyone else by_person(given, option)
     check_names(traits, {str(name) for said in people.values() for name in said}, option)
     if option == "context":
+        if not isinstance(given, Mapping):
+            _refuse_two_contexts(as_table(given, "The context"), traits)
         people = {user: _with_time(said, traits) for user, said in people.items()}
     if not (lifts and lifts.is_used):
         return None

@@ -46,7 +46,11 @@ def _is_news(item: Item, before: Item | None) -> bool:
 
 def _withdraws(item: Item, before: Item | None) -> bool:
     """Tell whether it lacks a fact that was sent before, for which the model's own counts again."""
-    return before is not None and bool((before.facts or {}).keys() - (item.facts or {}).keys())
+    return before is not None and bool(_stated(before) - _stated(item))
+
+
+def _stated(item: Item) -> set[str]:
+    return {name for name, value in (item.facts or {}).items() if value not in (None, "", [])}
 
 
 class Live:

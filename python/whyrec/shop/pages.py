@@ -1,6 +1,6 @@
 """Filling the placements of one page."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any, NamedTuple
@@ -149,24 +149,25 @@ def _pinned(slot: Slot, fitted: Fitted, now: float) -> list[str]:
     return [fitted.catalog.items.keys[pin.item] for pin in slot.resolved(fitted.ranker).rules.at(now).pins]
 
 
-def _resting(slot: Slot, fitted: Fitted, visitor: Visitor | None, now: float) -> list[str]:
+def _resting(slot: Slot, fitted: Fitted, visitor: Visitor | None, now: float) -> Iterator[Filter]:
     """The owner's pins never rest."""
-    placement = slot.placement
+    placement, catalog = slot.placement, fitted.catalog
     if visitor is None or placement.rest_after is None:
-        return []
+        return
     items = visitor.resting(slot.name, placement.rest_after, now - placement.rest_days * DAY)
-    pinned = _pinned(slot, fitted, now)
-    return [item for item in items if item not in pinned]
+    if numbers := _numbers(catalog, items):
+        passing = _all_but_editions(catalog, numbers)
+        passing[_numbers(catalog, _pinned(slot, fitted, now))] = True
+        yield Filter("rest_after: it was shown often, and not clicked", passing)
 
 
 def _filters(
-    slot: Slot, source: Source, on_page: Collection[str], resting: Collection[str]
+    slot: Slot, source: Source, on_page: Collection[str], resting: Iterable[Filter]
 ) -> Iterator[Filter]:
     catalog = source.fitted.catalog
     if numbers := _numbers(catalog, on_page):
         yield Filter("page: it is on the page already", _all_but_editions(catalog, numbers))
-    if numbers := _numbers(catalog, resting):
-        yield Filter("rest_after: it was shown often, and not clicked", _all_but_editions(catalog, numbers))
+    yield from resting
     if source.person is not None and not slot.is_personal:
         # This list is not made from the person's history, but it still keeps to it.
         hidden, seen, within = exclusions(catalog, source.person.histories, slot.seen)

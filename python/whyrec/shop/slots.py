@@ -72,7 +72,9 @@ class Slot:
         offsets, lines = stock.groups(LINE)[:2]
         passing = np.logical_and.reduce(asked)
         sizes = np.bincount(lines[np.repeat(passing, np.diff(offsets))], minlength=1)
-        if 2 * sizes.max() <= np.count_nonzero(passing):
+        own, others = sizes.max(), np.count_nonzero(passing) - sizes.max()
+        # A broad filter, such as one on stock, lets most of the other items through too.
+        if own <= others or 2 * others >= len(passing) - np.count_nonzero(lines == sizes.argmax()):
             return rules
         return rules._replace(caps=tuple(cap for cap in rules.caps if cap.name != f"at_most: {LINE}"))
 

@@ -23,7 +23,7 @@ from whyrec.data.tables.table import Table, listed, shown
 from whyrec.data.tables.times import times
 from whyrec.data.tables.values import are_empty, first_filled, text_of
 from whyrec.domain.kinds import DEFAULT_KINDS
-from whyrec.errors import counted, log, spelled, warn
+from whyrec.errors import counted, log, spelled, unvoiced, warn
 
 _ABOUT_AN_ITEM = ("purchase", "return", "cart", "like", "rate", "watch", "play", "listen", "read")
 _COUNTED = re.compile(r"^(?P<before>\d+) ?[x\u00d7] (?P<name>.+)$|^(?P<other>.+) [x\u00d7] ?(?P<after>\d+)$")
@@ -59,7 +59,11 @@ def rows_by(table: Table, plan: Plan) -> Rows:
 
 def _order_lines(rows: Rows, wanted: np.ndarray) -> pd.DataFrame:
     names = {role: rows.columns[role] for role in ("user", "basket", "item") if role in rows.columns}
-    cells = {role: text_of(rows.table.frame[name][wanted]) for role, name in names.items()}
+    lines = replace(rows, table=replace(rows.table, frame=rows.table.frame.loc[wanted, list(names.values())]))
+    if rows.plan.item_lists:
+        with unvoiced():
+            lines = _split(lines)
+    cells = {role: text_of(lines.table.frame[name]) for role, name in names.items()}
     return pd.DataFrame({"user": "", **cells})
 
 

@@ -43,11 +43,11 @@ def _check_spelling(role: str, old: Ids, new: Ids) -> None:
         return
     was, now = pairs[0]
     message = (
-        f"The ids of {counted(len(pairs), role)} differ from the model's by leading zeros: {was!r} is now "
-        f"{now!r}. Export the ids as text, as before. If the change is meant, fit a new model."
+        f"The ids of {counted(len(pairs), role)} differ from the model's by leading zeros: it has {was!r}, "
+        f"and the data has {now!r}. Export the ids as text, as before. If the change is meant, fit a new model."
     )
-    # A few stray events must not hold up every refit.
-    if len(pairs) >= _MANY_RESPELLED * len(old):
+    # Stray events, or a second shop's ids beside the first's, must not hold up every refit.
+    if sum(new.number(was) < 0 for was, _ in pairs) >= _MANY_RESPELLED * len(old):
         raise InputError(message)
     warn(message)
 
