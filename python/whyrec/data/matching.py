@@ -15,6 +15,7 @@ from whyrec.domain.ids import id_key
 from whyrec.domain.names import WORDS
 
 _NUMBER = re.compile(r"\D?[-\d.,]+\D?")  # A number's commas part no list.
+_PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?", re.ASCII)
 
 
 def worded_like(facts: pd.DataFrame, known: Mapping[str, Collection[str]]) -> pd.DataFrame:
@@ -72,4 +73,6 @@ def _with_amounts(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _amount(text: str) -> float:
+    if _PLAIN_NUMBER.fullmatch(text):  # A thousand posted prices would otherwise take seconds.
+        return float(text)
     return float(amounts(pd.Series([text], dtype=object), None)[0])

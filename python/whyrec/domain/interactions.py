@@ -79,7 +79,7 @@ class Interactions:
         """Return a copy with these new numbers for the old ones. A guest stays one."""
         return replace(
             self,
-            rows=self.rows if rows is None else np.append(rows, GUEST).astype(np.int32)[self.rows],
+            rows=self.rows if rows is None else np.append(rows, [GUEST]).astype(np.int32)[self.rows],
             items=self.items if items is None else items.astype(np.int32, copy=False)[self.items],
         )
 

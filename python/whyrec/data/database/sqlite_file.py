@@ -65,7 +65,7 @@ class SQLiteFile:
 
     def connect(self) -> sqlite3.Connection:
         self.check()  # It would otherwise pair a new database with the old one's log.
-        connection = sqlite3.connect(self._path, WAIT, isolation_level=None, check_same_thread=False)
+        connection = sqlite3.connect(self._path, timeout=WAIT, isolation_level=None, check_same_thread=False)
         for setting in _SETTINGS:
             connection.execute(setting)
         return connection

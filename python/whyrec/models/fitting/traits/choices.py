@@ -78,7 +78,7 @@ def by_context(rows: pd.DataFrame, names: list[str], users: Ids, data: Training)
     histories, catalog = data.histories, data.catalog
     people, items = _numbers(users, rows["user"]), _numbers(catalog.items, rows["item"])
     if data.unpooled is not None and data.unpooled.families is not None:
-        items = np.append(data.unpooled.families, -1)[items]
+        items = np.append(data.unpooled.families, [-1])[items]
     counting = (people >= 0) & (items >= 0) & (items < histories.width)
     likes = histories.where(_liked(histories, catalog)).matrix()
     counting[counting] = kernels.cells(likes, people[counting], items[counting]) > 0
