@@ -155,13 +155,14 @@ def _read(sniffed: Sniffed, hints: Hints | None, options: EventOptions, picked_u
             f"{rows.table.name}: no user has two rows, so nothing shows what goes together. If that column only "
             f"numbers the rows, pick the users with {spelled(**pick('user', ...))}."
         )
+    bare = Dataset(found, plan=plan, voided=rows.voided)
     if not plan.events or len((products := _products(rows)).names) < 2:
-        return Dataset(found, plan=plan, voided=rows.voided)
+        return bare
     if hints is None:
         named = column_of_titles(products, "item", Hints())
-        return Dataset(found, None, titles_in(products, "item", named) if named else None, plan, rows.voided)
+        return replace(bare, titles=titles_in(products, "item", named) if named else None)
     facts, titles = catalog_facts(products, hints, needed=False)
-    return Dataset(found, combine([facts]) if len(facts) else None, titles or None, plan, rows.voided)
+    return replace(bare, facts=combine([facts]) if len(facts) else None, titles=titles or None)
 
 
 def _products(rows: Rows) -> Table:

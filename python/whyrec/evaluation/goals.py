@@ -8,6 +8,13 @@ from whyrec.errors import InputError, did_you_mean
 ANY = "any"
 
 
+def refuse_goal_of_ratings(asked: str | None) -> None:
+    if asked not in (None, ANY):
+        raise InputError(
+            f"goal is {asked!r}, but these are ratings, which have no kinds of event. Leave it out."
+        )
+
+
 def goal_among(present: list[str], asked: str | None, kinds: Kinds) -> str | None:
     """Name the goal, given the kinds that a log has. None means that every event counts."""
     name = kinds.name_of(asked or "purchase")

@@ -14,7 +14,7 @@ from whyrec.domain.interactions import FIRST_DATE
 from whyrec.domain.kinds import DEFAULT_KINDS
 from whyrec.errors import InputError, check_choice, check_count, spelled, warn
 from whyrec.evaluation import Split
-from whyrec.evaluation.goals import ANY, goal_among, kinds_in
+from whyrec.evaluation.goals import ANY, goal_among, kinds_in, refuse_goal_of_ratings
 from whyrec.evaluation.metrics import ACCURACY, CONVENTIONS
 from whyrec.experiments.comparison_report import Comparison, Key
 from whyrec.experiments.controls import NO_FACTS, SHUFFLED, shuffled, without_facts
@@ -184,10 +184,8 @@ def _of_customers(test: pd.DataFrame, train: pd.DataFrame) -> pd.DataFrame:
 def _toward(splits: list[Split], asked: str | None) -> tuple[list[Split], str]:
     """Keep the goal's events in each test, and say so in a sentence with a space before it."""
     train, test = splits[0]
-    if not is_events(train) and asked not in (None, ANY):
-        raise InputError(
-            f"goal is {asked!r}, but these are ratings, which have no kinds of event. Leave it out."
-        )
+    if not is_events(train):
+        refuse_goal_of_ratings(asked)
     kinds = DEFAULT_KINDS.changed(kind_changes_of(train))
     present = sorted({*kinds_in(train, kinds), *kinds_in(test, kinds)})
     if "event" not in test or (goal := goal_among(present, asked, kinds)) is None:

@@ -71,7 +71,7 @@ class Task(NamedTuple):
     def filtered(self, filters: Sequence[Filter]) -> "Task":
         """Add the request's own filters, which are the last."""
         rules = self.rules.filtered(*filters) if filters else self.rules
-        return self._replace(rules=self.slot.within_a_line(rules, self.source.fitted.ranker.stock))
+        return self._replace(rules=self.slot.within_a_line(rules))
 
     def request(self) -> Request:
         """Make the request for a list that is not about the page's items."""

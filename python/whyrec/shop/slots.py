@@ -63,20 +63,20 @@ class Slot:
             )
         return resolved
 
-    def within_a_line(self, rules: Rules, stock: Stock) -> Rules:
+    def within_a_line(self, rules: Rules) -> Rules:
         """Lift the usual cap on lines where `only` asks for little but one line, as a brand's page does."""
         asked = [each.passing for each in rules.filters if each.name.startswith("only")]
-        facts = stock.catalog.facts
-        if not asked or LINE in self.placement.at_most or not facts.has_predicate(LINE):
+        usual = next((cap for cap in rules.caps if cap.name == f"at_most: {LINE}"), None)
+        if not asked or usual is None or LINE in self.placement.at_most:
             return rules
-        offsets, lines = stock.groups(LINE)[:2]
+        offsets, lines = usual.groups[:2]
         passing = np.logical_and.reduce(asked)
         sizes = np.bincount(lines[np.repeat(passing, np.diff(offsets))], minlength=1)
         own, others = sizes.max(), np.count_nonzero(passing) - sizes.max()
         # A broad filter, such as one on stock, lets most of the other items through too.
         if own <= others or 2 * others >= len(passing) - np.count_nonzero(lines == sizes.argmax()):
             return rules
-        return rules._replace(caps=tuple(cap for cap in rules.caps if cap.name != f"at_most: {LINE}"))
+        return rules._replace(caps=tuple(cap for cap in rules.caps if cap is not usual))
 
     def _options(self, checker: "_Checker") -> dict[str, Any]:
         """A new model may lack a fact that a rule names. No item has it then, and the placement goes on."""

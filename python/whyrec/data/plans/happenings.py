@@ -158,14 +158,18 @@ def counted_statuses(draft: Draft) -> tuple[str, ...]:
         for name in draft.plan.columns_of("status")
         if not is_void_flag(name)
         for word in tally(frame[name][~marked(frame, skip)] if skip else frame[name])
-        if word and not is_void(word) and not is_fine(word)
+        if _is_unknown_status(word)
     }
     return tuple(sorted(found)[:_MOST_KINDS])
 
 
+def _is_unknown_status(word: str) -> bool:
+    return bool(word) and not is_void(word) and not is_fine(word)
+
+
 def _unknown_statuses(draft: Draft, name: str, frame: pd.DataFrame) -> list[str]:
     counts = tally(frame[name])
-    unknown = [word for word in counts if word and not is_void(word) and not is_fine(word)]
+    unknown = [word for word in counts if _is_unknown_status(word)]
     # Beside 'paid', nothing may mean unpaid. Beside 'shipped' or 'refunded', it is harmless.
     is_sole = len(draft.plan.columns_of("status")) == 1 and not name_of(name).all & words("names", "foreign")
     if "" in counts and is_sole and not draft.plan.column("event") and any(map(is_fine, counts)):

@@ -2,20 +2,16 @@
 
 import numpy as np
 
-from whyrec.errors import InputError
-from whyrec.evaluation.goals import ANY, goal_among
+from whyrec.evaluation.goals import goal_among, refuse_goal_of_ratings
 from whyrec.models.fitting.training import Training
 
 
 def goal_of(data: Training, asked: str | None) -> int | None:
     """Return the kind's code, or None where every event counts, as it does in a log of one kind."""
     events = data.histories.events
-    if asked == ANY or (asked is None and events is None):
-        return None
     if events is None:
-        raise InputError(
-            f"goal is {asked!r}, but these are ratings, which have no kinds of event. Leave it out."
-        )
+        refuse_goal_of_ratings(asked)
+        return None
     kinds = data.catalog.kinds
     present = {kinds[code].name: code for code in np.unique(events.kinds).tolist()}
     name = goal_among(list(present), asked, kinds)

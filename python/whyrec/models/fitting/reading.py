@@ -1,7 +1,6 @@
 """How a model's data was read. The model keeps that, so that a later export is read in the same way."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 from whyrec.data.plans.plan import Plan
@@ -40,5 +39,11 @@ class Reading(NamedTuple):
         if (plan := self.plan) is None:
             return Reading()
         roles = {role: names for role, names in plan.roles.items() if role != "price"}
-        seen = Plan(columns=plan.columns, statuses=plan.statuses)
-        return Reading(replace(seen, roles=roles, events=plan.events, day_first=plan.day_first))
+        guesses = Plan(
+            roles=roles,
+            events=plan.events,
+            day_first=plan.day_first,
+            columns=plan.columns,
+            statuses=plan.statuses,
+        )
+        return Reading(guesses)
